@@ -1,0 +1,32 @@
+# The CPU back end. Vector code is compiled once for each instruction set.
+
+target_sources(infiniops PRIVATE
+  src/native/cpu/isa.cc src/native/cpu/parallel.cc src/native/cpu/scratch.cc)
+
+find_package(OpenMP COMPONENTS CXX)
+if(OpenMP_CXX_FOUND)
+  target_link_libraries(infiniops PRIVATE OpenMP::OpenMP_CXX)
+else()
+  message(WARNING "OpenMP was not found, so CPU kernels will use one thread.")
+endif()
+
+set(flags_baseline "")
+set(flags_avx2 -mavx2 -mfma -mf16c)
+set(flags_avx512 ${flags_avx2} -mavx512f -mavx512bw -mavx512dq -mavx512vl)
+
+# An inline function that several objects hold is taken from the first on the
+# link line. With the narrowest first, no code calls a wider copy than itself.
+if(INFINI_OPS_SELECTED_SIMD_SOURCES)
+  foreach(isa IN LISTS INFINI_OPS_ISAS)
+    add_library(infiniops_${isa} OBJECT ${INFINI_OPS_SELECTED_SIMD_SOURCES})
+    target_link_libraries(infiniops_${isa} PRIVATE infiniops_internal)
+    target_compile_definitions(infiniops_${isa} PRIVATE INFINI_OPS_ISA=${isa})
+    target_compile_options(infiniops_${isa} PRIVATE
+                           ${flags_${isa}} -ffp-contract=off)
+    set_target_properties(infiniops_${isa} PROPERTIES
+                          INTERPROCEDURAL_OPTIMIZATION OFF)
+    target_link_libraries(infiniops PRIVATE
+                          "$<BUILD_INTERFACE:$<TARGET_OBJECTS:infiniops_${isa}>>")
+    add_dependencies(infiniops infiniops_${isa})
+  endforeach()
+endif()

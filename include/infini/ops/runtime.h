@@ -1,0 +1,30 @@
+#ifndef INFINI_OPS_RUNTIME_H_
+#define INFINI_OPS_RUNTIME_H_
+
+// What this build is, and what it finds on this machine.
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "infini/ops/device.h"
+#include "infini/ops/export.h"
+
+namespace infini::ops {
+
+struct DeviceInfo {
+  Device device;
+  std::string description;
+};
+
+INFINI_OPS_API std::string_view Version();
+
+// The platforms that this build has back ends for.
+INFINI_OPS_API std::vector<Device::Type> BuiltPlatforms();
+
+// The devices of those platforms that are present.
+INFINI_OPS_API std::vector<DeviceInfo> AvailableDevices();
+
+}  // namespace infini::ops
+
+#endif  // INFINI_OPS_RUNTIME_H_

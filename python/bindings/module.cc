@@ -1,0 +1,111 @@
+// The extension module `infini.ops._core`.
+
+#include <nanobind/nanobind.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/vector.h>
+
+#include <deque>
+
+#include "bindings/call.h"
+#include "infini/ops/runtime.h"
+
+namespace infini::ops::python {
+namespace {
+
+namespace nb = nanobind;
+using Mode = CallOptions::Mode;
+
+PyObject* ExceptionType(Error::Code code) {
+  switch (code) {
+    case Error::Code::kInvalidType:
+      return PyExc_TypeError;
+    case Error::Code::kInvalidValue:
+      return PyExc_ValueError;
+    case Error::Code::kUnsupported:
+      return PyExc_NotImplementedError;
+    default:
+      return PyExc_RuntimeError;
+  }
+}
+
+template <Mode kMode>
+PyObject* Entry(PyObject* self, PyObject* const* values, Py_ssize_t count,
+                PyObject* keywords) {
+  try {
+    const auto* binding =
+        static_cast<const Binding*>(PyCapsule_GetPointer(self, nullptr));
+    return Call(*binding, kMode, {values, static_cast<size_t>(count), keywords})
+        .release()
+        .ptr();
+  } catch (const Error& error) {
+    PyErr_SetString(ExceptionType(error.code()), error.what());
+  } catch (nb::python_error& error) {
+    error.restore();
+  } catch (const std::exception& error) {
+    PyErr_SetString(PyExc_RuntimeError, error.what());
+  }
+  return nullptr;
+}
+
+template <Mode kMode>
+nb::object MakeFunction(const Binding& binding) {
+  static std::deque<PyMethodDef> definitions;
+  const auto entry = reinterpret_cast<void (*)()>(Entry<kMode>);
+  definitions.push_back({binding.name, reinterpret_cast<PyCFunction>(entry),
+                         METH_FASTCALL | METH_KEYWORDS, binding.doc});
+  return nb::steal(PyCFunction_NewEx(&definitions.back(),
+                                     nb::capsule(&binding).ptr(),
+                                     nb::str("infini.ops").ptr()));
+}
+
+nb::list Operators() {
+  nb::list operators;
+  for (const Binding& binding : Bindings()) {
+    operators.append(nb::make_tuple(binding.class_name,
+                                    MakeFunction<Mode::kCall>(binding),
+                                    MakeFunction<Mode::kCheck>(binding),
+                                    MakeFunction<Mode::kPrepared>(binding)));
+  }
+  return operators;
+}
+
+std::vector<size_t> ActiveSlots(std::string_view name,
+                                std::string_view device) try {
+  for (const Binding& binding : Bindings()) {
+    if (name != binding.name) continue;
+    return binding.active_slots(Device::TypeFromString(device));
+  }
+  return {};
+} catch (const Error&) {
+  return {};
+}
+
+std::vector<std::string_view> Platforms() {
+  std::vector<std::string_view> names;
+  for (const Device::Type platform : BuiltPlatforms()) {
+    names.push_back(Device::StringFromType(platform));
+  }
+  return names;
+}
+
+std::vector<std::pair<std::string, std::string>> Devices() {
+  std::vector<std::pair<std::string, std::string>> devices;
+  for (const DeviceInfo& info : AvailableDevices()) {
+    devices.emplace_back(info.device.ToString(), info.description);
+  }
+  return devices;
+}
+
+}  // namespace
+}  // namespace infini::ops::python
+
+NB_MODULE(_core, module) {
+  namespace python = infini::ops::python;
+  module.attr("version") = infini::ops::Version();
+  module.def("operators", python::Operators);
+  module.def("active_slots", python::ActiveSlots);
+  module.def("platforms", python::Platforms);
+  module.def("devices", python::Devices);
+}

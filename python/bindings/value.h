@@ -1,0 +1,61 @@
+#ifndef INFINI_OPS_PYTHON_BINDINGS_VALUE_H_
+#define INFINI_OPS_PYTHON_BINDINGS_VALUE_H_
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+#include "infini/ops/tensor.h"
+
+namespace infini::ops::python {
+
+// One argument, read from Python. The members that its kind uses are set.
+struct Value {
+  // `Type` is the parameter's type in the operator's `Args`.
+  template <typename Type>
+  decltype(auto) As() const {
+    return Get(static_cast<std::decay_t<Type>*>(nullptr));
+  }
+
+  bool present = false;
+  bool read_only = false;
+  std::optional<Tensor> tensor;
+  int64_t integer = 0;
+  double real = 0;
+  std::string_view text;
+  std::vector<int64_t> integers;
+
+ private:
+  const Tensor& Get(Tensor* /*tag*/) const { return *tensor; }
+  const std::optional<Tensor>& Get(std::optional<Tensor>* /*tag*/) const {
+    return tensor;
+  }
+  bool Get(bool* /*tag*/) const { return integer != 0; }
+  int Get(int* /*tag*/) const { return static_cast<int>(integer); }
+  int64_t Get(int64_t* /*tag*/) const { return integer; }
+  float Get(float* /*tag*/) const { return static_cast<float>(real); }
+  double Get(double* /*tag*/) const { return real; }
+  DataType Get(DataType* /*tag*/) const {
+    return static_cast<DataType>(integer);
+  }
+  std::string_view Get(std::string_view* /*tag*/) const { return text; }
+  Span<int64_t> Get(Span<int64_t>* /*tag*/) const { return integers; }
+
+  template <typename T>
+  std::optional<T> Get(std::optional<T>* /*tag*/) const {
+    if (!present) return std::nullopt;
+    return As<T>();
+  }
+
+  template <typename Number>
+  TensorOr<Number> Get(TensorOr<Number>* /*tag*/) const {
+    if (tensor) return *tensor;
+    return As<std::optional<Number>>();
+  }
+};
+
+}  // namespace infini::ops::python
+
+#endif  // INFINI_OPS_PYTHON_BINDINGS_VALUE_H_

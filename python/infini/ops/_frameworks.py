@@ -1,0 +1,57 @@
+"""What the bindings ask of a tensor's framework. Only one already imported is ever used."""
+
+import importlib
+import sys
+from typing import Any
+
+_DLPACK_CUDA = (2, 13)
+_DLPACK_DEFAULT_STREAM = 1
+
+
+def _framework(tensor: object) -> str:
+    """The top-level package of the tensor's type, or of the base that it derives from."""
+    packages = [base.__module__.partition(".")[0] for base in type(tensor).__mro__]
+    return next((name for name in ("torch", "cupy", "numpy") if name in packages), packages[0])
+
+
+def current_stream(tensor: Any) -> int:
+    """The raw handle. A framework with no current stream uses the default one."""
+    framework = _framework(tensor)
+    if framework == "cupy":
+        return int(sys.modules["cupy"].cuda.get_current_stream(tensor.device.id).ptr)
+    if framework == "torch" and (kind := tensor.device.type) != "cpu":
+        stream = getattr(sys.modules["torch"], kind).current_stream(tensor.device)
+        return int(getattr(stream, f"{kind}_stream"))
+    return 0
+
+
+def export(tensor: Any, stream: int) -> object:
+    """A DLPack capsule, with the tensor's pending work ordered before `stream`."""
+    on_gpu = tensor.__dlpack_device__()[0] in _DLPACK_CUDA
+    keywords = {"stream": stream or _DLPACK_DEFAULT_STREAM} if on_gpu else {}
+    try:
+        return tensor.__dlpack__(max_version=(1, 0), **keywords)
+    except TypeError:
+        return tensor.__dlpack__(**keywords)
+
+
+def is_immutable(tensor: object) -> bool:
+    """For capsules from before DLPack had a read-only flag."""
+    return _framework(tensor) in ("jax", "jaxlib")
+
+
+def empty(like: Any, shape: list[int], dtype: str) -> object:
+    framework = _framework(like)
+    if framework == "torch":
+        return like.new_empty(shape, dtype=getattr(sys.modules["torch"], dtype))
+    if framework == "numpy":
+        if dtype.startswith(("bfloat", "float8")):
+            importlib.import_module("ml_dtypes")  # Teaches NumPy these names.
+        return sys.modules["numpy"].empty(shape, dtype)
+    if framework == "cupy":
+        with like.device:
+            return sys.modules["cupy"].empty(shape, dtype)
+    raise TypeError(
+        f"outputs can be allocated for torch, NumPy and CuPy inputs, not for "
+        f"{type(like).__qualname__}; pass them in"
+    )

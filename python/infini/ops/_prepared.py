@@ -1,0 +1,43 @@
+"""The class that goes with each operator's function."""
+
+from collections.abc import Callable
+
+from infini.ops import _core
+
+
+class PreparedOperator:
+    """`op = Op(*args)` checks the arguments, and `op(*args)` runs on them or their like."""
+
+    _name: str
+    _check: Callable[..., None]
+    _run: Callable[..., None]
+
+    def __init__(self, *args: object) -> None:
+        self._check(*args)
+
+    def __call__(self, *args: object) -> None:
+        self._run(*args)
+
+    @classmethod
+    def active_implementation_indices(cls, device: str) -> list[int]:
+        """The slots that this build has for a device type, such as "cpu" or "cuda"."""
+        return _core.active_slots(cls._name, device)
+
+    @staticmethod
+    def clear_cache() -> None:
+        """Does nothing: calls keep no state for each shape."""
+
+
+def public_names() -> dict[str, object]:
+    names: dict[str, object] = {}
+    for class_name, function, check, run in _core.operators():
+        members = {
+            "__module__": "infini.ops",
+            "__doc__": function.__doc__,
+            "_name": function.__name__,
+            "_check": check,
+            "_run": run,
+        }
+        names[function.__name__] = function
+        names[class_name] = type(class_name, (PreparedOperator,), members)
+    return names

@@ -1,0 +1,1 @@
+"""The `infiniops` command, its reference decoder and its benchmarks."""

@@ -1,0 +1,5 @@
+signature: cast(Tensor input) -> Tensor out
+aliasing: exact
+infers_outputs: false
+doc: |
+  Converts `input` to the dtype of `out`, which has the same shape. Floats round to nearest even.

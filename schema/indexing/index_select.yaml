@@ -1,0 +1,3 @@
+signature: index_select(Tensor input, Tensor index, int dim) -> Tensor out
+doc: |
+  Gathers the slices of `input` along `dim` that the int32 or int64 vector `index` names.

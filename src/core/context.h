@@ -1,0 +1,20 @@
+#ifndef INFINI_OPS_CORE_CONTEXT_H_
+#define INFINI_OPS_CORE_CONTEXT_H_
+
+#include <cstddef>
+
+#include "infini/ops/device.h"
+
+namespace infini::ops {
+
+// Where a kernel runs.
+struct Context {
+  Device device;
+  void* stream = nullptr;
+  void* workspace = nullptr;
+  std::size_t workspace_size = 0;
+};
+
+}  // namespace infini::ops
+
+#endif  // INFINI_OPS_CORE_CONTEXT_H_

@@ -1,0 +1,106 @@
+#include "core/dispatch.h"
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+#include <new>
+
+#include "core/fail.h"
+#include "infini/ops/runtime.h"
+
+namespace infini::ops {
+namespace {
+
+bool TracesCalls() {
+  static const bool traces = [] {
+    const char* value = std::getenv("INFINI_OPS_TRACE_CALLS");
+    return value != nullptr && *value != '\0' && *value != '0';
+  }();
+  return traces;
+}
+
+void Trace(const Form& form, const Implementation& implementation) {
+  const std::string line = Format(
+      R"([INFINI_OPS_TRACE_CALLS] {"operator_name": ")", form.class_name,
+      R"(", "device_type": ")", Device::StringFromType(implementation.platform),
+      R"(", "implementation": )", implementation.slot, "}\n");
+  std::fputs(line.c_str(), stderr);
+}
+
+[[noreturn]] void FailToFind(const Form& form, Device::Type platform,
+                             std::optional<std::size_t> slot) {
+  const std::string_view name = Device::StringFromType(platform);
+  const std::vector<Device::Type> built = BuiltPlatforms();
+  Require(std::find(built.begin(), built.end(), platform) != built.end(),
+          "the tensors are on ", name,
+          ", but this build has no back end for it");
+  Require(slot.has_value(), "this build has no implementation on ", name);
+  FailValue("`implementation_index` must be one of the slots active on ", name,
+            ", ", ActiveSlots({&form}, platform), ", got ", *slot);
+}
+
+const Implementation& Find(const Form& form, Device::Type platform,
+                           std::optional<std::size_t> slot) {
+  for (const Implementation& candidate : form.implementations) {
+    if (candidate.platform == platform && (!slot || candidate.slot == *slot)) {
+      return candidate;
+    }
+  }
+  FailToFind(form, platform, slot);
+}
+
+Context ContextOf(Device device, const Handle* handle) {
+  if (handle == nullptr) return {device};
+  return {device, handle->stream(), handle->workspace(),
+          handle->workspace() ? handle->workspace_size_in_bytes() : 0};
+}
+
+}  // namespace
+
+void Dispatch(const Form& form, const CallOptions& options,
+              Span<Operand> operands, const void* args) try {
+  const Device device = DeviceOf(operands);
+  const Implementation& implementation =
+      Find(form, device.type(), options.slot);
+  if (options.mode == CallOptions::Mode::kCall && TracesCalls()) {
+    Trace(form, implementation);
+  }
+  const bool writes = CheckOperands(operands, device, form.aliasing);
+  if (form.check != nullptr) {
+    form.check(args);
+    if (!writes) return;  // So no kernel has to handle an empty output.
+  }
+  if (options.mode == CallOptions::Mode::kCheck) return;
+  implementation.kernel(ContextOf(device, options.handle), args);
+} catch (const std::exception&) {
+  RethrowFrom(form);
+}
+
+std::vector<std::size_t> ActiveSlots(Span<const Form*> forms,
+                                     Device::Type platform) {
+  bool active[kSlotCount] = {};
+  for (const Form* form : forms) {
+    for (const Implementation& implementation : form->implementations) {
+      active[implementation.slot] |= implementation.platform == platform;
+    }
+  }
+  std::vector<std::size_t> slots;
+  for (std::size_t slot = 0; slot < kSlotCount; ++slot) {
+    if (active[slot]) slots.push_back(slot);
+  }
+  return slots;
+}
+
+void RethrowFrom(const Form& form) {
+  try {
+    throw;
+  } catch (const Error& error) {
+    Fail(error.code(), form.name, ": ", error.what());
+  } catch (const std::bad_alloc&) {
+    FailBackend(form.name, ": out of host memory");
+  } catch (const std::exception& error) {
+    FailBackend(form.name, ": ", error.what());
+  }
+}
+
+}  // namespace infini::ops

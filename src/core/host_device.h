@@ -1,0 +1,61 @@
+#ifndef INFINI_OPS_CORE_HOST_DEVICE_H_
+#define INFINI_OPS_CORE_HOST_DEVICE_H_
+
+// Code that CPU and GPU kernels share.
+
+#include <cstdint>
+#include <cstring>
+
+#ifdef __CUDACC__
+#define INFINI_OPS_HOST_DEVICE __host__ __device__ __forceinline__
+#else
+#define INFINI_OPS_HOST_DEVICE inline
+#endif
+
+namespace infini::ops {
+
+template <typename To, typename From>
+INFINI_OPS_HOST_DEVICE To BitCast(const From& from) {
+  static_assert(sizeof(To) == sizeof(From));
+  To to;
+  memcpy(&to, &from, sizeof(To));
+  return to;
+}
+
+template <typename T>
+INFINI_OPS_HOST_DEVICE constexpr T Min(T a, T b) {
+  return b < a ? b : a;
+}
+
+template <typename T>
+INFINI_OPS_HOST_DEVICE constexpr T Max(T a, T b) {
+  return a < b ? b : a;
+}
+
+template <typename T>
+INFINI_OPS_HOST_DEVICE constexpr T Clamp(T value, T low, T high) {
+  return Min(Max(value, low), high);
+}
+
+template <typename A, typename B>
+INFINI_OPS_HOST_DEVICE constexpr auto CeilDiv(A a, B b) {
+  return (a + b - 1) / b;
+}
+
+template <typename A, typename B>
+INFINI_OPS_HOST_DEVICE constexpr auto RoundUp(A a, B multiple) {
+  return CeilDiv(a, multiple) * multiple;
+}
+
+// Whether 0 <= index < count.
+INFINI_OPS_HOST_DEVICE constexpr bool InRange(int64_t index, int64_t count) {
+  return static_cast<uint64_t>(index) < static_cast<uint64_t>(count);
+}
+
+inline constexpr float kInfinity = __builtin_huge_valf();
+inline constexpr float kLog2E = 1.4426950408889634F;
+inline constexpr float kLn2 = 0.6931471805599453F;
+
+}  // namespace infini::ops
+
+#endif  // INFINI_OPS_CORE_HOST_DEVICE_H_

@@ -1,0 +1,47 @@
+#ifndef INFINI_OPS_CORE_OPERANDS_H_
+#define INFINI_OPS_CORE_OPERANDS_H_
+
+// The checks on a call's tensors that hold for every operator.
+
+#include <optional>
+
+#include "infini/ops/tensor.h"
+
+namespace infini::ops {
+
+// A tensor argument, or a list of them. It may be absent.
+struct Operand {
+  enum Use { kRead, kReadFromHostOrDevice, kWrite };
+
+  Operand(const char* name, const Tensor& tensor, Use use)
+      : name(name), tensors(&tensor, 1), use(use) {}
+  Operand(const char* name, const std::optional<Tensor>& tensor, Use use)
+      : name(name),
+        tensors(tensor ? &*tensor : nullptr, tensor ? 1 : 0),
+        use(use) {}
+  Operand(const char* name, Span<Tensor> tensors, Use use)
+      : name(name), tensors(tensors), use(use) {}
+
+  const char* name;
+  Span<Tensor> tensors;
+  Use use;
+};
+
+// What memory a written tensor may share with the call's other tensors.
+enum class Aliasing {
+  kNone,
+  kExact,  // It may be the very same view as an input: the call is in place.
+  kAny,    // The implementation sees to it.
+};
+
+// The device of the first tensor.
+Device DeviceOf(Span<Operand> operands);
+
+// Requires addressable tensors on `device`, and written ones that overlap
+// neither themselves nor, beyond what `aliasing` allows, the others. Returns
+// whether there is any element to write.
+bool CheckOperands(Span<Operand> operands, Device device, Aliasing aliasing);
+
+}  // namespace infini::ops
+
+#endif  // INFINI_OPS_CORE_OPERANDS_H_

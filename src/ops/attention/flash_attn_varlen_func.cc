@@ -1,0 +1,72 @@
+#include "infini/ops/operators/flash_attn_varlen_func.h"
+
+#include "ops/attention/common_rules.h"
+
+namespace infini::ops {
+namespace rules {
+namespace {
+
+Tensor LogSumExpOf(const Tensor& q) {
+  return Spec({q.size(1), q.size(0)}, DataType::kFloat32, q);
+}
+
+Tensor DropoutMaskOf(const Tensor& q) { return Spec(Tensor::Shape(1, 0), q); }
+
+}  // namespace
+
+Outputs Infer(const FlashAttnVarlenFuncArgs& args) {
+  RequireRank("q", args.q, 3);
+  const Tensor out = Spec(args.q.shape(), args.q);
+  if (!args.return_attn_probs) return {out, std::nullopt, std::nullopt};
+  return {out, LogSumExpOf(args.q), DropoutMaskOf(args.q)};
+}
+
+void Check(const FlashAttnVarlenFuncArgs& args) {
+  const DataType dtype = args.q.dtype();
+  RequireDtype("q", args.q, FloatTypes{});
+  CheckHeads("q", args.q, 3, dtype);
+  CheckHeads("k", args.k, args.block_table ? 4 : 3, dtype);
+  CheckQueriesAndKeys(args.q, "k", args.k);
+  RequireLike("v", args.v, args.k);
+  RequireUnitLastStride("v", args.v);
+
+  const size_t offsets = args.cu_seqlens_q.numel();
+  Require(offsets >= 1 && offsets <= kMaxTokens,
+          "`cu_seqlens_q` must hold one more offset than there are sequences, "
+          "got shape ",
+          args.cu_seqlens_q.shape());
+  CheckIndexVector("cu_seqlens_q", args.cu_seqlens_q, offsets);
+  CheckIndexVector("cu_seqlens_k", args.cu_seqlens_k, offsets);
+  Require(args.max_seqlen_q >= 0 && args.max_seqlen_k >= 0,
+          "`max_seqlen_q` and `max_seqlen_k` must not be negative, got ",
+          args.max_seqlen_q, " and ", args.max_seqlen_k);
+  CheckAttentionOptions(args, offsets - 1, offsets - 1);
+  if (args.dropout_p != 0) {
+    FailUnsupported("`dropout_p` must be 0, got ", args.dropout_p);
+  }
+
+  const bool wanted = args.return_attn_probs;
+  RequireGivenIf("softmax_lse", args.softmax_lse, "return_attn_probs", wanted);
+  RequireGivenIf("s_dmask", args.s_dmask, "return_attn_probs", wanted);
+  if (args.softmax_lse) {
+    RequireLike("softmax_lse", *args.softmax_lse, LogSumExpOf(args.q));
+  }
+  if (args.s_dmask)
+    RequireLike("s_dmask", *args.s_dmask, DropoutMaskOf(args.q));
+}
+
+}  // namespace rules
+
+Attention::Attention(const FlashAttnVarlenFuncArgs& args)
+    : Attention(args, args.k, args.v) {
+  batches = static_cast<int>(args.cu_seqlens_q.size(0) - 1);
+  query_offsets = args.cu_seqlens_q.data<int32_t>();
+  key_offsets = args.cu_seqlens_k.data<int32_t>();
+  total_queries = static_cast<int>(args.q.size(0));
+  max_queries =
+      static_cast<int>(Min<int64_t>(args.max_seqlen_q, total_queries));
+  max_keys = static_cast<int>(Min<int64_t>(args.max_seqlen_k, capacity));
+  if (args.softmax_lse) lse = Heads(Unsqueeze(args.softmax_lse->T(), -1));
+}
+
+}  // namespace infini::ops

@@ -1,0 +1,16 @@
+#include "infini/ops/operators/copy.h"
+
+#include "ops/checks.h"
+
+namespace infini::ops::rules {
+
+Outputs Infer(const CopyArgs& args) {
+  return {Spec(args.src.shape(), args.src)};
+}
+
+void Check(const CopyArgs& args) {
+  RequireDtype("out", args.out, args.src.dtype());
+  RequireBroadcastsTo("src", args.src, args.out.shape());
+}
+
+}  // namespace infini::ops::rules

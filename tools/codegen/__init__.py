@@ -1,0 +1,1 @@
+"""Turns schemas and implementation manifests into the sources of one build."""

@@ -1,0 +1,117 @@
+"""Operators, as `schema/<family>/<operator>.yaml` declares them."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from . import signature, yaml_files
+from .errors import ConfigurationError
+from .signature import Signature
+
+_NAMESPACES = ("internal", "special", "linalg", "fft")
+
+
+@dataclass(frozen=True)
+class Overload:
+    """A way to call a form. What it leaves out is in `fills`, or is optional."""
+
+    signature: Signature
+    fills: Mapping[str, object] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Form:
+    """What implementations see: one `Args` struct, reached by one or more overloads."""
+
+    signature: Signature
+    overloads: tuple[Overload, ...]
+    aliasing: str = "none"
+    has_rules: bool = True
+    infers_outputs: bool = False
+    host_tensors: tuple[str, ...] = ()
+    written_only_with: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Operator:
+    name: str
+    doc: str
+    forms: tuple[Form, ...]
+    rule_sources: tuple[Path, ...] = ()
+
+    @property
+    def python_class(self) -> str:
+        return pascal_case(self.name)
+
+    @property
+    def namespaces(self) -> list[str]:
+        """The name's prefixes that are C++ namespaces below `infini::ops`."""
+        words = self.name.split("_")
+        count = next(
+            i for i, word in enumerate(words) if word not in _NAMESPACES or i + 1 == len(words)
+        )
+        return words[:count]
+
+    @property
+    def cpp_class(self) -> str:
+        return pascal_case("_".join(self.name.split("_")[len(self.namespaces) :]))
+
+    @property
+    def qualified_class(self) -> str:
+        return "::".join([*self.namespaces, self.cpp_class])
+
+    def args_struct(self, form: Form) -> str:
+        index = self.forms.index(form)
+        return f"{self.python_class}Args{index + 1 if index else ''}"
+
+    def overloads(self) -> Iterator[tuple[Form, Overload]]:
+        return ((form, overload) for form in self.forms for overload in form.overloads)
+
+
+def pascal_case(name: str) -> str:
+    return "".join(word[:1].upper() + word[1:] for word in name.split("_"))
+
+
+def load_operators(root: Path) -> dict[str, Operator]:
+    paths = sorted(root.glob("schema/*/*.yaml"), key=lambda path: path.stem)
+    return {path.stem: _load_operator(root, path) for path in paths}
+
+
+def _load_operator(root: Path, path: Path) -> Operator:
+    entry = yaml_files.fields(
+        yaml_files.load(path),
+        path,
+        required=("signature", "doc"),
+        optional=("shorthands", "aliasing", "infers_outputs", "host_tensors", "written_only_with"),
+    )
+    try:
+        full = signature.parse(entry["signature"])
+        shorthands = [_shorthand(full, item) for item in entry.get("shorthands", [])]
+    except ConfigurationError as error:
+        raise ConfigurationError(f"{path}: {error}") from None
+    form = Form(
+        full,
+        (*shorthands, Overload(full)),
+        aliasing=entry.get("aliasing", "none"),
+        infers_outputs=entry.get("infers_outputs", bool(full.outputs)),
+        host_tensors=tuple(entry.get("host_tensors", ())),
+        written_only_with=entry.get("written_only_with", {}),
+    )
+    return Operator(path.stem, entry["doc"].strip(), (form,), _rule_sources(root, path))
+
+
+def _shorthand(full: Signature, item: object) -> Overload:
+    entry = yaml_files.fields(item, "shorthands", ("signature",), ("fills",))
+    overload = Overload(signature.parse(entry["signature"]), entry.get("fills", {}))
+    given = {parameter.name for parameter in overload.signature.parameters} | set(overload.fills)
+    for parameter in full.parameters:
+        if parameter.name not in given and not parameter.optional:
+            raise ConfigurationError(f"a shorthand neither takes nor fills `{parameter.name}`.")
+    return overload
+
+
+def _rule_sources(root: Path, schema: Path) -> tuple[Path, ...]:
+    """The operator's own rules, and the files of its family that are no operator's."""
+    others = {path.stem for path in schema.parent.glob("*.yaml")} - {schema.stem}
+    folder = root / "src" / "ops" / schema.parent.name
+    return tuple(path for path in sorted(folder.glob("*.cc")) if path.stem not in others)

@@ -1,0 +1,34 @@
+"""Reads YAML files strictly."""
+
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from .errors import ConfigurationError, suggestion
+
+_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+
+
+def load(path: Path) -> Any:
+    try:
+        return yaml.load(path.read_bytes(), _LOADER)
+    except (OSError, yaml.YAMLError) as error:
+        raise ConfigurationError(f"{path}: {error}") from None
+
+
+def fields(
+    entry: object, where: object, required: Collection[str], optional: Collection[str] = ()
+) -> dict[str, Any]:
+    """Returns `entry`, which must be a mapping with just these keys."""
+    if not isinstance(entry, dict):
+        raise ConfigurationError(f"{where}: expected a mapping, got {entry!r}.")
+    for key in entry:
+        if key not in required and key not in optional:
+            hint = suggestion(str(key), [*required, *optional])
+            raise ConfigurationError(f'{where}: unknown key "{key}".{hint}')
+    for key in required:
+        if key not in entry:
+            raise ConfigurationError(f'{where}: the key "{key}" is missing.')
+    return entry
