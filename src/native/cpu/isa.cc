@@ -1,0 +1,54 @@
+#include "native/cpu/isa.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <iterator>
+#include <string_view>
+
+#include "core/fail.h"
+#include "native/cpu/parallel.h"
+
+namespace infini::ops::cpu {
+namespace {
+
+constexpr std::string_view kNames[] = {"baseline", "avx2", "avx512"};
+
+Isa WidestIsa() {
+#ifdef __x86_64__
+  // Every CPU with AVX2 and FMA also has F16C.
+  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) {
+    return Isa::kBaseline;
+  }
+  const bool has_avx512 =
+      __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
+      __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
+  return has_avx512 ? Isa::kAvx512 : Isa::kAvx2;
+#else
+  return Isa::kBaseline;
+#endif
+}
+
+Isa AllowedIsa() {
+  const char* name = std::getenv("INFINI_OPS_MAX_CPU_ISA");
+  if (name == nullptr || *name == '\0') return Isa::kAvx512;
+  const auto* found = std::find(std::begin(kNames), std::end(kNames), name);
+  Require(found != std::end(kNames),
+          "INFINI_OPS_MAX_CPU_ISA must be baseline, avx2 or avx512, got \"",
+          name, "\"");
+  return static_cast<Isa>(found - std::begin(kNames));
+}
+
+}  // namespace
+
+Isa ActiveIsa() {
+  static const Isa kActive = std::min(WidestIsa(), AllowedIsa());
+  return kActive;
+}
+
+std::string Describe() {
+  const int threads = ThreadCount();
+  return Format(kNames[static_cast<int>(ActiveIsa())], ", ", threads,
+                threads == 1 ? " thread" : " threads");
+}
+
+}  // namespace infini::ops::cpu

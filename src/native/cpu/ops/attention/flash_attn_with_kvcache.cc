@@ -1,0 +1,37 @@
+#include "infini/ops/operators/flash_attn_with_kvcache.h"
+#include "core/context.h"
+#include "core/element_types.h"
+#include "native/cpu/ops/attention/attend.h"
+#include "native/cpu/ops/attention/index_checks.h"
+#include "native/cpu/parallel.h"
+
+namespace infini::ops::cpu::INFINI_OPS_ISA {
+
+namespace {
+
+void RunAppend(const Attention& attention, const CacheAppend& append) {
+  const int64_t vectors = append.VectorCount(attention);
+  VisitType(FloatTypes{}, attention.dtype, [&](auto type) {
+    ParallelForEach(
+        attention.batches * vectors, attention.head_size, [&](int64_t i) {
+          append.Move<decltype(type)>(attention, static_cast<int>(i / vectors),
+                                      i % vectors, 0, 1);
+        });
+  });
+}
+
+}  // namespace
+
+void FlashAttnWithKvcache(const Context& /*context*/,
+                          const FlashAttnWithKvcacheArgs& args) {
+  Attention attention(args);
+  CheckCacheIndices(attention);
+  if (args.k) {
+    const CacheAppend append(args, attention);
+    CheckRotaryPositions(attention, append);
+    RunAppend(attention, append);
+  }
+  Attend(attention);
+}
+
+}  // namespace infini::ops::cpu::INFINI_OPS_ISA

@@ -1,0 +1,20 @@
+platforms: [cpu]
+implementations:
+  - operator: rotary_embedding
+    slot: 0
+    symbol: cpu::{isa}::RotaryEmbedding
+    simd_sources: [rotary_embedding.cc]
+  - operator: reshape_and_cache_flash
+    slot: 0
+    symbol: cpu::ReshapeAndCacheFlash
+    sources: [reshape_and_cache_flash.cc]
+  - operator: flash_attn_varlen_func
+    slot: 0
+    symbol: cpu::{isa}::FlashAttnVarlenFunc
+    simd_sources: [flash_attn_varlen_func.cc, attend.cc]
+    sources: [index_checks.cc]
+  - operator: flash_attn_with_kvcache
+    slot: 0
+    symbol: cpu::{isa}::FlashAttnWithKvcache
+    simd_sources: [flash_attn_with_kvcache.cc, attend.cc]
+    sources: [index_checks.cc]

@@ -1,0 +1,93 @@
+#ifndef INFINI_OPS_NATIVE_CPU_OPS_ATTENTION_ROW_BLOCK_H_
+#define INFINI_OPS_NATIVE_CPU_OPS_ATTENTION_ROW_BLOCK_H_
+
+// What one thread attends to at a time: consecutive rows of one sequence and
+// KV head. A row is a query and one head of the group, so the group shares
+// each key.
+
+#include <cmath>
+
+#include "native/cpu/simd/math.h"
+#include "native/cpu/simd/tiles.h"
+#include "ops/attention/attention.h"
+
+namespace infini::ops::cpu::INFINI_OPS_ISA {
+
+// Keys are taken this many at a time; a multiple of every `kTileRows`.
+inline constexpr int kKeyBlock = 48;
+
+struct RowBlock {
+  int QueryOf(int row) const { return (first_row + row) / attention.group(); }
+  int HeadOf(int row) const {
+    return kv_head * attention.group() + (first_row + row) % attention.group();
+  }
+
+  template <typename T>
+  T* VectorOf(const Heads& heads, int row) const {
+    return attention.RowOf<T>(heads, sequence, QueryOf(row), HeadOf(row));
+  }
+
+  KeyRange VisibleKeys(int row) const {
+    return attention.VisibleKeys(sequence, QueryOf(row));
+  }
+
+  // The keys that any of the rows from `first` to `last` sees.
+  KeyRange KeysOfAny(int first, int last) const {
+    return {VisibleKeys(first).begin, VisibleKeys(last).end};
+  }
+
+  float PositionOf(int row) const {
+    return static_cast<float>(sequence.PositionOf(QueryOf(row)));
+  }
+  float SlopeOf(int row) const {
+    return attention.SlopeOf(sequence.batch, HeadOf(row));
+  }
+
+  template <typename T>
+  void Locate(int first_key, int count, const T** keys,
+              const T** values) const {
+    for (int i = 0; i < count; ++i) {
+      const KeyPlace place = attention.PlaceOf(sequence, first_key + i);
+      keys[i] = attention.k.At<T>(place.outer, place.token, kv_head);
+      values[i] = attention.v.At<T>(place.outer, place.token, kv_head);
+    }
+  }
+
+  // Applies the soft cap and ALiBi to scaled scores.
+  Vec Adjust(Vec scores, Vec slopes, Vec distances) const {
+    if (attention.softcap > 0) {
+      scores = Tanh(scores * (1 / attention.softcap)) * attention.softcap;
+    }
+    return attention.slopes ? MulAdd(-slopes, Abs(distances), scores) : scores;
+  }
+
+  // Stores a row from its weighted sum of values and its softmax's state.
+  template <typename T>
+  void Finish(int row, Run<const float> sums, float largest,
+              float total) const {
+    const Run<T> out{VectorOf<T>(attention.out, row), 1};
+    const float scale = total == 0 ? 0 : 1 / total;
+    ForEachChunk(attention.head_size, AreDense(sums), [=](auto chunk) {
+      Store(Load(sums, chunk) * scale, out, chunk);
+    });
+    if (attention.lse.data != nullptr) {
+      *VectorOf<float>(attention.lse, row) =
+          total == 0 ? kInfinity : largest + std::log(total);
+    }
+  }
+
+  const Attention& attention;
+  Sequence sequence;
+  int kv_head;
+  int first_row;
+  int rows;
+};
+
+// What to subtract from scores. While all are masked, -inf would give NaN.
+INFINI_OPS_INLINE Vec Shift(Vec largest) {
+  return largest == -kInfinity ? Vec{} : largest;
+}
+
+}  // namespace infini::ops::cpu::INFINI_OPS_ISA
+
+#endif  // INFINI_OPS_NATIVE_CPU_OPS_ATTENTION_ROW_BLOCK_H_

@@ -1,0 +1,23 @@
+platforms: [cpu]
+implementations:
+  - operator: add
+    slot: 0
+    symbol: cpu::{isa}::Add
+    simd_sources: [add.cc]
+  - operator: mul
+    slot: 0
+    symbol: cpu::{isa}::Mul
+    simd_sources: [mul.cc]
+  - operator: cast
+    slot: 0
+    symbol: cpu::{isa}::Cast
+    simd_sources: [cast.cc, cast_tensor.cc]
+    sources: [convert.cc]
+  - operator: copy
+    slot: 0
+    symbol: cpu::Copy
+    sources: [copy.cc]
+  - operator: silu_and_mul
+    slot: 0
+    symbol: cpu::{isa}::SiluAndMul
+    simd_sources: [silu_and_mul.cc]

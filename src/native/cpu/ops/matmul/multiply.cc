@@ -1,0 +1,19 @@
+#include "native/cpu/ops/matmul/multiply.h"
+#include "core/element_types.h"
+#include "native/cpu/ops/matmul/packed.h"
+#include "native/cpu/ops/matmul/thin.h"
+
+namespace infini::ops::cpu::INFINI_OPS_ISA {
+
+void Multiply(const MatrixProduct& product) {
+  // A matrix times a few columns is thin when it is transposed.
+  if (product.n() < product.m() && product.n() <= kMostThinRows) {
+    return Multiply(product.Transposed());
+  }
+  VisitType(FloatTypes{}, product.y.dtype(), [&](auto type) {
+    using T = decltype(type);
+    IsThin(product) ? MultiplyThin<T>(product) : MultiplyPacked<T>(product);
+  });
+}
+
+}  // namespace infini::ops::cpu::INFINI_OPS_ISA

@@ -1,0 +1,58 @@
+#include "native/cpu/parallel.h"
+
+#include <pthread.h>
+
+#include <atomic>
+#include <exception>
+
+#ifdef _OPENMP
+#include <omp.h>
+#endif
+
+namespace infini::ops::cpu {
+namespace {
+
+// A forked child has none of the pool's threads, and OpenMP would wait for
+// them for ever. It works alone.
+std::atomic<bool> is_forked_child{false};
+
+[[maybe_unused]] const int kForkHandler =
+    pthread_atfork(nullptr, nullptr, [] { is_forked_child = true; });
+
+}  // namespace
+
+int ThreadCount() {
+#ifdef _OPENMP
+  if (!is_forked_child && omp_in_parallel() == 0) return omp_get_max_threads();
+#endif
+  return 1;
+}
+
+void detail::Share(int64_t count, int64_t smallest_range,
+                   void (*run)(const void*, int64_t, int64_t),
+                   const void* body) {
+  const int64_t threads = ThreadCount();
+  if (threads == 1) return run(body, 0, count);
+
+  std::atomic<int64_t> next{0};
+  std::exception_ptr failure;
+  // Always the whole team: a smaller one makes libgomp end the other threads.
+#pragma omp parallel
+  try {
+    int64_t begin = next.load(std::memory_order_relaxed);
+    while (begin < count) {
+      const int64_t size = Max((count - begin) / (2 * threads), smallest_range);
+      const int64_t end = Min(begin + size, count);
+      if (next.compare_exchange_weak(begin, end, std::memory_order_relaxed)) {
+        run(body, begin, end);
+        begin = end;
+      }
+    }
+  } catch (...) {
+#pragma omp critical
+    failure = std::current_exception();
+  }
+  if (failure) std::rethrow_exception(failure);
+}
+
+}  // namespace infini::ops::cpu

@@ -1,0 +1,106 @@
+#ifndef INFINI_OPS_NATIVE_CPU_SIMD_CONVERT_H_
+#define INFINI_OPS_NATIVE_CPU_SIMD_CONVERT_H_
+
+// Loads widen to float and stores narrow, rounding to nearest even.
+
+#include <cstring>
+#include <type_traits>
+
+#include "core/small_float.h"
+#include "native/cpu/simd/vec.h"
+
+namespace infini::ops::cpu::INFINI_OPS_ISA {
+
+using HalfVec = uint16_t __attribute__((vector_size(2 * kLanes)));
+
+// The bits of `kLanes` elements of type `T`.
+template <typename T>
+struct Lanes {
+  std::conditional_t<sizeof(T) == 4, Vec, HalfVec> bits;
+};
+
+INFINI_OPS_INLINE BitsVec ZeroExtend(HalfVec x) {
+#if defined(__AVX512F__)
+  return BitCast<BitsVec>(
+      _mm512_maskz_cvtepu16_epi32(0xffff, BitCast<__m256i>(x)));
+#elif defined(__AVX2__)
+  return BitCast<BitsVec>(_mm256_cvtepu16_epi32(BitCast<__m128i>(x)));
+#else
+  return __builtin_convertvector(x, BitsVec);
+#endif
+}
+
+// Each lane must fit 16 bits.
+INFINI_OPS_INLINE HalfVec Truncate(BitsVec x) {
+#if defined(__AVX2__) && !defined(__AVX512F__)
+  const auto wide = BitCast<__m256i>(x);
+  return BitCast<HalfVec>(_mm_packus_epi32(_mm256_castsi256_si128(wide),
+                                           _mm256_extracti128_si256(wide, 1)));
+#else
+  return __builtin_convertvector(x, HalfVec);
+#endif
+}
+
+INFINI_OPS_INLINE Vec Widen(Lanes<float> x) { return x.bits; }
+
+INFINI_OPS_INLINE Vec Widen(Lanes<BFloat16> x) {
+  return BitCast<Vec>(ZeroExtend(x.bits) << 16);
+}
+
+INFINI_OPS_INLINE Vec Widen(Lanes<Float16> x) {
+#if defined(__AVX512F__)
+  return _mm512_maskz_cvtph_ps(0xffff, BitCast<__m256i>(x.bits));
+#elif defined(__AVX2__)
+  return _mm256_cvtph_ps(BitCast<__m128i>(x.bits));
+#elif defined(__aarch64__)
+  return vcvt_f32_f16(BitCast<float16x4_t>(x.bits));
+#else
+  Vec wide;
+  for (int i = 0; i < kLanes; ++i) {
+    wide[i] = Convert<float>(BitCast<Float16>(uint16_t{x.bits[i]}));
+  }
+  return wide;
+#endif
+}
+
+template <typename T>
+INFINI_OPS_INLINE Lanes<T> Narrow(Vec x) {
+  if constexpr (std::is_same_v<T, float>) {
+    return {x};
+  } else if constexpr (std::is_same_v<T, BFloat16>) {
+    const auto bits = BitCast<BitsVec>(x);
+    const BitsVec rounded = bits + 0x7fffU + (bits >> 16 & 1U);
+    // All ones is a NaN.
+    return {Truncate((rounded | BitCast<BitsVec>(x != x)) >> 16)};
+  } else {
+#if defined(__AVX512F__)
+    return {BitCast<HalfVec>(
+        _mm512_maskz_cvtps_ph(0xffff, x, _MM_FROUND_TO_NEAREST_INT))};
+#elif defined(__AVX2__)
+    return {BitCast<HalfVec>(_mm256_cvtps_ph(x, _MM_FROUND_TO_NEAREST_INT))};
+#elif defined(__aarch64__)
+    return {BitCast<HalfVec>(vcvt_f16_f32(x))};
+#else
+    HalfVec narrow;
+    for (int i = 0; i < kLanes; ++i) narrow[i] = Float16(x[i]).bits;
+    return {narrow};
+#endif
+  }
+}
+
+template <typename T>
+INFINI_OPS_INLINE Vec Load(const T* data) {
+  Lanes<T> lanes;
+  std::memcpy(&lanes.bits, data, sizeof(lanes.bits));
+  return Widen(lanes);
+}
+
+template <typename T>
+INFINI_OPS_INLINE void Store(Vec x, T* data) {
+  const Lanes<T> lanes = Narrow<T>(x);
+  std::memcpy(static_cast<void*>(data), &lanes.bits, sizeof(lanes.bits));
+}
+
+}  // namespace infini::ops::cpu::INFINI_OPS_ISA
+
+#endif  // INFINI_OPS_NATIVE_CPU_SIMD_CONVERT_H_

@@ -1,0 +1,43 @@
+#ifndef INFINI_OPS_NATIVE_CPU_SIMD_MATH_H_
+#define INFINI_OPS_NATIVE_CPU_SIMD_MATH_H_
+
+#include <initializer_list>
+
+#include "native/cpu/simd/vec.h"
+
+namespace infini::ops::cpu::INFINI_OPS_ISA {
+
+// e^x, to a few units in the last place. Below -87.7 it gives 0 and above 88.3
+// infinity; NaN stays NaN.
+INFINI_OPS_INLINE Vec Exp(Vec x) {
+  x = Smaller(Splat(89), Larger(Splat(-88), x));
+  // x = n ln 2 + r. Adding 1.5 * 2^23 rounds n, and leaves it in the low bits
+  // with the exponent's bias on top.
+  const Vec rounder = Splat(0x1.8p23F + 127);
+  const Vec biased = MulAdd(x, Splat(kLog2E), rounder);
+  const Vec n = biased - rounder;
+  constexpr float kLn2High = 0x1.63p-1F;  // Its product with n is exact.
+  constexpr auto kLn2Low = static_cast<float>(0.6931471805599453 - kLn2High);
+  const Vec r = MulAdd(n, Splat(-kLn2Low), MulAdd(n, Splat(-kLn2High), x));
+  Vec series = Splat(1.0F / 720);
+  for (const float term : {1.0F / 120, 1.0F / 24, 1.0F / 6, 0.5F, 1.0F, 1.0F}) {
+    series = MulAdd(series, r, Splat(term));
+  }
+  return series * BitCast<Vec>(BitCast<BitsVec>(biased) << 23);
+}
+
+INFINI_OPS_INLINE Vec Tanh(Vec x) {
+  // Near 0 the quotient cancels, and the series is exact enough.
+  const Vec square = x * x;
+  Vec series = Splat(62.0F / 2835);
+  for (const float term : {-17.0F / 315, 2.0F / 15, -1.0F / 3, 1.0F}) {
+    series = MulAdd(series, square, Splat(term));
+  }
+  return Abs(x) < 0.3F ? series * x : 1.0F - 2.0F / (Exp(x + x) + 1.0F);
+}
+
+INFINI_OPS_INLINE Vec Silu(Vec x) { return x / (1.0F + Exp(-x)); }
+
+}  // namespace infini::ops::cpu::INFINI_OPS_ISA
+
+#endif  // INFINI_OPS_NATIVE_CPU_SIMD_MATH_H_
