@@ -21,8 +21,9 @@ if(INFINI_OPS_SELECTED_SIMD_SOURCES)
     add_library(infiniops_${isa} OBJECT ${INFINI_OPS_SELECTED_SIMD_SOURCES})
     target_link_libraries(infiniops_${isa} PRIVATE infiniops_internal)
     target_compile_definitions(infiniops_${isa} PRIVATE INFINI_OPS_ISA=${isa})
+    # This code is vectorized and unrolled by hand: -O3 only slows its build.
     target_compile_options(infiniops_${isa} PRIVATE
-                           ${flags_${isa}} -ffp-contract=off)
+                           ${flags_${isa}} -ffp-contract=off $<$<CONFIG:Release>:-O2>)
     set_target_properties(infiniops_${isa} PROPERTIES
                           INTERPROCEDURAL_OPTIMIZATION OFF)
     target_link_libraries(infiniops PRIVATE

@@ -12,6 +12,12 @@
 #define INFINI_OPS_HOST_DEVICE inline
 #endif
 
+#ifdef __CUDA_ARCH__
+#define INFINI_OPS_NO_UNROLL _Pragma("unroll 1")
+#else
+#define INFINI_OPS_NO_UNROLL
+#endif
+
 namespace infini::ops {
 
 template <typename To, typename From>

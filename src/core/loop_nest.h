@@ -52,6 +52,7 @@ struct LoopNest {
   INFINI_OPS_HOST_DEVICE Offsets<kOperands> At(int64_t index) const {
     Offsets<kOperands> offsets{};
     const int last = depth - 1;
+    INFINI_OPS_NO_UNROLL
     for (int level = 0; level < last; ++level) {
       const int64_t outer = index / sizes[level];
       Advance(offsets, level, index - outer * sizes[level]);

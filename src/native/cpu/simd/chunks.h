@@ -27,7 +27,7 @@ INFINI_OPS_INLINE Vec Load(Run<T> run, WholeChunk chunk) {
 
 // Unused lanes are 0.
 template <typename T>
-Vec Load(Run<T> run, PartialChunk chunk) {
+[[gnu::noinline]] Vec Load(Run<T> run, PartialChunk chunk) {
   std::remove_const_t<T> lanes[kLanes] = {};
   for (int i = 0; i < chunk.count; ++i) lanes[i] = run[chunk.first + i];
   return Load(lanes);
@@ -39,7 +39,7 @@ INFINI_OPS_INLINE void Store(Vec x, Run<T> run, WholeChunk chunk) {
 }
 
 template <typename T>
-void Store(Vec x, Run<T> run, PartialChunk chunk) {
+[[gnu::noinline]] void Store(Vec x, Run<T> run, PartialChunk chunk) {
   T lanes[kLanes];
   Store(x, lanes);
   for (int i = 0; i < chunk.count; ++i) run[chunk.first + i] = lanes[i];

@@ -20,6 +20,7 @@ INFINI_OPS_INLINE Vec Exp(Vec x) {
   constexpr auto kLn2Low = static_cast<float>(0.6931471805599453 - kLn2High);
   const Vec r = MulAdd(n, Splat(-kLn2Low), MulAdd(n, Splat(-kLn2High), x));
   Vec series = Splat(1.0F / 720);
+#pragma GCC unroll 8
   for (const float term : {1.0F / 120, 1.0F / 24, 1.0F / 6, 0.5F, 1.0F, 1.0F}) {
     series = MulAdd(series, r, Splat(term));
   }
@@ -30,6 +31,7 @@ INFINI_OPS_INLINE Vec Tanh(Vec x) {
   // Near 0 the quotient cancels, and the series is exact enough.
   const Vec square = x * x;
   Vec series = Splat(62.0F / 2835);
+#pragma GCC unroll 8
   for (const float term : {-17.0F / 315, 2.0F / 15, -1.0F / 3, 1.0F}) {
     series = MulAdd(series, square, Splat(term));
   }

@@ -85,6 +85,7 @@ INFINI_OPS_INLINE Vec Shuffle(Vec a, Vec b, Pattern pattern) {
 // 0, 1, 2 and so on.
 INFINI_OPS_INLINE IntVec LaneIndices() {
   IntVec indices{};
+#pragma GCC unroll 16
   for (int i = 0; i < kLanes; ++i) indices[i] = i;
   return indices;
 }

@@ -69,8 +69,10 @@ void AddValues(const T* const* values, int count, int64_t first_row,
       }
     }
   }
+#pragma GCC unroll 4
   for (int row = 0; row < kRows; ++row) {
     float* to = &state.sums[first_row + row][first_chunk.first];
+#pragma GCC unroll 4
     for (int i = 0; i < kVectors; ++i, to += kLanes) {
       Store(Load(to) + sums[row][i], to);
     }

@@ -1,0 +1,3 @@
+from infiniops.cli import main
+
+main()

@@ -1,0 +1,40 @@
+"""What a benchmark is."""
+
+import importlib.util
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+import torch
+
+OURS = "infiniops"
+
+Call: TypeAlias = Callable[[], object]
+Contenders: TypeAlias = dict[str, Call]
+Ceiling: TypeAlias = Literal["read", "copy", "compute"]
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    # Allocates one set of buffers on the default device, and gives each contender's call on it.
+    prepare: Callable[[], Contenders]
+    # What bounds the case, and the least bytes or operations that it needs of that.
+    ceiling: Ceiling | None = None
+    amount: float = 0
+    # Bytes in one set of buffers. Calls rotate over sets to defeat the cache; 0 keeps one set.
+    footprint: int = 0
+    # "graph" is device time, "wall" includes the host and waits for the device, "host" does not.
+    clock: Literal["graph", "wall", "host"] = "graph"
+
+
+def random(*shape: int, dtype: torch.dtype = torch.bfloat16) -> torch.Tensor:
+    return torch.randn(shape, dtype=dtype)
+
+
+def on_gpu() -> bool:
+    return torch.get_default_device().type != "cpu"
+
+
+def installed(package: str) -> bool:
+    return importlib.util.find_spec(package) is not None

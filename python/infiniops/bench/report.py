@@ -1,0 +1,95 @@
+"""Running cases, and showing the results."""
+
+import sys
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+
+import torch
+
+from infini import ops
+from infini.ops import _core
+from infiniops.bench.case import OURS, Case
+from infiniops.bench.ceilings import measure_ceiling
+from infiniops.bench.timing import measure
+from infiniops.tables import format_table
+
+
+@dataclass(frozen=True)
+class Result:
+    name: str
+    microseconds: dict[str, float]
+    failures: dict[str, str]
+    ceiling: str | None
+    rate: float | None  # Ours, in bytes or operations a second.
+    share_of_ceiling: float | None
+
+
+@dataclass
+class Report:
+    device: str
+    versions: dict[str, str]
+    ceilings: dict[str, float] = field(default_factory=dict)
+    results: list[Result] = field(default_factory=list)
+
+
+def run_cases(cases: Sequence[Case], device: str, skipped_peers: Collection[str]) -> Report:
+    description = dict(_core.devices())[
+        "cpu:0" if device == "cpu" else device.replace("cuda", "nvidia")
+    ]
+    report = Report(
+        f"{device} ({description})", {OURS: ops.__version__, "torch": str(torch.__version__)}
+    )
+    torch.manual_seed(0)
+    torch.set_default_device(device)
+    if device != "cpu":
+        torch.cuda.set_device(device)
+    with torch.no_grad():
+        for number, case in enumerate(cases, 1):
+            print(f"[{number}/{len(cases)}] {case.name}", file=sys.stderr, flush=True)
+            if case.ceiling and case.ceiling not in report.ceilings:
+                report.ceilings[case.ceiling] = measure_ceiling(case.ceiling)
+            timings = measure(case, skipped_peers)
+            rate = share = None
+            if case.ceiling:
+                rate = case.amount / timings.seconds[OURS]
+                share = rate / report.ceilings[case.ceiling]
+            times = {name: seconds * 1e6 for name, seconds in timings.seconds.items()}
+            report.results.append(
+                Result(case.name, times, timings.failures, case.ceiling, rate, share)
+            )
+    return report
+
+
+def _time(microseconds: float) -> str:
+    return f"{microseconds:.3g}" if microseconds < 100 else f"{microseconds:,.0f}"
+
+
+def _rate(rate: float, ceiling: str) -> str:
+    unit = "FLOP/s" if ceiling == "compute" else "B/s"
+    return f"{rate / 1e12:.3g} T{unit}" if rate >= 999.5e9 else f"{rate / 1e9:.3g} G{unit}"
+
+
+def _row(result: Result) -> list[str]:
+    ours = result.microseconds[OURS]
+    peers = {name: time for name, time in result.microseconds.items() if name != OURS}
+    cells = [f"{name} {_time(time)}" for name, time in peers.items()]
+    cells += [f"{name} failed" for name in result.failures]
+    speedup = f"{min(peers.values()) / ours:.2f}x" if peers else ""
+    rate = share = ""
+    if result.ceiling and result.rate:
+        rate = _rate(result.rate, result.ceiling)
+        share = f"{result.share_of_ceiling:.0%} of {result.ceiling}"
+    return [result.name, _time(ours), ", ".join(cells), speedup, rate, share]
+
+
+def format_report(report: Report) -> str:
+    header = ["case", "ours, us", "peers, us", "over best peer", "our rate", "ceiling"]
+    ceilings = ", ".join(f"{name} {_rate(rate, name)}" for name, rate in report.ceilings.items())
+    lines = [
+        f"{report.device}, torch {report.versions['torch']}. Ceilings: {ceilings or 'none'}.",
+        "",
+        format_table(header, [_row(result) for result in report.results]),
+    ]
+    for result in report.results:
+        lines += [f"{result.name}: {peer}: {cause}" for peer, cause in result.failures.items()]
+    return "\n".join(lines)

@@ -1,0 +1,52 @@
+"""The standard cases for each kind of device. Data is bf16 unless a name says otherwise."""
+
+from infiniops.bench import attention, matrices, models, rowwise, sampling
+from infiniops.bench.case import Case
+
+_VOCABULARY = 151936
+
+
+def gpu_cases() -> list[Case]:
+    heads = attention.Heads()
+    weights = [(4096, 1024), (1024, 3072), (4096, 4096), (28672, 4096), (4096, 14336)]
+    prefills = [(32, 512), (8, 2048), (2, 8192), (1, 16384)]
+    decodes = [(1, 1024), (1, 32768), (16, 4096), (64, 4096), (256, 1024)]
+    return [
+        rowwise.small_call(),
+        *(rowwise.rms_norm(rows, 4096) for rows in (1, 64, 16384)),
+        rowwise.rms_norm(262144, 128),
+        *(rowwise.fused_add_rms_norm(rows, 4096) for rows in (1, 16384)),
+        *(rowwise.silu_and_mul(rows, 14336) for rows in (1, 64, 8192)),
+        *(rowwise.rotary_embedding(tokens) for tokens in (1, 16384)),
+        *(sampling.sampling(rows, _VOCABULARY) for rows in (1, 64)),
+        *(sampling.argmax(rows, _VOCABULARY) for rows in (1, 64)),
+        *(matrices.linear(m, n, k) for m in (1, 16) for n, k in [*weights, (_VOCABULARY, 1024)]),
+        *(attention.prefill(batch, length, heads) for batch, length in prefills),
+        *(attention.decode(batch, keys, heads) for batch, keys in decodes),
+        models.decode("Qwen3-0.6B", models.QWEN3_0_6B),
+        models.decode("Llama-3.1-8B", models.LLAMA_3_1_8B),
+    ]
+
+
+def cpu_cases() -> list[Case]:
+    heads = attention.Heads(query=16)
+    return [
+        rowwise.small_call(),
+        rowwise.add(1 << 24),
+        rowwise.rms_norm(2048, 4096),
+        rowwise.fused_add_rms_norm(2048, 4096),
+        rowwise.silu_and_mul(2048, 3072),
+        rowwise.softmax(2048, 4096),
+        rowwise.rotary_embedding(2048),
+        sampling.sampling(1, _VOCABULARY),
+        matrices.gemm(512, 1024, 1024),
+        matrices.linear(1, 3072, 1024, warm=True),
+        matrices.linear(1, 3072, 1024),
+        matrices.linear(512, 3072, 1024),
+        attention.prefill(1, 2048, heads),
+        attention.decode(1, 4096, heads),
+        models.prefill("Qwen3-0.6B layer", models.QWEN3_0_6B_LAYER, 32),
+        models.decode("Qwen3-0.6B layer", models.QWEN3_0_6B_LAYER),
+        models.prefill("Qwen3-0.6B", models.QWEN3_0_6B, 512),
+        models.decode("Qwen3-0.6B", models.QWEN3_0_6B),
+    ]

@@ -1,0 +1,82 @@
+"""The `infiniops` command. Each subcommand imports what it needs when it runs."""
+
+import argparse
+import importlib
+import math
+import os
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+
+
+def _within(kind: type[float], low: float, high: float, wanted: str) -> Callable[[str], float]:
+    def parse(text: str) -> float:
+        try:
+            if low <= (value := kind(text)) <= high:
+                return value
+        except ValueError:
+            pass
+        raise argparse.ArgumentTypeError(f"must be {wanted}, got {text!r}")
+
+    return parse
+
+
+def _add_generate_options(parser: argparse.ArgumentParser) -> None:
+    whole = _within(int, 0, 2**63 - 1, "a whole number, 0 or more")
+    add = parser.add_argument
+    add("prompt", metavar="PROMPT")
+    add("--model", default=DEFAULT_MODEL, help="a hub name or a folder (default: %(default)s)")
+    add("--device", help="cpu, cuda or cuda:N (default: a GPU if there is one)")
+    add(
+        "--dtype",
+        choices=("float32", "float16", "bfloat16"),
+        help="default: the checkpoint's, or bfloat16 for a float32 checkpoint on a GPU",
+    )
+    add(
+        "--temperature",
+        type=_within(float, 0, sys.float_info.max, "a number, 0 or more"),
+        default=0.7,
+        help="0 is greedy (default: %(default)s)",
+    )
+    add("--top-k", type=whole, default=50, help="0 keeps all (default: %(default)s)")
+    add(
+        "--top-p",
+        type=_within(float, math.ulp(0), 1, "above 0 and at most 1"),
+        default=0.9,
+        help="1 keeps all (default: %(default)s)",
+    )
+    add("--seed", type=whole, help="default: a fresh one")
+    add("--max-new-tokens", type=whole, default=256, help="default: %(default)s")
+    add("--raw", action="store_true", help="skip the chat template")
+
+
+def _add_bench_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--device", help="cpu, cuda or cuda:N (default: a GPU if there is one)")
+    add("--filter", nargs="+", metavar="TEXT", help="only cases whose name holds one of these")
+    add("--skip-peers", nargs="+", default=[], metavar="PEER", help="for example torch.compile")
+    add("--json", type=Path, metavar="FILE", help="also write the results here; - is stdout")
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="infiniops", description="Operators for LLM inference.")
+    commands = parser.add_subparsers(dest="command", required=True)
+    _add_generate_options(commands.add_parser("generate", help="run a Llama or Qwen checkpoint"))
+    commands.add_parser("info", help="show the devices, and the operators by slot")
+    _add_bench_options(commands.add_parser("bench", help="time the operators beside their peers"))
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    options = _parser().parse_args(arguments)
+    try:
+        importlib.import_module(f"infiniops.commands.{options.command}").run(options)
+    except (ValueError, NotImplementedError, MemoryError) as error:
+        sys.exit(f"infiniops: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except BrokenPipeError:
+        # The reader has all that it wants. Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,0 +1,1 @@
+"""The subcommands: each has a `run(options)`."""

@@ -1,0 +1,21 @@
+"""A reference decoder for Llama, Qwen2 and Qwen3, with all its arithmetic in `infini.ops`."""
+
+from infiniops.decoder.cache import Batch, PagedCache
+from infiniops.decoder.checkpoint import Checkpoint
+from infiniops.decoder.config import Config
+from infiniops.decoder.generation import Sampler, generate
+from infiniops.decoder.memory import memory_on
+from infiniops.decoder.model import Model
+from infiniops.decoder.tokenizer import Tokenizer
+
+__all__ = [
+    "Batch",
+    "Checkpoint",
+    "Config",
+    "Model",
+    "PagedCache",
+    "Sampler",
+    "Tokenizer",
+    "generate",
+    "memory_on",
+]

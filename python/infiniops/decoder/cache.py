@@ -1,0 +1,95 @@
+"""The paged KV cache, and the index tensors that describe one step's batch."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import accumulate
+
+import numpy as np
+
+from infiniops.decoder.config import Config
+from infiniops.decoder.memory import Memory, Tensor
+from infiniops.errors import UsageError
+
+PAGE_SIZE = 16
+
+
+@dataclass(frozen=True)
+class Batch:
+    """The new tokens of several sequences, end to end."""
+
+    tokens: Tensor
+    positions: Tensor
+    slots: Tensor  # Where each token's key and value go.
+    block_table: Tensor
+    query_offsets: Tensor
+    key_offsets: Tensor
+    key_counts: Tensor
+    last_tokens: Tensor
+    most_queries: int
+    most_keys: int
+
+
+@dataclass
+class _Sequence:
+    length: int = 0
+    pages: list[int] = field(default_factory=list)
+
+
+def pages_for(tokens: int, page_size: int = PAGE_SIZE) -> int:
+    return -(-tokens // page_size)
+
+
+class PagedCache:
+    def __init__(
+        self, config: Config, memory: Memory, dtype: str, pages: int, page_size: int = PAGE_SIZE
+    ) -> None:
+        shape = (pages, page_size, config.kv_heads, config.head_size)
+        self.keys = [memory.empty(shape, dtype) for _ in range(config.layers)]
+        self.values = [memory.empty(shape, dtype) for _ in range(config.layers)]
+        self._memory = memory
+        self._page_size = page_size
+        self._free_pages = list(range(pages))
+        self._sequences: dict[int, _Sequence] = {}
+
+    def release(self, sequence: int) -> None:
+        self._free_pages += self._sequences.pop(sequence).pages
+
+    def extend(self, new_tokens: Mapping[int, Sequence[int]]) -> Batch:
+        """Makes room for each sequence's new tokens. A sequence starts when first named."""
+        size = self._page_size
+        sequences = [self._sequences.setdefault(name, _Sequence()) for name in new_tokens]
+        counts = [len(tokens) for tokens in new_tokens.values()]
+        lengths = [each.length + count for each, count in zip(sequences, counts, strict=True)]
+        needed = sum(pages_for(n, size) for n in lengths) - sum(
+            len(each.pages) for each in sequences
+        )
+        if needed > len(self._free_pages):
+            raise UsageError(f"the cache has {len(self._free_pages)} free pages, not {needed}")
+
+        positions: list[int] = []
+        slots: list[int] = []
+        table = np.zeros((len(sequences), pages_for(max(lengths), size)), np.int32)
+        for row, (sequence, length) in enumerate(zip(sequences, lengths, strict=True)):
+            while len(sequence.pages) * size < length:
+                sequence.pages.append(self._free_pages.pop())
+            new = range(sequence.length, length)
+            positions += new
+            slots += [sequence.pages[i // size] * size + i % size for i in new]
+            table[row, : len(sequence.pages)] = sequence.pages
+            sequence.length = length
+
+        def upload(values: object, dtype: str) -> Tensor:
+            return self._memory.upload(np.asarray(values, dtype))
+
+        return Batch(
+            tokens=upload([token for tokens in new_tokens.values() for token in tokens], "int64"),
+            positions=upload(positions, "int64"),
+            slots=upload(slots, "int64"),
+            block_table=upload(table, "int32"),
+            query_offsets=upload([0, *accumulate(counts)], "int32"),
+            key_offsets=upload([0, *accumulate(lengths)], "int32"),
+            key_counts=upload(lengths, "int32"),
+            last_tokens=upload([end - 1 for end in accumulate(counts)], "int64"),
+            most_queries=max(counts),
+            most_keys=max(lengths),
+        )

@@ -1,0 +1,107 @@
+#ifndef INFINI_OPS_NATIVE_CUDA_DEVICE_PACK_CUH_
+#define INFINI_OPS_NATIVE_CUDA_DEVICE_PACK_CUH_
+
+// Neighbouring elements that a thread loads and stores in one access. Loads
+// widen to the type that the maths is done in, and stores narrow.
+
+#include <algorithm>
+#include <cstdint>
+#include <type_traits>
+
+#include "core/element_types.h"
+#include "core/loop_nest.h"
+#include "native/cuda/vendor.h"
+
+namespace infini::ops::cuda {
+
+template <typename T>
+using NativeHalf = std::conditional_t<std::is_same_v<T, Float16>, NativeFloat16,
+                                      NativeBFloat16>;
+
+template <typename T>
+__device__ ComputeType<T> Widen(T value) {
+  if constexpr (kIsOneOf<T, HalfTypes>) {
+    return static_cast<float>(BitCast<NativeHalf<T>>(value));
+  } else {
+    return Convert<ComputeType<T>>(value);
+  }
+}
+
+template <typename T, typename Wide>
+__device__ T Narrow(Wide value) {
+  if constexpr (kIsOneOf<T, HalfTypes>) {
+    return BitCast<T>(NativeHalf<T>(value));
+  } else {
+    return Convert<T>(value);
+  }
+}
+
+template <typename T, int kSize>
+struct alignas(Min<size_t>(sizeof(T) * kSize, 16)) Pack {
+  __device__ ComputeType<T> operator[](int i) const { return Widen(items[i]); }
+  __device__ void Set(int i, ComputeType<T> value) {
+    items[i] = Narrow<T>(value);
+  }
+
+  T items[kSize];
+};
+
+// How many elements of the widest of the types make 16 bytes.
+template <typename... T>
+inline constexpr int kFullPack = 16 / std::max({sizeof(T)...});
+
+template <int kSize, typename T>
+__device__ Pack<T, kSize> LoadPack(const T* data) {
+  return *reinterpret_cast<const Pack<T, kSize>*>(data);
+}
+
+template <typename T, int kSize>
+__device__ void StorePack(const Pack<T, kSize>& pack, T* data) {
+  *reinterpret_cast<Pack<T, kSize>*>(data) = pack;
+}
+
+template <int kSize, typename T>
+bool StartsPack(const T* data) {
+  return reinterpret_cast<uintptr_t>(data) % alignof(Pack<T, kSize>) == 0;
+}
+
+// Whether each row of `tensor` is made of whole, aligned packs.
+template <int kSize, typename T>
+bool HasPackedRows(const Tensor& tensor) {
+  bool packed = StartsPack<kSize>(tensor.data<T>()) && tensor.stride(-1) == 1 &&
+                tensor.size(-1) % kSize == 0;
+  for (size_t dim = 0; dim + 1 < tensor.ndim(); ++dim) {
+    packed &= tensor.shape()[dim] == 1 || tensor.strides()[dim] % kSize == 0;
+  }
+  return packed;
+}
+
+// Whether an operand's innermost runs are dense, and start on whole packs.
+template <int kOperands>
+bool HasPackedRuns(const LoopNest<kOperands>& nest, int operand, int size) {
+  bool packed = nest.strides[0][operand] == 1;
+  for (int level = 1; level < nest.depth; ++level) {
+    packed &= nest.strides[level][operand] % size == 0;
+  }
+  return packed;
+}
+
+// The same walk a pack at a time, without what is left over of each run.
+template <int kOperands>
+LoopNest<kOperands> InPacks(LoopNest<kOperands> nest, int size) {
+  nest.count = nest.count / nest.sizes[0] * (nest.sizes[0] / size);
+  nest.sizes[0] /= size;
+  for (int64_t& stride : nest.strides[0]) stride *= size;
+  return nest;
+}
+
+// Calls `body` with the size of pack to use, as a compile-time constant.
+template <int kSize, typename Body>
+void VisitPackSize(bool packed, Body body) {
+  if (packed) return body(std::integral_constant<int, kSize>());
+  body(std::integral_constant<int, 1>());
+}
+
+}  // namespace infini::ops::cuda
+
+#endif  // INFINI_OPS_NATIVE_CUDA_DEVICE_PACK_CUH_

@@ -1,0 +1,19 @@
+#include "native/cuda/device_guard.h"
+#include "native/cuda/devices.h"
+#include "native/cuda/vendor.h"
+
+namespace infini::ops::cuda {
+
+DeviceGuard::DeviceGuard(int index) : index_(index) {
+  Require(index >= 0 && index < kMaxDevices, "a device's index must be below ",
+          kMaxDevices, ", got ", index);
+  CheckStatus(cudaGetDevice(&previous_), "finding the current device");
+  if (previous_ != index)
+    CheckStatus(cudaSetDevice(index), "selecting the device");
+}
+
+DeviceGuard::~DeviceGuard() {
+  if (previous_ != index_) cudaSetDevice(previous_);
+}
+
+}  // namespace infini::ops::cuda

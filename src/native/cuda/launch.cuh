@@ -1,0 +1,69 @@
+#ifndef INFINI_OPS_NATIVE_CUDA_LAUNCH_CUH_
+#define INFINI_OPS_NATIVE_CUDA_LAUNCH_CUH_
+
+#include <climits>
+#include <cstdint>
+
+#include "core/context.h"
+#include "core/host_device.h"
+#include "native/cuda/devices.h"
+#include "native/cuda/vendor.h"
+
+namespace infini::ops::cuda {
+
+struct LaunchShape {
+  int64_t blocks;
+  dim3 threads;
+  size_t shared_bytes = 0;  // The same for every launch of a kernel.
+};
+
+template <auto kKernel, typename... Arguments>
+void Launch(const Context& context, const LaunchShape& shape,
+            const Arguments&... arguments) {
+  if (shape.blocks == 0) return;
+  if (shape.blocks > INT_MAX) {
+    FailUnsupported("the call needs ", shape.blocks,
+                    " blocks of threads, more than one launch can have");
+  }
+  if (shape.shared_bytes > 0) {
+    static PerDevice<bool> allowed;
+    allowed.Get(context, [&] {
+      CheckStatus(cudaFuncSetAttribute(
+                      kKernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                      static_cast<int>(shape.shared_bytes)),
+                  "reserving shared memory");
+      return true;
+    });
+  }
+  kKernel<<<static_cast<unsigned>(shape.blocks), shape.threads,
+            shape.shared_bytes, static_cast<cudaStream_t>(context.stream)>>>(
+      arguments...);
+  CheckStatus(cudaGetLastError(), "launching a kernel");
+}
+
+// A thread for each of `count` items; see `ThreadIndex`.
+inline LaunchShape ThreadsFor(int64_t count) {
+  constexpr int kThreads = 256;
+  return {CeilDiv(count, kThreads), kThreads};
+}
+
+__device__ inline int64_t ThreadIndex() {
+  return int64_t{blockIdx.x} * blockDim.x + threadIdx.x;
+}
+
+// A team of threads for each row; see `RowIndex`. A team is a power of two of
+// threads along x: part of a warp, or else the whole block.
+inline LaunchShape TeamsFor(int64_t rows, int64_t wanted_threads) {
+  unsigned team = 1;
+  while (team < wanted_threads && team < 1024) team *= 2;
+  const unsigned teams = team <= kWarpSize ? 256 / team : 1;
+  return {CeilDiv(rows, teams), {team, teams}};
+}
+
+__device__ inline int64_t RowIndex() {
+  return int64_t{blockIdx.x} * blockDim.y + threadIdx.y;
+}
+
+}  // namespace infini::ops::cuda
+
+#endif  // INFINI_OPS_NATIVE_CUDA_LAUNCH_CUH_

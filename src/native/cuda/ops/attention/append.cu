@@ -1,0 +1,33 @@
+// A warp for each new key or turning query. Few bytes move, so the launch
+// bounds the speed.
+
+#include "core/element_types.h"
+#include "native/cuda/launch.cuh"
+#include "native/cuda/ops/attention/append.h"
+
+namespace infini::ops::cuda {
+
+namespace {
+
+template <typename T>
+__global__ void AppendKernel(const Attention attention,
+                             const CacheAppend append) {
+  const int64_t vectors = append.VectorCount(attention);
+  const int64_t batch = RowIndex() / vectors;
+  if (batch >= attention.batches) return;
+  append.Move<T>(attention, static_cast<int>(batch),
+                 RowIndex() - batch * vectors, threadIdx.x, blockDim.x);
+}
+
+}  // namespace
+
+void RunAppend(const Context& context, const Attention& attention,
+               const CacheAppend& append) {
+  const int64_t vectors = attention.batches * append.VectorCount(attention);
+  VisitType(HalfTypes{}, attention.dtype, [&](auto type) {
+    Launch<AppendKernel<decltype(type)>>(context, TeamsFor(vectors, kWarpSize),
+                                         attention, append);
+  });
+}
+
+}  // namespace infini::ops::cuda

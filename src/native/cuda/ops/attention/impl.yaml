@@ -1,0 +1,10 @@
+platforms: [nvidia]
+implementations:
+  - operator: rotary_embedding
+    slot: 0
+    symbol: cuda::RotaryEmbedding
+    sources: [rotary_embedding.cu]
+  - operator: reshape_and_cache_flash
+    slot: 0
+    symbol: cuda::ReshapeAndCacheFlash
+    sources: [reshape_and_cache_flash.cu]

@@ -1,0 +1,14 @@
+platforms: [nvidia]
+implementations:
+  - operator: rms_norm
+    slot: 0
+    symbol: cuda::RmsNorm
+    sources: [rms_norm.cu]
+  - operator: fused_add_rms_norm
+    slot: 0
+    symbol: cuda::FusedAddRmsNorm
+    sources: [fused_add_rms_norm.cu]
+  - operator: softmax
+    slot: 0
+    symbol: cuda::Softmax
+    sources: [softmax.cu, ../elementwise/cast_tensor.cu]

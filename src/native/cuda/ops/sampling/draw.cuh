@@ -1,0 +1,152 @@
+#ifndef INFINI_OPS_NATIVE_CUDA_OPS_SAMPLING_DRAW_CUH_
+#define INFINI_OPS_NATIVE_CUDA_OPS_SAMPLING_DRAW_CUH_
+
+// A block for each draw. The k-th best of the threads' own best tokens bounds
+// the k best from below, so a second pass can list the few tokens above it in
+// shared memory, and all selection runs on that list. When there would be too
+// many, it runs on the row. Bound by how fast one multiprocessor reads.
+
+#include "native/cuda/device/pack.cuh"
+#include "native/cuda/ops/sampling/radix_select.cuh"
+#include "ops/sampling/sampling.h"
+
+namespace infini::ops::cuda {
+
+inline constexpr int kListCapacity = 4096;
+
+// The tokens of one row that are still in the running.
+template <typename T>
+struct Tokens {
+  // Calls `visit(logit, token)` on this thread's share of the whole row.
+  template <typename Visit>
+  __device__ void ForEachLogit(Visit visit) const {
+    constexpr int kSize = kFullPack<T>;
+    const bool packed =
+        stride == 1 && reinterpret_cast<uintptr_t>(row) % 16 == 0;
+    const int packs = packed ? vocabulary / kSize : 0;
+#pragma unroll 4
+    for (int pack = threadIdx.x; pack < packs; pack += kSelectThreads) {
+      const Pack<T, kSize> x = LoadPack<kSize>(row + pack * kSize);
+#pragma unroll
+      for (int i = 0; i < kSize; ++i)
+        visit(static_cast<float>(x[i]), pack * kSize + i);
+    }
+    for (int i = packs * kSize + threadIdx.x; i < vocabulary;
+         i += kSelectThreads) {
+      visit(static_cast<float>(Widen(row[i * stride])), i);
+    }
+  }
+
+  // Calls `visit(rank)` on this thread's share of the tokens.
+  template <typename Visit>
+  __device__ void ForEach(Visit visit) const {
+    if (list == nullptr) {
+      return ForEachLogit([&](float logit, int token) {
+        const Rank rank = RankOf(CleanLogit(logit), token);
+        if (rank >= bound) visit(rank);
+      });
+    }
+    for (int i = threadIdx.x; i < list_size; i += kSelectThreads) {
+      if (list[i] >= bound) visit(list[i]);
+    }
+  }
+
+  __device__ void RaiseBound(Rank rank) { bound = Max(bound, rank); }
+
+  // Moves to a list in shared memory, if the tokens fit one.
+  __device__ void TryToList() {
+    __shared__ Rank ranks[kListCapacity];
+    __shared__ int size;
+    if (threadIdx.x == 0) size = 0;
+    __syncthreads();
+    ForEach([&](Rank rank) {
+      const int place = atomicAdd(&size, 1);
+      if (place < kListCapacity) ranks[place] = rank;
+    });
+    __syncthreads();
+    list_size = size;
+    if (list_size <= kListCapacity) list = ranks;
+  }
+
+  const T* row;
+  int64_t stride;
+  int vocabulary;
+  Rank bound = 0;
+  const Rank* list = nullptr;
+  int list_size = 0;
+};
+
+template <typename T>
+__device__ void KeepTopK(Tokens<T>& tokens, int64_t k, Rank own_best) {
+  const auto one = [] { return uint64_t{1}; };
+  if (k <= kSelectThreads) {
+    tokens.RaiseBound(SelectBound<false>(64, k, [&](auto visit) {
+      if (own_best != 0) visit(own_best, one);
+    }));
+    tokens.TryToList();
+  }
+  tokens.RaiseBound(SelectBound<false>(64, k, [&](auto visit) {
+    tokens.ForEach([&](Rank rank) { visit(rank, one); });
+  }));
+}
+
+// The token drawn, or -1 if the row does not exist or fails the NaN check.
+template <typename T>
+__device__ int DrawToken(const Sampling& sampling, int64_t output) {
+  const int64_t row = sampling.RowOf(output);
+  if (!InRange(row, sampling.rows)) return -1;
+  const Filter filter = sampling.FilterOf(row);
+  Tokens<T> tokens{
+      static_cast<const T*>(sampling.logits) + row * sampling.row_stride,
+      sampling.token_stride, static_cast<int>(sampling.vocabulary)};
+
+  Rank own_best = 0;
+  bool has_nan = false;
+  tokens.ForEachLogit([&](float logit, int token) {
+    has_nan |= logit != logit;
+    own_best = Max(own_best, RankOf(CleanLogit(logit), token));
+  });
+  if (sampling.check_nan && __syncthreads_or(has_nan)) return -1;
+  const Rank best = ReduceTeam(own_best, Larger());
+  if (filter.k == 1) return TokenOf(best);
+
+  const auto mass_of = [&](Rank rank) {
+    return filter.MassOf(LogitOf(rank), LogitOf(best));
+  };
+  const auto total_mass = [&] {
+    uint64_t mass = 0;
+    tokens.ForEach([&](Rank rank) { mass += mass_of(rank); });
+    return ReduceTeam(mass, Plus());
+  };
+  const uint64_t row_mass =
+      filter.has_top_p() && sampling.joint ? total_mass() : 0;
+  if (filter.k < tokens.vocabulary) KeepTopK(tokens, filter.k, own_best);
+  if (filter.has_top_p()) {
+    const uint64_t quota =
+        filter.Quota(sampling.joint ? row_mass : total_mass());
+    tokens.RaiseBound(SelectBound<false>(64, quota, [&](auto visit) {
+      tokens.ForEach(
+          [&](Rank rank) { visit(rank, [&] { return mass_of(rank); }); });
+    }));
+  }
+
+  // The draw is one more selection, with keys that descend as tokens ascend.
+  const int last = tokens.vocabulary - 1;
+  const uint64_t point = sampling.Draw(output, total_mass());
+  return last - SelectBound<true>(32 - __clz(last), point + 1, [&](auto visit) {
+           tokens.ForEach([&](Rank rank) {
+             visit(last - TokenOf(rank), [&] { return mass_of(rank); });
+           });
+         });
+}
+
+template <typename T>
+__global__ void __launch_bounds__(kSelectThreads)
+    DrawKernel(const Sampling sampling) {
+  const int token = DrawToken<T>(sampling, blockIdx.x);
+  if (threadIdx.x == 0) sampling.Store(blockIdx.x, token);
+}
+
+}  // namespace infini::ops::cuda
+
+#endif  // INFINI_OPS_NATIVE_CUDA_OPS_SAMPLING_DRAW_CUH_

@@ -1,0 +1,10 @@
+platforms: [nvidia]
+implementations:
+  - operator: argmax
+    slot: 0
+    symbol: cuda::Argmax
+    sources: [argmax.cu]
+  - operator: top_k_top_p_sampling_from_logits
+    slot: 0
+    symbol: cuda::TopKTopPSamplingFromLogits
+    sources: [top_k_top_p_sampling_from_logits.cu]

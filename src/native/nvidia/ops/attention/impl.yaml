@@ -1,0 +1,14 @@
+platforms: [nvidia]
+shared_sources:
+  - attend.cc
+  - sm80/bfloat16.cu
+  - sm80/float16.cu
+implementations:
+  - operator: flash_attn_varlen_func
+    slot: 0
+    symbol: nvidia::FlashAttnVarlenFunc
+    sources: [flash_attn_varlen_func.cc]
+  - operator: flash_attn_with_kvcache
+    slot: 0
+    symbol: nvidia::FlashAttnWithKvcache
+    sources: [flash_attn_with_kvcache.cc, ../../../cuda/ops/attention/append.cu]

@@ -1,0 +1,103 @@
+#ifndef INFINI_OPS_NATIVE_NVIDIA_OPS_ATTENTION_SM80_EPILOGUE_CUH_
+#define INFINI_OPS_NATIVE_NVIDIA_OPS_ATTENTION_SM80_EPILOGUE_CUH_
+
+// Storing a block's rows.
+
+#include "native/nvidia/ops/attention/sm80/tile.cuh"
+#include "native/nvidia/ops/attention/softmax.cuh"
+#include "native/nvidia/ops/attention/splits.cuh"
+
+namespace infini::ops::nvidia::sm80 {
+
+// Each warp has whole rows. They pass through the queries' tile, from which
+// they can be stored 16 bytes at a time.
+template <typename S>
+__device__ void StoreRows(const Attention& attention, const RowBlock& block,
+                          bool aligned, typename S::Shared& shared,
+                          RunningSoftmax<S>& softmax,
+                          typename S::Outputs& outputs) {
+  using T = typename S::T;
+#pragma unroll
+  for (int own = 0; own < S::kOwnRows; ++own) {
+    const int row = S::RowOf(own);
+    const float log2_total =
+        softmax.Normalize(ExponentScale(attention), own, outputs);
+    if (S::Lane() % 4 == 0) block.StoreLogSumExp(attention, row, log2_total);
+#pragma unroll
+    for (int chunk = 0; chunk < S::kHeadSize / kChunk; ++chunk) {
+      const float* const pair = &outputs.tiles[own / 2][chunk][own % 2 * 2];
+      reinterpret_cast<uint32_t*>(shared.queries.At(
+          row, chunk))[S::Lane() % 4] = ptx::NarrowPair<T>(pair[0], pair[1]);
+    }
+  }
+  if (threadIdx.x < S::kRows) {
+    shared.row_vectors[threadIdx.x] =
+        block.VectorOf<T>(attention, attention.out, threadIdx.x);
+  }
+  __syncthreads();
+  shared.queries.Store(shared.row_vectors, attention.head_size, aligned);
+}
+
+// Each warp has seen a quarter of the keys. Their results are merged, and go to
+// the output or, if other blocks have more keys, to `splits`.
+template <typename S>
+__device__ void MergeWarps(const Attention& attention, const RowBlock& block,
+                           const Splits& splits, int split,
+                           typename S::Shared& shared,
+                           RunningSoftmax<S>& softmax,
+                           typename S::Outputs& outputs) {
+  using T = typename S::T;
+  const int rows = Min(block.RowCount(attention), S::kRows);
+#pragma unroll
+  for (int own = 0; own < S::kOwnRows; ++own) {
+    const int row = S::RowOf(own);
+    const float log2_total =
+        softmax.Normalize(ExponentScale(attention), own, outputs);
+    if (row >= rows) continue;
+    if (S::Lane() % 4 == 0)
+      shared.warp_log2_totals[S::Warp()][row] = log2_total;
+    outputs.ForEachIn(own, [&](int channel, float output) {
+      shared.warp_outputs[S::Warp()][row][channel] = output;
+    });
+  }
+  __syncthreads();
+
+  for (int row = S::Warp(); row < rows; row += S::kKeyWarps) {
+    float largest = -kInfinity;
+    for (const auto& totals : shared.warp_log2_totals)
+      largest = fmaxf(largest, totals[row]);
+    float weights[S::kKeyWarps];
+    float total = 0;
+    for (int warp = 0; warp < S::kKeyWarps; ++warp) {
+      weights[warp] =
+          ptx::Exp2(shared.warp_log2_totals[warp][row] - Shift(largest));
+      total += weights[warp];
+    }
+    const float factor = total == 0 ? 0 : __fdividef(1, total);
+    const float log2_total = Shift(largest) + __log2f(total);
+    const int64_t index = splits.IndexOf(attention, block, row, split);
+    T* const out = block.VectorOf<T>(attention, attention.out, row);
+    for (int channel = S::Lane(); channel < attention.head_size;
+         channel += 32) {
+      float sum = 0;
+      for (int warp = 0; warp < S::kKeyWarps; ++warp) {
+        sum += weights[warp] * shared.warp_outputs[warp][row][channel];
+      }
+      if (splits.count > 1) {
+        splits.outputs[index * attention.head_size + channel] = sum * factor;
+      } else {
+        out[channel] = cuda::Narrow<T>(sum * factor);
+      }
+    }
+    if (S::Lane() != 0) continue;
+    if (splits.count > 1) {
+      splits.log2_totals[index] = log2_total;
+    } else {
+      block.StoreLogSumExp(attention, row, log2_total);
+    }
+  }
+}
+
+}  // namespace infini::ops::nvidia::sm80
+
+#endif  // INFINI_OPS_NATIVE_NVIDIA_OPS_ATTENTION_SM80_EPILOGUE_CUH_

@@ -1,0 +1,19 @@
+platforms: [nvidia]
+shared_sources:
+  - multiply.cu
+  - plan.cc
+  - ../../cublaslt.cc
+  - ../../../cuda/ops/elementwise/copy_tensor.cu
+implementations:
+  - operator: gemm
+    slot: 0
+    symbol: nvidia::Gemm
+    sources: [gemm.cc]
+  - operator: linear
+    slot: 0
+    symbol: nvidia::Linear
+    sources: [linear.cc]
+  - operator: matmul
+    slot: 0
+    symbol: nvidia::Matmul
+    sources: [matmul.cc]

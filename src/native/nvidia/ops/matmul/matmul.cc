@@ -1,0 +1,9 @@
+#include "native/nvidia/ops/matmul/multiply.h"
+
+namespace infini::ops::nvidia {
+
+void Matmul(const Context& context, const MatmulArgs& args) {
+  Multiply(context, Lower(args));
+}
+
+}  // namespace infini::ops::nvidia

@@ -1,0 +1,49 @@
+#ifndef INFINI_OPS_NATIVE_NVIDIA_PTX_MMA_CUH_
+#define INFINI_OPS_NATIVE_NVIDIA_PTX_MMA_CUH_
+
+// A warp's tensor-core instructions (sm_80). In an 8 x 8 matrix, lane l holds
+// row l / 4, and columns 2 * (l % 4) and the next.
+
+#include <cstdint>
+#include <type_traits>
+
+#include "core/small_float.h"
+
+namespace infini::ops::nvidia::ptx {
+
+// Loads four matrices. Lane l gives the address of row l % 8 of matrix l / 8.
+__device__ inline void LoadMatrices(uint32_t (&x)[4], uint32_t address) {
+  asm volatile(
+      "ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
+      : "=r"(x[0]), "=r"(x[1]), "=r"(x[2]), "=r"(x[3])
+      : "r"(address));
+}
+
+__device__ inline void LoadTransposedMatrices(uint32_t (&x)[4],
+                                              uint32_t address) {
+  asm volatile(
+      "ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0, %1, %2, %3}, [%4];"
+      : "=r"(x[0]), "=r"(x[1]), "=r"(x[2]), "=r"(x[3])
+      : "r"(address));
+}
+
+// sums (16 x 8) += a (16 x 16) * b (16 x 8).
+template <typename T>
+__device__ void MultiplyAdd(float (&sums)[4], const uint32_t (&a)[4],
+                            uint32_t b0, uint32_t b1) {
+#define INFINI_OPS_MMA(type)                                                 \
+  asm("mma.sync.aligned.m16n8k16.row.col.f32." type "." type                 \
+      ".f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};" \
+      : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])           \
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b0), "r"(b1))
+  if constexpr (std::is_same_v<T, Float16>) {
+    INFINI_OPS_MMA("f16");
+  } else {
+    INFINI_OPS_MMA("bf16");
+  }
+#undef INFINI_OPS_MMA
+}
+
+}  // namespace infini::ops::nvidia::ptx
+
+#endif  // INFINI_OPS_NATIVE_NVIDIA_PTX_MMA_CUH_

@@ -1,0 +1,106 @@
+"""The decoder against transformers."""
+
+import pytest
+import torch
+import transformers
+
+from infiniops.bench.models import QWEN3_0_6B
+from infiniops.cli import DEFAULT_MODEL
+from infiniops.decoder import Checkpoint, Config, Model, Sampler, Tokenizer, generate, memory_on
+from support.models import TINY, decoder_logits, random_model, random_sequences, reference_logits
+from support.targets import needs_gpu
+
+LLAMA3_ROPE = {
+    "rope_type": "llama3",
+    "rope_theta": 500.0,
+    "factor": 8.0,
+    "low_freq_factor": 1.0,
+    "high_freq_factor": 4.0,
+    "original_max_position_embeddings": 32,
+}
+VARIANTS = {
+    "llama": ("llama", {}),
+    "llama 3 rope": ("llama", {"rope_parameters": LLAMA3_ROPE}),
+    "linear rope": ("llama", {"rope_parameters": {"rope_type": "linear", "factor": 4.0}}),
+    "llama biases": ("llama", {"attention_bias": True, "mlp_bias": True}),
+    "qwen2": ("qwen2", {"tie_word_embeddings": True}),
+    "qwen3": ("qwen3", {"head_dim": 32, "rms_norm_eps": 1e-3}),
+}
+
+
+def error_of(logits, reference):
+    return ((logits - reference).norm(dim=-1) / reference.norm(dim=-1)).max().item()
+
+
+def as_lists(steps, count):
+    steps = list(steps)
+    return [[step[index] for step in steps if index in step] for index in range(count)]
+
+
+@pytest.mark.parametrize(("model_type", "options"), VARIANTS.values(), ids=VARIANTS)
+def test_logits_of_ragged_batches(model_type, options, device, tmp_path):
+    reference = random_model(model_type, **TINY, **options)
+    reference.save_pretrained(tmp_path, max_shard_size="200KB")
+    dtype, tolerance = ("float32", 1e-5) if device == "cpu" else ("float16", 1e-2)
+    model = Model.load(Checkpoint(str(tmp_path)), memory_on(device), dtype)
+    sequences = random_sequences([70, 4, 19], TINY["vocab_size"])
+    logits = decoder_logits(model, sequences, steps=3, page_size=5)
+    assert error_of(logits, reference_logits(reference, sequences, steps=3)) < tolerance
+
+
+@needs_gpu
+def test_qwen3_in_bfloat16_is_as_accurate_as_transformers():
+    with torch.device("cuda"):
+        reference = random_model(**QWEN3_0_6B)
+    weights = {name: value.bfloat16() for name, value in reference.state_dict().items()}
+    reference.load_state_dict(weights)
+    model = Model(Config.from_json(QWEN3_0_6B), lambda name, _: weights[name], memory_on("cuda"), "bfloat16")
+    sequences = random_sequences([600, 9, 136], QWEN3_0_6B["vocab_size"])
+    truth = reference_logits(reference.double(), sequences, steps=8)
+    for parameter in reference.parameters():  # Not the buffer of rotary speeds.
+        parameter.data = parameter.data.bfloat16()
+    theirs = error_of(reference_logits(reference, sequences, steps=8), truth)
+    ours = error_of(decoder_logits(model, sequences, steps=8), truth)
+    print(f"relative error of logits: ours {ours:.4f}, transformers {theirs:.4f}")
+    assert ours < 1.1 * theirs < 0.1
+
+
+def test_a_real_checkpoint_gives_the_tokens_that_transformers_gives():
+    checkpoint = Checkpoint(DEFAULT_MODEL)
+    model = Model.load(checkpoint, memory_on("cpu"), "float32")
+    texts = ["Explain why the sky is blue.", "Hi", "Écris un poème sur la mer, s'il te plaît."]
+    prompts = [Tokenizer(checkpoint.folder).encode(text, as_chat=True) for text in texts]
+    ours = as_lists(generate(model, prompts, 48, stop_tokens=checkpoint.stop_tokens()), len(texts))
+
+    tokenizer = transformers.AutoTokenizer.from_pretrained(DEFAULT_MODEL)
+    reference = transformers.AutoModelForCausalLM.from_pretrained(DEFAULT_MODEL, dtype=torch.float32)
+    for text, prompt, tokens in zip(texts, prompts, ours, strict=True):
+        chat = [{"role": "user", "content": text}]
+        inputs = tokenizer.apply_chat_template(chat, add_generation_prompt=True, return_tensors="pt")
+        theirs = reference.generate(**inputs, max_new_tokens=48, do_sample=False)[0].tolist()
+        stop = [tokenizer.eos_token_id] if len(tokens) < 48 else []
+        assert prompt + tokens + stop == theirs
+
+
+@pytest.fixture(scope="module")
+def tiny_model(device, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("tiny")
+    random_model("llama", **TINY).save_pretrained(folder)
+    return Model.load(Checkpoint(str(folder)), memory_on(device), "bfloat16")
+
+
+def test_a_seed_repeats_the_text(tiny_model):
+    def run(seed):
+        return as_lists(generate(tiny_model, [[1, 2], [3]], 12, Sampler(1.0, 40, 0.9, seed)), 2)
+
+    assert run(1) == run(1) != run(2)
+
+
+def test_generation_ends_with_the_context(tiny_model):
+    tokens = as_lists(generate(tiny_model, [[5] * 126, [5] * 128], 10**12), 2)
+    assert [len(each) for each in tokens] == [3, 1]
+    for prompt in ([], [5] * 129):
+        with pytest.raises(ValueError, match="a prompt must have from 1 to 128 tokens"):
+            next(generate(tiny_model, [prompt], 1))
+    with pytest.raises(ValueError, match="token 211 is outside the vocabulary"):
+        next(generate(tiny_model, [[211]], 1))

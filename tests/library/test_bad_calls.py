@@ -1,0 +1,162 @@
+"""A bad call raises an error that names the operator and the argument, and writes nothing."""
+
+import pytest
+import torch
+
+from infini import ops
+from support.attention import int32
+from support.calls import NAMES, cloned, same_tensors, sample_calls, tensors_of
+from support.targets import needs_gpu
+
+VARLEN, KVCACHE = "flash_attn_varlen_func", "flash_attn_with_kvcache"
+SAMPLER, WRITER = "top_k_top_p_sampling_from_logits", "reshape_and_cache_flash"
+WRITTEN = ("out", "y", "residual", "query", "key_cache")
+
+
+def assert_refused(name, call, error, *fragments):
+    before = cloned(call)
+    with pytest.raises(error) as raised:
+        getattr(ops, name)(**call)
+    message = str(raised.value)
+    assert message.startswith(f"{name}: ")
+    for fragment in fragments:
+        assert fragment in message
+    assert same_tensors(call, before)
+
+
+def written_name(call):
+    return next(name for name in WRITTEN if name in call)
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_wrong_output_shape(name, device):
+    call = sample_calls(device)[name]
+    written = written_name(call)
+    call[written] = call[written][..., :-1].contiguous()
+    assert_refused(name, call, ValueError, "must", str(list(call[written].shape)))
+
+
+@pytest.mark.parametrize("name", [name for name in NAMES if name != "cast"])
+def test_wrong_output_dtype(name, device):
+    call = sample_calls(device)[name]
+    written = written_name(call)
+    call[written] = call[written].to(torch.int8)
+    assert_refused(name, call, TypeError, f"`{written}` must have dtype", "got int8")
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_output_that_overlaps_itself(name, device):
+    call = sample_calls(device)[name]
+    written = written_name(call)
+    call[written] = call[written][:1].expand_as(call[written])
+    assert_refused(name, call, ValueError, f"`{written}` is written and must not overlap itself")
+
+
+@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("slot", [7, 32, -1])
+def test_inactive_slot(name, slot, device):
+    call = sample_calls(device)[name] | {"implementation_index": slot}
+    assert_refused(name, call, ValueError, "`implementation_index`", f"got {slot}")
+
+
+@needs_gpu
+@pytest.mark.parametrize("name", NAMES)
+def test_mixed_devices(name):
+    call = sample_calls("cuda")[name]
+    last = list(tensors_of(call))[-1]
+    call[last] = call[last].cpu()
+    assert_refused(name, call, ValueError, f"`{last}` must be on nvidia:0", "got cpu:0")
+
+
+@pytest.mark.parametrize(
+    ("name", "argument", "value", "error"),
+    [
+        ("add", "other", torch.ones(5, 64, dtype=torch.bfloat16), ValueError),
+        ("add", "other", torch.ones(4, 64), TypeError),
+        ("add", "other", torch.ones(4, 64, dtype=torch.complex64), TypeError),
+        ("add", "other", "text", TypeError),
+        ("silu_and_mul", "input", torch.ones(4, 255, dtype=torch.bfloat16), ValueError),
+        ("embedding", "input", torch.ones(4), TypeError),
+        ("index_select", "dim", 2, ValueError),
+        ("index_select", "dim", 2**70, ValueError),
+        ("index_select", "dim", 0.5, TypeError),
+        ("rms_norm", "weight", torch.ones(64), ValueError),
+        ("softmax", "dim", -3, ValueError),
+        ("softmax", "dtype", torch.complex64, TypeError),
+        ("gemm", "b", torch.ones(63, 32, dtype=torch.bfloat16), ValueError),
+        ("linear", "bias", torch.ones(31, dtype=torch.bfloat16), ValueError),
+        ("rotary_embedding", "head_size", 0, ValueError),
+        ("rotary_embedding", "rope_dim_offset", 1, ValueError),
+        (WRITER, "kv_cache_dtype", "int4", NotImplementedError),
+        (WRITER, "slot_mapping", torch.arange(5), ValueError),
+        (VARLEN, "dropout_p", 0.1, NotImplementedError),
+        (VARLEN, "window_size", [1], ValueError),
+        (VARLEN, "cu_seqlens_k", torch.tensor([0, 4]), TypeError),
+        (VARLEN, "k", torch.ones(4, 3, 64, dtype=torch.bfloat16), ValueError),
+        (VARLEN, "return_attn_probs", True, ValueError),
+        (KVCACHE, "cache_seqlens", 513, ValueError),
+        (KVCACHE, "softcap", -1.0, ValueError),
+        (KVCACHE, "alibi_slopes", torch.ones(3), ValueError),
+        (KVCACHE, "k", torch.ones(4, 1, 2, 64, dtype=torch.bfloat16), ValueError),
+        (SAMPLER, "filter_apply_order", "any", ValueError),
+        (SAMPLER, "top_k", torch.arange(3), ValueError),
+        (SAMPLER, "offset", -1, ValueError),
+        (SAMPLER, "temperature", -1.0, ValueError),
+    ],
+)
+def test_bad_argument(name, argument, value, error, device):
+    value = value.to(device) if isinstance(value, torch.Tensor) else value
+    assert_refused(name, sample_calls(device)[name] | {argument: value}, error, f"`{argument}`")
+
+
+@pytest.mark.parametrize(
+    ("name", "argument", "value"),
+    [
+        ("embedding", "input", torch.tensor([0, 1, 2, 8])),
+        ("embedding", "input", torch.tensor([0, 1, 2, -1])),
+        ("index_select", "index", torch.tensor([0, 1, 2, 8])),
+        ("rotary_embedding", "positions", torch.tensor([0, 1, 2, 8])),
+        (WRITER, "slot_mapping", torch.tensor([0, 1, 2, 8])),
+        (VARLEN, "cu_seqlens_q", int32([0, 5])),
+        (VARLEN, "cu_seqlens_k", int32([3, 2])),
+        (VARLEN, "max_seqlen_q", 3),
+        (KVCACHE, "cache_seqlens", int32([1, 1, 1, 513])),
+        (KVCACHE, "block_table", int32([[0, 1]] * 3 + [[0, 4]])),
+        (KVCACHE, "cache_batch_idx", int32([0, 1, 2, 4])),
+        (KVCACHE, "cache_leftpad", int32([0, 0, 0, 301])),
+        (SAMPLER, "indices", int32([0, 1, 2, 4])),
+    ],
+)
+def test_index_out_of_range_on_the_cpu(name, argument, value):
+    assert_refused(name, sample_calls("cpu")[name] | {argument: value}, ValueError, f"`{argument}`")
+
+
+def test_integers_need_a_whole_alpha():
+    x = torch.arange(4)
+    call = dict(input=x, other=x, alpha=0.5, out=x.clone())
+    assert_refused("add", call, ValueError, "`alpha` must be a whole number")
+
+
+def test_output_that_partly_overlaps_an_input():
+    x = torch.arange(9.0)
+    call = dict(input=x[:8], other=x[:8], out=x[1:])
+    assert_refused("add", call, ValueError, "`out` is written and must not overlap `input`")
+
+
+@pytest.mark.parametrize(("name", "keys"), [("gemm", "a b y"), ("matmul", "input other out")])
+def test_a_product_cannot_be_in_place(name, keys):
+    assert_refused(name, dict.fromkeys(keys.split(), torch.ones(4, 4)), ValueError, "overlap")
+
+
+def test_rank_limit():
+    x = torch.ones([1] * 17)
+    assert_refused("mul", dict(input=x, other=x), ValueError, "at most 16 dimensions, got 17")
+    assert ops.mul(x[0], x[0]).shape == x[0].shape
+
+
+@needs_gpu
+def test_gpu_attention_refuses_float32_before_appending():
+    call = sample_calls("cuda")[KVCACHE]
+    call |= {name: call[name].float() for name in ("q", "k_cache", "v_cache", "out")}
+    call["k"] = call["v"] = torch.ones(4, 1, 2, 64, device="cuda")
+    assert_refused(KVCACHE, call, NotImplementedError, "float32")

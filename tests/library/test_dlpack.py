@@ -1,0 +1,59 @@
+"""Tensors that offer nothing but `__dlpack__`."""
+
+import ctypes
+
+import numpy as np
+import pytest
+
+from infini import ops
+
+
+class ManagedTensor(ctypes.Structure):
+    _fields_ = (
+        ("data", ctypes.c_void_p),
+        ("device", ctypes.c_int32 * 2),
+        ("ndim", ctypes.c_int32),
+        ("dtype", ctypes.c_uint8 * 4),
+        ("shape", ctypes.POINTER(ctypes.c_int64)),
+        ("strides", ctypes.POINTER(ctypes.c_int64)),
+        ("byte_offset", ctypes.c_uint64),
+        ("manager_and_deleter", ctypes.c_void_p * 2),
+    )
+
+
+class Exporter:
+    def __init__(self, export):
+        self._export = export
+
+    def __dlpack__(self, **keywords):
+        return self._export(**keywords)
+
+    def __dlpack_device__(self):
+        return 1, 0
+
+
+@pytest.mark.parametrize("strides", [(ctypes.c_int64 * 2)(4, 1), None])
+def test_byte_offset_and_null_strides(strides):
+    values = np.arange(16, dtype=np.float32)
+    shape = (ctypes.c_int64 * 2)(2, 4)
+    tensor = ManagedTensor(values.ctypes.data, (1, 0), 2, (2, 32, 1, 0), shape, strides, 16)
+    prototype = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.c_char_p, ctypes.c_void_p)
+    new_capsule = prototype(("PyCapsule_New", ctypes.pythonapi))
+    out = np.empty((2, 4), np.float32)
+    ops.copy(Exporter(lambda: new_capsule(ctypes.byref(tensor), b"dltensor", None)), False, out)
+    assert out.tolist() == [[4, 5, 6, 7], [8, 9, 10, 11]]
+
+
+def test_the_read_only_flag():
+    x, out = np.ones(3), np.zeros(3)
+    x.flags.writeable = False
+    ops.add(Exporter(x.__dlpack__), x, Exporter(out.__dlpack__))
+    assert out.tolist() == [2] * 3
+    with pytest.raises(ValueError, match="read-only"):
+        ops.add(out, out, Exporter(x.__dlpack__))
+
+
+def test_an_unknown_framework_cannot_allocate():
+    x = Exporter(np.ones(3).__dlpack__)
+    with pytest.raises(TypeError, match="not for Exporter; pass them in"):
+        ops.add(x, x)

@@ -1,0 +1,108 @@
+"""Threads, forks, imports and instruction sets."""
+
+import os
+import platform
+import shutil
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from infini import ops
+from infini.ops import _core
+from support.calls import cloned, same_tensors, sample_calls
+from support.processes import run_python
+
+PRODUCT = """
+import numpy as np
+from infini import ops
+
+def product(size):
+    ones = np.ones((size, size), np.float32)
+    assert (ops.gemm(ones, ones) == size).all()
+"""
+
+
+def test_calls_from_several_threads(device):
+    def run_all(calls):
+        calls = {name: cloned(call) for name, call in calls.items()}
+        for name, call in calls.items():
+            getattr(ops, name)(**call)
+        return calls
+
+    batches = [sample_calls(device, tokens) for tokens in (1, 3, 5, 8)] * 10
+    with ThreadPoolExecutor(6) as pool:
+        for calls, results in zip(batches, pool.map(run_all, batches), strict=True):
+            assert all(same_tensors(results[name], each) for name, each in run_all(calls).items())
+
+
+def test_a_long_call_lets_other_threads_run():
+    x, y = np.ones((1500, 1500), np.float32), np.zeros((1500, 1500), np.float32)
+    worker = threading.Thread(target=ops.gemm, args=(x, x, y))
+    # Only a thread that runs during the call can find the output half written.
+    states = set()
+    worker.start()
+    while worker.is_alive():
+        states.add((y.item(0), y.item(-1)))
+    assert (1500, 0) in states
+
+
+def test_a_forked_child_can_multiply():
+    code = """
+import os
+product(512)
+if (child := os.fork()) == 0:
+    product(512)
+    os._exit(0)
+print(os.waitpid(child, 0)[1])
+"""
+    assert run_python(PRODUCT + code, timeout=60, OMP_NUM_THREADS="2").stdout == "0\n"
+
+
+@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="needs two cores")
+@pytest.mark.parametrize("imports", ["import torch, infini.ops", "import infini.ops, torch"])
+def test_torch_shares_our_threads(imports):
+    code = """
+import os, pathlib, re
+product(2048)
+torch.ones(2048, 2048).sin()
+maps = pathlib.Path("/proc/self/maps").read_text()
+print(len(set(re.findall(r"\\S*lib[gi]?omp\\S*", maps))))
+print(len({frozenset(os.sched_getaffinity(int(task))) for task in os.listdir("/proc/self/task")}))
+print(infini.ops._core.devices()[0][1])
+"""
+    result = run_python(imports + PRODUCT + code, OMP_NUM_THREADS="2", OMP_PROC_BIND="true")
+    runtimes, core_sets, description = result.stdout.splitlines()
+    assert runtimes == "1"
+    assert int(core_sets) >= 2
+    assert description.endswith("2 threads")
+
+
+def test_importing_needs_no_framework():
+    code = "import sys, infini.ops; print({'torch', 'numpy'} & set(sys.modules))"
+    assert run_python(code).stdout == "set()\n"
+
+
+@pytest.mark.skipif(
+    platform.machine() != "x86_64" or not shutil.which("qemu-x86_64"), reason="needs qemu-user on x86-64"
+)
+@pytest.mark.parametrize(("cpu", "isa"), [("Haswell", "avx2"), ("Nehalem", "baseline")])
+def test_an_older_cpu(cpu, isa):
+    code = PRODUCT + "product(64); print(ops._core.devices()[0][1])"
+    assert run_python(code, launcher=["qemu-x86_64", "-cpu", cpu]).stdout.startswith(isa)
+
+
+ISAS = ["baseline", "avx2", "avx512"]
+
+
+@pytest.mark.parametrize("isa", ISAS[: ISAS.index(_core.devices()[0][1].split(",")[0])])
+def test_the_operators_on_each_narrower_instruction_set(isa):
+    folder = Path(__file__).parents[1] / "operators"
+    command = [sys.executable, "-m", "pytest", "-q", "-x", "-k", "cpu-0", str(folder)]
+    environment = os.environ | {"INFINI_OPS_MAX_CPU_ISA": isa}
+    result = subprocess.run(command, env=environment, capture_output=True, text=True)
+    assert result.returncode == 0, result.stdout

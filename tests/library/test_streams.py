@@ -1,0 +1,96 @@
+"""Streams, CUDA graphs and devices."""
+
+import pytest
+import torch
+
+from infini import ops
+from support.calls import NAMES, cloned, same_tensors, sample_calls, tensors_of
+from support.targets import needs_gpu
+
+pytestmark = needs_gpu
+
+LONG_CYCLES = 200_000_000
+
+
+def scramble(call):
+    for tensor in tensors_of(call).values():
+        if tensor.is_cuda and tensor.is_floating_point():
+            tensor.normal_()
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_captured_call_follows_its_inputs(name):
+    function, call = getattr(ops, name), sample_calls("cuda")[name]
+    function(**call)
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        function(**call)
+    for _ in range(2):
+        scramble(call)
+        expected = cloned(call)
+        function(**expected)
+        graph.replay()
+        assert same_tensors(call, expected)
+
+
+@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("explicit", [False, True])
+def test_a_call_waits_its_turn_and_never_synchronizes(name, explicit):
+    function, ready = getattr(ops, name), sample_calls("cuda")[name]
+    expected, call = cloned(ready), cloned(ready)
+    function(**expected)
+    scramble(call)
+    torch.cuda.synchronize()
+    stream = torch.cuda.Stream()
+    with torch.cuda.stream(stream):
+        torch.cuda._sleep(LONG_CYCLES)
+        for key, tensor in tensors_of(call).items():
+            tensor.copy_(ready[key])
+        if not explicit:
+            function(**call)
+    if explicit:
+        function(**call, stream=stream.cuda_stream)
+    assert not stream.query()
+    stream.synchronize()
+    assert same_tensors(call, expected)
+
+
+def test_stream_0_is_the_default_stream():
+    x, out = torch.zeros(2, 4, device="cuda")
+    torch.cuda._sleep(LONG_CYCLES)
+    x.fill_(1)
+    with torch.cuda.stream(torch.cuda.Stream()):
+        ops.add(x, x, out, stream=0)
+    assert out.tolist() == [2] * 4
+
+
+def test_replays_draw_afresh_when_the_offset_advances():
+    logits, out = torch.zeros(1, 1000, device="cuda"), torch.zeros(1, dtype=torch.int32, device="cuda")
+    offset, step = torch.tensor([0], device="cuda"), torch.tensor([1], device="cuda")
+    fixed = logits, torch.tensor([0]), torch.tensor([1.0]), None, "top_k_first", True, False
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        with pytest.raises(ValueError, match="`seed` must be given during a graph capture"):
+            ops.top_k_top_p_sampling_from_logits(*fixed, out=out)
+        ops.top_k_top_p_sampling_from_logits(*fixed, 7, offset, out)
+        ops.add(offset, step, offset)
+
+    def series():
+        offset.zero_()
+        return [graph.replay() or out.item() for _ in range(100)]
+
+    first = series()
+    assert len(set(first)) > 80
+    assert series() == first
+
+
+@pytest.mark.skipif(torch.cuda.device_count() < 2, reason="needs two GPUs")
+@pytest.mark.parametrize("name", NAMES)
+def test_a_device_that_is_not_current(name):
+    here, there = sample_calls("cuda:0")[name], sample_calls("cuda:1")[name]
+    getattr(ops, name)(**here)
+    getattr(ops, name)(**there)
+    assert torch.cuda.current_device() == 0
+    assert all(torch.equal(x.cpu(), there[key].cpu()) for key, x in tensors_of(here).items())
+    with pytest.raises(ValueError, match="must be on nvidia:0"):
+        ops.add(*(torch.ones(1, device=f"cuda:{index}") for index in (0, 1)))

@@ -1,0 +1,111 @@
+import math
+
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from support.accuracy import assert_identical, assert_rounded, exact
+from support.arena import Arena
+from support.targets import FLOATS, each_target
+
+floats = st.sampled_from(FLOATS)
+extents = st.sampled_from([1, 2, 5, 8, 9, 16, 33, 64, 300])
+
+
+def sum_error(depth):
+    """For a float32 sum of products of standard normal numbers."""
+    return 1e-6 * (depth + 4)
+
+
+@each_target("gemm")
+@given(st.data(), extents, extents, extents, floats)
+def test_gemm(op, data, m, n, k, dtype):
+    with Arena(data, op.device) as arena:
+
+        def operand(rows, columns, transposed):
+            shape = [*arena.choice(batch, []), *((columns, rows) if transposed else (rows, columns))]
+            # Exact in TF32 too.
+            tensor = arena.place(arena.values(shape, torch.bfloat16).to(dtype))
+            return tensor, exact(tensor).mT if transposed else exact(tensor)
+
+        batch = arena.choice([], [1], [3])
+        trans_a, trans_b = arena.choice(None, 0, 1, True), arena.choice(None, False, 1)
+        alpha, beta = arena.choice(None, -0.5), arena.choice(None, 0.0, 2.0)
+        (a, left), (b, right) = operand(m, k, trans_a), operand(k, n, trans_b)
+        c_shape = arena.choice(None, [], [n], [m, 1], [*batch, m, n])
+        c = None if c_shape is None else arena.random(c_shape, dtype)
+        y = arena.output([*batch, m, n], dtype)
+        op(a, b, c, alpha, beta, trans_a, trans_b, y)
+        expected = (alpha or 1) * left @ right
+        if c is not None:
+            expected = expected + (1 if beta is None else beta) * exact(c)
+        assert_rounded(y, expected.expand(y.shape), absolute=sum_error(k))
+
+
+@each_target("gemm")
+def test_gemm_accumulates_into_y(op):
+    a, y = torch.ones(4, 8, device=op.device), torch.full([4, 4], 10.0, device=op.device)
+    op(a, a, y, 2.0, 3.0, False, True, y)
+    assert (y == 46).all()
+
+
+@each_target("gemm")
+def test_gemm_never_reads_y_without_c(op):
+    a, y = torch.ones(4, 4, device=op.device), torch.full([4, 4], math.nan, device=op.device)
+    op(a, a, None, 1.0, 1.0, None, None, y)
+    assert (y == 4).all()
+    op(a, a, y.fill_(math.nan))
+    assert (y == 4).all()
+
+
+@each_target("linear")
+@pytest.mark.parametrize("rows", [1, 20])
+def test_linear_of_no_features_is_the_bias(op, rows):
+    x, weight = torch.ones(rows, 0, device=op.device), torch.ones(30, 0, device=op.device)
+    bias, out = torch.arange(30.0, device=op.device), torch.full([rows, 30], math.nan, device=op.device)
+    op(x, weight, out=out)
+    assert (out == 0).all()
+    assert_identical(op(x, weight, bias), bias.expand(rows, 30))
+
+
+@each_target("matmul")
+@given(st.data(), extents, extents, extents, floats)
+def test_matmul(op, data, m, n, k, dtype):
+    with Arena(data, op.device) as arena:
+        a = arena.random(arena.choice([k], [m, k], [3, m, k], [2, 1, m, k], [2, 3, m, k]), dtype)
+        b = arena.random(arena.choice([k], [k, n], [3, k, n], [1, k, n], [2, 3, k, n]), dtype)
+        expected = exact(a) @ exact(b)
+        out = arena.output(expected.shape, dtype)
+        op(a, b, out)
+        assert_rounded(out, expected, absolute=sum_error(k))
+
+
+@each_target("linear")
+@given(st.data(), st.lists(st.sampled_from([1, 3, 7]), max_size=3), extents, extents, floats)
+def test_linear(op, data, rows, n, k, dtype):
+    with Arena(data, op.device) as arena:
+        x, weight = arena.random([*rows, k], dtype), arena.random([n, k], dtype)
+        bias = arena.random([n], dtype) if arena.flag() else None
+        out = arena.output([*rows, n], dtype)
+        op(x, weight, bias, out)
+        expected = exact(x) @ exact(weight).T + (0 if bias is None else exact(bias))
+        assert_rounded(out, expected, absolute=sum_error(k))
+
+
+@each_target("linear")
+@pytest.mark.parametrize(("m", "n", "k"), [(1, 1030, 4099), (7, 520, 1024), (540, 530, 777)])
+def test_linear_across_blocks_and_threads(op, m, n, k):
+    generator = torch.Generator().manual_seed(0)
+    x, weight, bias = (
+        torch.randn(shape, generator=generator).to(op.device, torch.bfloat16)
+        for shape in ([m, k], [n, k], [n])
+    )
+    expected = exact(x) @ exact(weight).T + exact(bias)
+    assert_rounded(op(x, weight, bias), expected, absolute=sum_error(k))
+
+
+@each_target("matmul")
+def test_matmul_of_more_batches_than_one_launch_holds(op):
+    x = torch.arange(70000.0, device=op.device).view(-1, 1, 1)
+    assert_identical(op(x.repeat(1, 1, 2), torch.ones(70000, 2, 1, device=op.device)), 2 * x)

@@ -1,0 +1,88 @@
+import math
+
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from support.accuracy import assert_identical, assert_rounded, exact
+from support.arena import Arena, shapes
+from support.targets import FLOATS, each_target
+
+floats = st.sampled_from(FLOATS)
+row_shapes = shapes() | st.sampled_from([(3, 4096), (2, 20000), (2, 2501), (300, 128)])
+
+
+def rms_norm(x, weight, eps):
+    x = exact(x)
+    return x * exact(weight) / (x.square().mean(-1, keepdim=True) + eps).sqrt()
+
+
+@each_target("rms_norm")
+@given(st.data(), row_shapes, floats, floats, st.sampled_from([None, 1e-5, 0.5]))
+def test_rms_norm(op, data, shape, dtype, weight_dtype, eps):
+    with Arena(data, op.device) as arena:
+        in_place = arena.flag()
+        x, weight = arena.random(shape, dtype, written=in_place), arena.random(shape[-1:], weight_dtype)
+        out = x if in_place else arena.output(shape, dtype)
+        expected = rms_norm(x, weight, eps or 1e-6)
+        op(x, weight, *([eps] if eps else []), out)
+        assert_rounded(out, expected)
+
+
+@each_target("fused_add_rms_norm")
+@given(st.data(), row_shapes, floats, st.booleans())
+def test_fused_add_rms_norm(op, data, shape, dtype, weighted):
+    with Arena(data, op.device) as arena:
+        x, residual = (arena.random(shape, dtype, written=True) for _ in range(2))
+        weight = arena.random(shape[-1:], dtype) if weighted else None
+        total = (x.float() + residual.float()).to(dtype)
+        op(x, residual, weight, 1e-5)
+        assert_identical(residual, total)
+        assert_rounded(x, rms_norm(total, weight if weighted else torch.ones(1), 1e-5))
+
+
+@each_target("rms_norm")
+def test_rms_norm_of_heads_inside_wider_rows(op):
+    rows = torch.randn(3, 4096).to(op.device, torch.bfloat16)
+    weight = torch.randn(128).to(op.device, torch.bfloat16)
+    heads = rows[:, :2048].view(3, 16, 128)
+    expected, rest = op(heads.contiguous(), weight), rows[:, 2048:].clone()
+    op(heads, weight, heads)
+    assert_identical(heads, expected)
+    assert_identical(rows[:, 2048:], rest)
+
+
+@each_target("rms_norm")
+def test_rms_norm_squares_do_not_overflow(op):
+    x = torch.tensor([[300], [-60000], [0]]).to(op.device, torch.float16).repeat(1, 4096)
+    assert op(x, torch.ones_like(x[0]), 1e-6).tolist() == [[1] * 4096, [-1] * 4096, [0] * 4096]
+
+
+@each_target("softmax")
+@given(st.data(), shapes(0) | row_shapes, st.sampled_from([*FLOATS, torch.float64]))
+def test_softmax(op, data, shape, dtype):
+    with Arena(data, op.device) as arena:
+        rank = max(len(shape), 1)
+        dim = arena.integer(-rank, rank - 1)
+        source = arena.choice(dtype, dtype, torch.float32, torch.bfloat16)
+        in_place = source == dtype and arena.flag()
+        x = arena.place(arena.values(shape, source) * 3, written=in_place)
+        out = x if in_place else arena.output(shape, dtype)
+        expected = exact(x.to(dtype)).softmax(dim)
+        op(x, dim, dtype if source != dtype or arena.flag() else None, out)
+        assert_rounded(out, expected, absolute=1e-7)
+
+
+@each_target("softmax")
+def test_softmax_of_extreme_rows(op):
+    rows = [[1e30, 0, -1e30], [-math.inf, 5, 5], [0, math.nan, 0], [-math.inf] * 3]
+    expected = torch.tensor([[1, 0, 0], [0, 0.5, 0.5], [math.nan] * 3, [math.nan] * 3])
+    assert_identical(op(torch.tensor(rows, device=op.device), -1), expected)
+
+
+@each_target("softmax", slots=[0])
+@pytest.mark.parametrize("width", [151936, 1_100_001])
+def test_softmax_of_a_long_row(op, width):
+    x = torch.randn(width, generator=torch.Generator().manual_seed(0))
+    torch.testing.assert_close(exact(op(x.to(op.device), 0)), exact(x).softmax(0), rtol=5e-6, atol=0)

@@ -1,0 +1,84 @@
+import math
+
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from support.accuracy import assert_identical, assert_rounded, exact
+from support.arena import Arena
+from support.rotary import rotate
+from support.targets import FLOATS, each_target
+
+floats = st.sampled_from(FLOATS)
+
+
+@each_target("rotary_embedding")
+@given(st.data(), st.sampled_from([[1], [5], [2, 3]]), floats, floats, st.booleans(), st.booleans())
+def test_rotary_embedding(op, data, tokens, dtype, table_dtype, is_neox, inverse):
+    with Arena(data, op.device) as arena:
+        size, turned, offset = arena.choice((128, 128, 0), (64, 32, 16), (20, 10, 3), (2, 2, 0))
+        positions = arena.place(arena.indices(tokens, 9), contiguous=True)
+        table = arena.random([9, turned], table_dtype, dense_rows=True)
+        cos, sin = exact(table)[positions.cpu()].unsqueeze(-2).chunk(2, -1)
+
+        def heads(count):
+            values = arena.values([*tokens, count, size], dtype)
+            expected = exact(values)
+            part = expected[..., offset:]
+            part.copy_(rotate(part, cos, -sin if inverse else sin, interleaved=not is_neox))
+            shaped = values.flatten(-2) if arena.flag() else values
+            return arena.place(shaped, written=True, dense_rows=True), expected.view(shaped.shape)
+
+        query, expected_query = heads(arena.choice(2, 80))
+        key, expected_key = heads(2) if arena.flag() else (None, None)
+        options = (offset, inverse) if offset or inverse else ()
+        op(positions, query, key, table, size, is_neox, *options)
+        assert_rounded(query, expected_query)
+        if key is not None:
+            assert_rounded(key, expected_key)
+
+
+@each_target("reshape_and_cache_flash")
+@given(st.data(), st.sampled_from([1, 5, 16]), st.sampled_from([1, 6, 64]), floats)
+def test_reshape_and_cache_flash(op, data, block_size, size, dtype):
+    with Arena(data, op.device) as arena:
+        tokens = [arena.random([6, 3, size], dtype, dense_rows=True) for _ in range(2)]
+        shape = [7, block_size, 3, size]
+        caches = [arena.random(shape, dtype, dense_rows=True, written=True) for _ in range(2)]
+        slots = arena.permutation(7 * block_size + 2)[: arena.integer(0, 6)] - 2
+        expected = [cache.cpu().clone() for cache in caches]
+        for cache, source in zip(expected, tokens, strict=True):
+            for token, slot in enumerate(slots.tolist()):
+                if slot >= 0:
+                    cache[divmod(slot, block_size)] = source[token].cpu()
+        scale = torch.ones(arena.choice([], [1], [3]), device=op.device)
+        op(*tokens, arena.place(slots, contiguous=True), scale, scale, "auto", *caches)
+        for cache, wanted in zip(caches, expected, strict=True):
+            assert_identical(cache, wanted)
+
+
+@each_target("reshape_and_cache_flash")
+def test_padding_tokens_are_not_stored(op):
+    memory = torch.full([3, 2, 4, 2, 8], 7.0, device=op.device)
+    tokens = torch.tensor([1, math.nan, 2, math.nan], device=op.device).view(4, 1, 1).repeat(1, 2, 8)
+    scale = torch.ones(1, device=op.device)
+    slots = torch.tensor([5, -1, 0, -1], device=op.device)
+    op(tokens, tokens, slots, scale, scale, "auto", memory[1], memory[2])
+    written = [2, 7, 7, 7, 7, 1, 7, 7]
+    assert_identical(memory.view(24, 16), torch.tensor([[7.0] * 8 + written * 2]).T.expand(24, 16))
+
+
+@each_target("reshape_and_cache_flash", devices=["cuda"], slots=[0])
+def test_gpu_skips_a_slot_past_the_cache(op):
+    memory = torch.zeros(4, 2, 4, 1, 8, device="cuda")
+    tokens, scale = torch.ones(2, 1, 8, device="cuda"), torch.ones(1, device="cuda")
+    slots = torch.tensor([8, 2**40], device="cuda")
+    op(tokens, tokens, slots, scale, scale, "auto", memory[0], memory[2])
+    assert not memory.any()
+
+
+@each_target("rotary_embedding", devices=["cuda"], slots=[0])
+def test_gpu_skips_a_position_outside_the_table(op):
+    query = torch.ones(3, 16, device="cuda")
+    op(torch.tensor([-1, 0, 4], device="cuda"), query, None, torch.zeros(4, 16, device="cuda"), 16, True)
+    assert query.sum(1).tolist() == [16, 0, 16]

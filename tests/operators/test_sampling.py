@@ -1,0 +1,195 @@
+import math
+
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from infini import ops
+from support.accuracy import assert_identical, exact
+from support.arena import Arena, shapes
+from support.targets import FLOATS, INTEGERS, each_target, needs_gpu
+
+SAMPLER = "top_k_top_p_sampling_from_logits"
+
+
+@each_target("argmax")
+@given(st.data(), shapes(0), st.sampled_from([*FLOATS, torch.float64, *INTEGERS]), st.booleans())
+def test_argmax(op, data, shape, dtype, keepdim):
+    with Arena(data, op.device) as arena:
+        values = arena.values(shape, dtype)
+        if dtype.is_floating_point:
+            values = values.round()  # For ties.
+            values[values == -2] = arena.choice(-math.inf, math.nan, math.inf)
+        dim = arena.choice(None, *range(-len(shape), len(shape)))
+        expected = values.argmax(dim, keepdim)
+        out = arena.output(expected.shape, torch.int64)
+        op(arena.place(values), dim, keepdim, out)
+        assert_identical(out, expected)
+
+
+@each_target("argmax")
+@pytest.mark.parametrize("width", [151936, 1_000_001])
+def test_argmax_takes_the_first_of_a_long_row(op, width):
+    x = torch.zeros(3, width, device=op.device)
+    x[0, [77777, 150000]] = x[1, -1] = 1
+    assert op(x, 1, False).tolist() == [77777, width - 1, 0]
+
+
+def sample(op, logits, k, p, *, draws=1, order="top_k_first", check_nan=False, seed=0, **more):
+    """Gives [draws, rows]."""
+    logits = logits.to(op.device).repeat(draws, 1)
+    k, p = torch.full([len(logits)], k), torch.full([len(logits)], p, dtype=torch.float64)
+    options = {"filter_apply_order": order, "deterministic": True, "check_nan": check_nan}
+    return op(logits, k, p, **options, seed=seed, **more).cpu().view(draws, -1)
+
+
+def distribution(logits, k, p, order, temperature=1.0):
+    """By sorting, in float64."""
+    ranked, tokens = exact(logits).sort(descending=True, stable=True)
+    shares = (ranked / temperature).softmax(0)
+    if 0 < k <= len(shares):
+        shares[k:] = 0
+    if order == "top_k_first":
+        shares /= shares.sum()
+    if 0 < p < 1:
+        shares[shares.cumsum(0) - shares >= p] = 0
+    return torch.zeros_like(shares).scatter(0, tokens, shares / shares.sum())
+
+
+def assert_follows(tokens, shares):
+    """A chi-squared test, with rare tokens pooled, that a right sampler fails once in 10^6."""
+    counts = tokens.flatten().bincount(minlength=len(shares)).double()
+    assert counts[shares == 0].sum() == 0
+    expected = shares * tokens.numel()
+    rare = expected < 10
+    counts = torch.cat([counts[~rare], counts[rare].sum(0, keepdim=True)])
+    expected = torch.cat([expected[~rare], expected[rare].sum(0, keepdim=True)])
+    statistic = ((counts - expected).square() / expected.clamp(min=10)).sum()
+    assert torch.special.gammaincc(torch.tensor(len(counts) / 2), statistic / 2) > 1e-6
+
+
+@each_target(SAMPLER)
+@pytest.mark.parametrize("order", ["top_k_first", "joint"])
+@pytest.mark.parametrize(
+    ("vocabulary", "k", "p"),
+    [(50, 0, 1), (50, 99, 0), (333, 7, 1), (333, -1, 0.6), (2500, 40, 0.5), (2500, 1500, 0.9)],
+)
+def test_draws_follow_the_filtered_distribution(op, order, vocabulary, k, p):
+    logits = 2 * torch.randn(vocabulary, generator=torch.Generator().manual_seed(vocabulary))
+    tokens = sample(op, logits[None], k, p, draws=4000, order=order)
+    assert_follows(tokens, distribution(logits, k, p, order))
+
+
+@each_target(SAMPLER, slots=[0])
+@pytest.mark.parametrize("temperature", [0.3, 2.0])
+def test_temperature(op, temperature):
+    logits = torch.linspace(-2, 2, 30)
+    tokens = sample(op, logits[None], 20, 0.9, draws=4000, temperature=temperature)
+    assert_follows(tokens, distribution(logits, 20, 0.9, "top_k_first", temperature))
+    assert sample(op, logits[None], 20, 0.9, draws=9, temperature=0).unique().tolist() == [29]
+
+
+def philox(seed, draw):
+    key, x = [seed % 2**32, seed >> 32], [draw % 2**32, draw >> 32, 0, 0]
+    for _ in range(10):
+        a, b = divmod(0xD2511F53 * x[0], 2**32), divmod(0xCD9E8D57 * x[2], 2**32)
+        x = [b[0] ^ x[1] ^ key[0], b[1], a[0] ^ x[3] ^ key[1], a[1]]
+        key = [(key[0] + 0x9E3779B9) % 2**32, (key[1] + 0xBB67AE85) % 2**32]
+    return x[1] << 32 | x[0]
+
+
+def test_the_reference_generator_gives_the_published_value():
+    assert philox(0, 0) == 0xE169C58D_6627E8D5
+
+
+@each_target(SAMPLER, slots=[0])
+@given(st.data(), st.sampled_from([1, 9, 1000, 5003, 40000]), st.sampled_from([*FLOATS, torch.float64]))
+def test_each_draw_is_the_one_that_the_generator_defines(op, data, vocabulary, dtype):
+    with Arena(data, op.device) as arena:
+        logits = arena.place((arena.values([3, vocabulary], torch.float32) * 3).to(dtype))
+        k = torch.tensor([arena.choice(0, 1, 5, 50, 1024, 3000) for _ in range(3)])
+        p = torch.tensor([arena.choice(1.0, 0.31, 0.93) for _ in range(3)])
+        heat = torch.tensor([arena.choice(1.0, 0.7) for _ in range(3)])
+        order = arena.choice("top_k_first", "joint")
+        seed, offset = arena.choice(0, 2**40 + 1), arena.choice(0, 2**32 - 2)
+        rows = arena.choice(None, torch.tensor([2, 2, 0, 1]), torch.tensor([1], dtype=torch.int32))
+        out = arena.output(*(([3], torch.int32) if rows is None else (rows.shape, rows.dtype)))
+
+        def anywhere(tensor):
+            return arena.place(tensor) if arena.flag() else tensor
+
+        op(
+            *(logits, anywhere(k), anywhere(p), None if rows is None else arena.place(rows)),
+            *(order, True, False),
+            *(anywhere(torch.tensor(n)) if arena.flag() else n for n in (seed, offset)),
+            *(anywhere(heat), out),
+        )
+        for index, token in enumerate(out.tolist()):
+            row = index if rows is None else rows[index]
+            shares = distribution(logits[row], k[row], p[row], order, heat[row])
+            point = philox(seed, offset + index) / 2**64
+            assert shares[token] > 0
+            assert shares[:token].sum() - 1e-5 <= point <= shares[: token + 1].sum() + 1e-5
+
+
+@needs_gpu
+def test_the_gpu_draws_what_the_cpu_draws():
+    logits = torch.randn(300, 20000, generator=torch.Generator().manual_seed(0))
+    parameters = torch.arange(300) % 70, torch.linspace(0.1, 1, 300), None
+    cpu, gpu = (
+        ops.top_k_top_p_sampling_from_logits(each, *parameters, "top_k_first", True, False, 5, 0)
+        for each in (logits, logits.cuda())
+    )
+    assert_identical(gpu, cpu)
+
+
+@each_target(SAMPLER, slots=[0])
+def test_rows_with_no_finite_logit(op):
+    logits = torch.full([3, 32000], -math.inf)
+    logits[0], logits[2, 7] = math.nan, 0
+    tokens = sample(op, logits, 50, 0.9, draws=20)
+    assert ((tokens >= 0) & (tokens < 32000)).all()
+    assert (tokens[:, 2] == 7).all()
+
+
+@each_target(SAMPLER, slots=[0])
+def test_the_lower_index_wins_a_tie(op):
+    tokens = sample(op, torch.tensor([[0.5, 0.25, 0.25, 0]]).log(), 2, 1.0, draws=20000)
+    assert_follows(tokens, torch.tensor([2 / 3, 1 / 3, 0, 0], dtype=torch.float64))
+    assert sample(op, torch.zeros(1, 9000), 3, 1.0, draws=99).unique().tolist() == [0, 1, 2]
+
+
+@each_target(SAMPLER, slots=[0])
+@pytest.mark.parametrize("dtype", FLOATS, ids=str)
+@pytest.mark.parametrize("p", [1e-4, 1e-8])
+def test_a_tiny_top_p_keeps_the_best(op, dtype, p):
+    logits = torch.zeros(1, 4096, dtype=dtype)
+    logits[0, 3000] = 1
+    assert sample(op, logits, 0, p, draws=200).unique().tolist() == [3000]
+
+
+@each_target(SAMPLER)
+def test_an_impossible_token_is_never_drawn(op):
+    tokens = sample(op, torch.tensor([[0, 0, -math.inf]]), 0, 1.0, draws=5000)
+    assert_follows(tokens, torch.tensor([0.5, 0.5, 0], dtype=torch.float64))
+
+
+@each_target(SAMPLER)
+def test_a_seed_repeats_and_no_seed_does_not(op):
+    def draw(**options):
+        return sample(op, torch.zeros(1, 1000), 0, 1.0, draws=20, **options).tolist()
+
+    assert draw(seed=3, offset=8) == draw(seed=3, offset=8)
+    assert draw(seed=3) != draw(seed=4)
+    assert draw(seed=None) != draw(seed=None)
+
+
+@each_target(SAMPLER, slots=[0])
+def test_check_nan(op):
+    logits = torch.tensor([[0, 9e9], [math.nan, 0]])
+    if op.device == "cpu":
+        with pytest.raises(ValueError, match=r"`logits` must hold no NaN, got one at \[1, 0\]"):
+            sample(op, logits, 0, 1.0, check_nan=True)
+    else:
+        assert sample(op, logits, 0, 1.0, check_nan=True).tolist() == [[1, -1]]

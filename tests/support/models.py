@@ -1,0 +1,48 @@
+"""Random checkpoints, and the same logits from transformers and from the decoder."""
+
+import torch
+import transformers
+
+from infiniops.decoder import PagedCache
+
+TINY = {
+    "vocab_size": 211,
+    "hidden_size": 64,
+    "intermediate_size": 96,
+    "num_hidden_layers": 2,
+    "num_attention_heads": 4,
+    "num_key_value_heads": 2,
+    "max_position_embeddings": 128,
+    "initializer_range": 0.1,
+}
+
+
+def random_model(model_type, **options):
+    torch.manual_seed(0)
+    config = transformers.AutoConfig.for_model(model_type, **options)
+    model = transformers.AutoModelForCausalLM.from_config(config, dtype=torch.float32).eval()
+    for parameter in model.parameters():
+        if parameter.ndim == 1:  # Norms start as ones and biases as zeros, which would hide faults.
+            parameter.data += 0.1 * torch.randn_like(parameter)
+    return model.requires_grad_(False)
+
+
+def reference_logits(model, sequences, steps):
+    """[sequences, steps + 1, vocabulary]: after each prompt, and after each of the last tokens."""
+    inputs = [torch.tensor([tokens], device=model.device) for tokens in sequences]
+    return torch.cat([model(each, logits_to_keep=steps + 1).logits for each in inputs]).double().cpu()
+
+
+def decoder_logits(model, sequences, steps, page_size=16):
+    """The same, as one ragged prefill and then `steps` decode steps."""
+    pages = sum(len(tokens) // page_size + 1 for tokens in sequences)
+    cache = PagedCache(model.config, model.memory, model.dtype, pages, page_size)
+    feeds = [[tokens[:-steps] for tokens in sequences]]
+    feeds += [[[tokens[step]] for tokens in sequences] for step in range(-steps, 0)]
+    logits = [model.forward(cache.extend(dict(enumerate(feed))), cache).tolist() for feed in feeds]
+    return torch.tensor(logits, dtype=torch.float64).transpose(0, 1)
+
+
+def random_sequences(lengths, vocabulary):
+    generator = torch.Generator().manual_seed(1)
+    return [torch.randint(vocabulary, [n], generator=generator).tolist() for n in lengths]

@@ -1,0 +1,48 @@
+"""The devices and slots that a test runs on."""
+
+from dataclasses import dataclass
+
+import pytest
+import torch
+
+from infini import ops
+from infini.ops import _core
+
+FLOATS = [torch.float32, torch.float16, torch.bfloat16]
+INTEGERS = [torch.int8, torch.int16, torch.int32, torch.int64, torch.uint8]
+WIDE_UNSIGNED = [torch.uint16, torch.uint32, torch.uint64]
+
+needs_gpu = pytest.mark.skipif(
+    "nvidia" not in _core.platforms() or not torch.cuda.is_available(),
+    reason="needs an NVIDIA GPU, and a build with WITH_NVIDIA",
+)
+DEVICES = ["cpu", pytest.param("cuda", marks=needs_gpu)]
+
+
+@dataclass(frozen=True)
+class Target:
+    """Calling it calls one implementation of an operator."""
+
+    name: str
+    device: str
+    slot: int
+
+    def __call__(self, *args, **keywords):
+        return getattr(ops, self.name)(*args, **keywords, implementation_index=self.slot)
+
+
+def each_target(name, devices=("cpu", "cuda"), slots=range(32)):
+    """Runs a test with `op` set to each implementation of an operator."""
+    return pytest.mark.parametrize(
+        "op",
+        [
+            pytest.param(
+                Target(name, device, slot),
+                id=f"{device}-{slot}",
+                marks=[needs_gpu] if device == "cuda" else [],
+            )
+            for device in devices
+            for slot in _core.active_slots(name, device) or [0]
+            if slot in slots
+        ],
+    )
