@@ -13,21 +13,32 @@ if(yaml_is_missing)
                       "${Python_EXECUTABLE} -m pip install pyyaml")
 endif()
 
+set(torch off)
+if(WITH_TORCH)
+  set(torch on)
+elseif(WITH_TORCH STREQUAL "" AND AUTO_DETECT_BACKENDS)
+  set(torch auto)
+endif()
+
 set(INFINI_OPS_GENERATED "${PROJECT_BINARY_DIR}/generated")
 execute_process(
-  COMMAND "${Python_EXECUTABLE}" -B -m codegen
+  COMMAND "${Python_EXECUTABLE}" -B -X utf8 -m codegen
           --root "${PROJECT_SOURCE_DIR}" --output "${INFINI_OPS_GENERATED}"
           --platforms ${INFINI_OPS_PLATFORMS} --isas ${INFINI_OPS_ISAS}
+          --torch ${torch} "--ops=${INFINI_OPS_OPS}"
+          "--torch-ops=${INFINI_OPS_TORCH_OPS}"
+          "--linked-ops=${INFINI_OPS_LINKED_OPS}"
   WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}/tools"
   RESULT_VARIABLE codegen_failed
   ERROR_VARIABLE codegen_error
   ERROR_STRIP_TRAILING_WHITESPACE)
 if(codegen_failed)
-  # The leading space keeps CMake from wrapping the message.
-  message(FATAL_ERROR " ${codegen_error}")
+  return()
 endif()
 include("${INFINI_OPS_GENERATED}/manifest.cmake")
 
 file(GLOB_RECURSE codegen_inputs CONFIGURE_DEPENDS
      schema/*.yaml src/*.yaml tools/codegen/*.py)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${codegen_inputs})
+file(GLOB default_selection CONFIGURE_DEPENDS ops.json)  # In case one appears.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS
+             ${codegen_inputs} "${INFINI_OPS_CONFIGURE_INPUTS}")

@@ -14,6 +14,10 @@ endif()
 
 install(TARGETS infiniops EXPORT InfiniOps
         LIBRARY DESTINATION ${root}lib INCLUDES DESTINATION ${root}include)
+get_property(plugins GLOBAL PROPERTY INFINI_OPS_PLUGIN_TARGETS)
+if(plugins)
+  install(TARGETS ${plugins} LIBRARY DESTINATION ${root}lib)
+endif()
 install(DIRECTORY include/ "${INFINI_OPS_GENERATED}/include/"
         DESTINATION ${root}include)
 

@@ -9,17 +9,22 @@ target_compile_options(infiniops_internal INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wno-missing-field-initializers>"
   "$<$<COMPILE_LANGUAGE:CXX>:-fno-math-errno>")
 
+# What kernels build on, in the library and in its plugins alike.
+add_library(infiniops_rules STATIC
+  src/core/fail.cc
+  src/core/overlap.cc
+  src/core/views.cc
+  src/ops/checks.cc
+  ${INFINI_OPS_SELECTED_RULE_SOURCES})
+target_link_libraries(infiniops_rules PUBLIC infiniops_internal)
+
 add_library(infiniops SHARED
   src/core/build.cc
   src/core/device.cc
   src/core/dispatch.cc
-  src/core/fail.cc
   src/core/operands.cc
-  src/core/overlap.cc
   src/core/tensor.cc
-  src/core/views.cc
   src/native/runtime.cc
-  src/ops/checks.cc
   "${INFINI_OPS_GENERATED}/src/dispatch_table.cc"
   ${INFINI_OPS_SELECTED_SOURCES})
 add_library(InfiniOps::infiniops ALIAS infiniops)
@@ -28,9 +33,14 @@ target_compile_features(infiniops PUBLIC cxx_std_17)
 target_include_directories(infiniops INTERFACE
   "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
   "$<BUILD_INTERFACE:${INFINI_OPS_GENERATED}/include>")
-target_link_libraries(infiniops PRIVATE "$<BUILD_INTERFACE:infiniops_internal>")
+target_link_libraries(infiniops PRIVATE "$<BUILD_INTERFACE:infiniops_rules>")
 target_link_options(infiniops PRIVATE
   LINKER:--no-undefined LINKER:--exclude-libs,ALL LINKER:-Bsymbolic-functions)
+
+if(INFINI_OPS_TORCH_CXX11_ABI STREQUAL "0")
+  target_compile_definitions(infiniops_internal INTERFACE _GLIBCXX_USE_CXX11_ABI=0)
+  target_compile_definitions(infiniops INTERFACE _GLIBCXX_USE_CXX11_ABI=0)
+endif()
 
 foreach(platform IN LISTS INFINI_OPS_PLATFORMS)
   string(TOUPPER "${platform}" platform)

@@ -24,7 +24,8 @@ bool IsInteger(PyObject* object, Strictness strictness) {
 }
 
 bool IsFloat(PyObject* object, Strictness strictness) {
-  if (strictness == Strictness::kExact) return PyFloat_Check(object);
+  if (strictness == Strictness::kExact)
+    return PyFloat_Check(object) || PyLong_CheckExact(object);
   return Converts(object, PyNumber_Float);
 }
 
@@ -39,11 +40,13 @@ Span<PyObject*> Items(PyObject* list) {
           static_cast<size_t>(PySequence_Fast_GET_SIZE(list))};
 }
 
-bool IsListOf(Kind element, PyObject* object, Strictness strictness) {
+bool IsListOf(Kind element, PyObject* object, Strictness strictness,
+              bool may_have_gaps = false) {
   if (!PyList_Check(object) && !PyTuple_Check(object)) return false;
   const Span<PyObject*> items = Items(object);
   return std::all_of(items.begin(), items.end(), [&](PyObject* item) {
-    return Accepts(element, item, strictness);
+    return (may_have_gaps && item == Py_None) ||
+           Accepts(element, item, strictness);
   });
 }
 
@@ -53,7 +56,26 @@ double ReadFloat(PyObject* object) {
   return value;
 }
 
+template <typename List, typename ReadItem>
+List ReadList(PyObject* object, ReadItem read) {
+  List list;
+  // By index, since reading an item runs Python code, which may change the
+  // list.
+  for (size_t i = 0; i < Items(object).size(); ++i)
+    list.push_back(read(nb::borrow(Items(object)[i]).ptr()));
+  return list;
+}
+
+std::vector<int64_t> ReadIntegers(PyObject* object) {
+  return ReadList<std::vector<int64_t>>(object, ReadInteger);
+}
+
 void ReadAs(Kind kind, PyObject* object, TensorReader& tensors, Value& value) {
+  const auto read_tensor = [&](PyObject* item) {
+    std::optional<Tensor> tensor;
+    if (item != Py_None) tensors.Read(item, tensor);
+    return tensor;
+  };
   switch (kind) {
     case Kind::kTensor:
       value.read_only = tensors.Read(object, value.tensor);
@@ -74,9 +96,26 @@ void ReadAs(Kind kind, PyObject* object, TensorReader& tensors, Value& value) {
       value.text = ReadText(object);
       break;
     case Kind::kIntList:
-      for (PyObject* item : Items(object)) {
-        value.integers.push_back(ReadInteger(item));
+      if (Items(object).size() > kMaxRank) {
+        value.list = ReadIntegers(object);
+      } else {
+        value.list = ReadList<Dims<int64_t>>(object, ReadInteger);
       }
+      break;
+    case Kind::kIntLists:
+      value.list =
+          ReadList<std::vector<std::vector<int64_t>>>(object, ReadIntegers);
+      break;
+    case Kind::kFloatList:
+      value.list = ReadList<std::vector<double>>(object, ReadFloat);
+      break;
+    case Kind::kTensorList:
+      value.list = ReadList<std::vector<Tensor>>(
+          object, [&](PyObject* item) { return read_tensor(item).value(); });
+      break;
+    case Kind::kOptionalTensorList:
+      value.list =
+          ReadList<std::vector<std::optional<Tensor>>>(object, read_tensor);
       break;
     case Kind::kTensorOrInt:
       return ReadAs(IsTensor(object) ? Kind::kTensor : Kind::kInt, object,
@@ -105,6 +144,14 @@ bool Accepts(Kind kind, PyObject* object, Strictness strictness) {
       return PyUnicode_Check(object);
     case Kind::kIntList:
       return IsListOf(Kind::kInt, object, strictness);
+    case Kind::kIntLists:
+      return IsListOf(Kind::kIntList, object, strictness);
+    case Kind::kFloatList:
+      return IsListOf(Kind::kFloat, object, strictness);
+    case Kind::kTensorList:
+    case Kind::kOptionalTensorList:
+      return IsListOf(Kind::kTensor, object, strictness,
+                      kind == Kind::kOptionalTensorList);
     case Kind::kTensorOrInt:
       return Accepts(Kind::kTensor, object, strictness) ||
              IsInteger(object, strictness);
@@ -131,6 +178,14 @@ const char* Describe(Kind kind) {
       return "a str";
     case Kind::kIntList:
       return "a list of ints";
+    case Kind::kIntLists:
+      return "a list of lists of ints";
+    case Kind::kFloatList:
+      return "a list of floats";
+    case Kind::kTensorList:
+      return "a list of tensors";
+    case Kind::kOptionalTensorList:
+      return "a list of tensors or None";
     case Kind::kTensorOrInt:
       return "a tensor or an int";
     case Kind::kTensorOrFloat:

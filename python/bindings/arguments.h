@@ -11,7 +11,7 @@
 namespace infini::ops::python {
 
 enum class Strictness {
-  kExact,       // Tells bool from int, and either from float.
+  kExact,       // Tells bool from int, and lets only an int pass for a float.
   kConverting,  // Also takes what converts without loss, such as NumPy scalars.
 };
 

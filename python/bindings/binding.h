@@ -19,6 +19,10 @@ enum class Kind : std::uint8_t {
   kDataType,
   kString,
   kIntList,
+  kIntLists,
+  kFloatList,
+  kTensorList,
+  kOptionalTensorList,
   kTensorOrInt,
   kTensorOrFloat,
 };

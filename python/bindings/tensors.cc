@@ -159,6 +159,18 @@ void ReadExchanged(nb::handle object, const dlpack::ExchangeApi& api,
   FromDLPack(view, DataTypeOf(view), *device, tensor);
 }
 
+// torch negates lazily only the imaginary parts of a conjugate, and asking it
+// costs more than all the rest of reading a tensor.
+bool MayBeImaginaryParts(const Tensor& tensor) {
+  const Span<Tensor::Stride> strides = tensor.strides();
+  for (size_t dim = 0; dim < strides.size(); ++dim) {
+    if (strides[dim] % 2 != 0 && tensor.shape()[dim] > 1) return false;
+  }
+  return tensor.dtype() == DataType::kFloat16 ||
+         tensor.dtype() == DataType::kFloat32 ||
+         tensor.dtype() == DataType::kFloat64;
+}
+
 // Naming a NumPy dtype takes microseconds, so each is named once.
 DataType NumPyDataType(nb::handle array) {
   static const nb::handle kKnown = nb::dict().release();
@@ -211,10 +223,6 @@ DataType ReadDataType(nb::handle dtype) {
 
 bool TensorReader::Read(nb::handle object, std::optional<Tensor>& tensor) {
   const TypeTraits traits = TraitsOf(object);
-  if (traits.is_neg != nullptr &&
-      nb::handle(traits.is_neg)(object).is(Py_True)) {
-    FailValue("its negative bit is set; call `resolve_neg()` first");
-  }
   if (!first_) first_ = object;
   bool read_only = false;
   if (traits.route == Route::kExchangeApi) {
@@ -225,6 +233,10 @@ bool TensorReader::Read(nb::handle object, std::optional<Tensor>& tensor) {
     read_only = ReadNumPy(object, tensor);
   } else {
     read_only = ReadCapsule(object, tensor);
+  }
+  if (traits.is_neg != nullptr && MayBeImaginaryParts(*tensor) &&
+      nb::handle(traits.is_neg)(object).is(Py_True)) {
+    FailValue("its negative bit is set; call `resolve_neg()` first");
   }
   if (object.is(first_)) device_ = tensor->device();
   elements_ += tensor->numel();

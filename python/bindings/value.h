@@ -5,6 +5,7 @@
 #include <optional>
 #include <string_view>
 #include <type_traits>
+#include <variant>
 #include <vector>
 
 #include "infini/ops/tensor.h"
@@ -13,6 +14,8 @@ namespace infini::ops::python {
 
 // One argument, read from Python. The members that its kind uses are set.
 struct Value {
+  Value() {}  // NOLINT(modernize-use-equals-default): zeroes nothing large.
+
   // `Type` is the parameter's type in the operator's `Args`.
   template <typename Type>
   decltype(auto) As() const {
@@ -25,7 +28,10 @@ struct Value {
   int64_t integer = 0;
   double real = 0;
   std::string_view text;
-  std::vector<int64_t> integers;
+  std::variant<std::monostate, Dims<int64_t>, std::vector<int64_t>,
+               std::vector<std::vector<int64_t>>, std::vector<double>,
+               std::vector<Tensor>, std::vector<std::optional<Tensor>>>
+      list;
 
  private:
   const Tensor& Get(Tensor* /*tag*/) const { return *tensor; }
@@ -41,7 +47,13 @@ struct Value {
     return static_cast<DataType>(integer);
   }
   std::string_view Get(std::string_view* /*tag*/) const { return text; }
-  Span<int64_t> Get(Span<int64_t>* /*tag*/) const { return integers; }
+  template <typename T>
+  Span<T> Get(Span<T>* /*tag*/) const {
+    if constexpr (std::is_same_v<T, int64_t>) {
+      if (const auto* few = std::get_if<Dims<T>>(&list)) return *few;
+    }
+    return std::get<std::vector<T>>(list);
+  }
 
   template <typename T>
   std::optional<T> Get(std::optional<T>* /*tag*/) const {

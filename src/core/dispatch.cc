@@ -65,8 +65,10 @@ void Dispatch(const Form& form, const CallOptions& options,
   if (options.mode == CallOptions::Mode::kCall && TracesCalls()) {
     Trace(form, implementation);
   }
-  const bool writes = CheckOperands(operands, device, form.aliasing);
-  if (form.check != nullptr) {
+  const bool checks = !implementation.checks_itself;
+  const bool writes =
+      CheckOperands(operands, device, checks ? form.aliasing : Aliasing::kAny);
+  if (checks && form.check != nullptr) {
     form.check(args);
     if (!writes) return;  // So no kernel has to handle an empty output.
   }

@@ -20,6 +20,8 @@ struct Implementation {
   Device::Type platform;
   std::size_t slot;
   ErasedKernel kernel;
+  // An ATen function has its own rules, which allow more than ours.
+  bool checks_itself = false;
 };
 
 // One `Args` struct of an operator, and all that serves it.

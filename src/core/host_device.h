@@ -28,6 +28,9 @@ INFINI_OPS_HOST_DEVICE To BitCast(const From& from) {
   return to;
 }
 
+// Operator classes have these names too.
+inline namespace scalar {
+
 template <typename T>
 INFINI_OPS_HOST_DEVICE constexpr T Min(T a, T b) {
   return b < a ? b : a;
@@ -42,6 +45,8 @@ template <typename T>
 INFINI_OPS_HOST_DEVICE constexpr T Clamp(T value, T low, T high) {
   return Min(Max(value, low), high);
 }
+
+}  // namespace scalar
 
 template <typename A, typename B>
 INFINI_OPS_HOST_DEVICE constexpr auto CeilDiv(A a, B b) {

@@ -15,7 +15,7 @@ def test_generate_streams_text_without_torch():
         import sys
         sys.modules["torch"] = None
         from infiniops.cli import main
-        main(["generate", "--device=cpu", "--temperature=0", "--max-new-tokens=3", "--raw", "1 2 3 4"])
+        main([*"generate --device=cpu --temperature=0 --max-new-tokens=3 --raw".split(), "1 2 3 4"])
     """)
     assert result.stdout == " 5 \n"
     assert re.search(r"3 new tokens at [\d.]+ tokens/s", result.stderr)

@@ -1,14 +1,18 @@
 """The decoder against transformers."""
 
+import functools
+
 import pytest
 import torch
 import transformers
 
+from infini import ops
 from infiniops.bench.models import QWEN3_0_6B
 from infiniops.cli import DEFAULT_MODEL
 from infiniops.decoder import Checkpoint, Config, Model, Sampler, Tokenizer, generate, memory_on
+from support.calls import NAMES
 from support.models import TINY, decoder_logits, random_model, random_sequences, reference_logits
-from support.targets import needs_gpu
+from support.targets import needs_aten, needs_gpu
 
 LLAMA3_ROPE = {
     "rope_type": "llama3",
@@ -48,13 +52,30 @@ def test_logits_of_ragged_batches(model_type, options, device, tmp_path):
     assert error_of(logits, reference_logits(reference, sequences, steps=3)) < tolerance
 
 
+@needs_aten
+def test_the_decoder_runs_on_aten_alone(device, tmp_path, monkeypatch):
+    reference = random_model("qwen3", **TINY, head_dim=32)
+    reference.save_pretrained(tmp_path)
+    for name in NAMES:
+        monkeypatch.setattr(
+            ops, name, functools.partial(getattr(ops, name), implementation_index=8)
+        )
+    dtype, tolerance = ("float32", 1e-5) if device == "cpu" else ("float16", 1e-2)
+    model = Model.load(Checkpoint(str(tmp_path)), memory_on(device), dtype)
+    sequences = random_sequences([70, 4, 19], TINY["vocab_size"])
+    logits = decoder_logits(model, sequences, steps=3)
+    assert error_of(logits, reference_logits(reference, sequences, steps=3)) < tolerance
+
+
 @needs_gpu
 def test_qwen3_in_bfloat16_is_as_accurate_as_transformers():
     with torch.device("cuda"):
         reference = random_model(**QWEN3_0_6B)
     weights = {name: value.bfloat16() for name, value in reference.state_dict().items()}
     reference.load_state_dict(weights)
-    model = Model(Config.from_json(QWEN3_0_6B), lambda name, _: weights[name], memory_on("cuda"), "bfloat16")
+    model = Model(
+        Config.from_json(QWEN3_0_6B), lambda name, _: weights[name], memory_on("cuda"), "bfloat16"
+    )
     sequences = random_sequences([600, 9, 136], QWEN3_0_6B["vocab_size"])
     truth = reference_logits(reference.double(), sequences, steps=8)
     for parameter in reference.parameters():  # Not the buffer of rotary speeds.
@@ -73,10 +94,14 @@ def test_a_real_checkpoint_gives_the_tokens_that_transformers_gives():
     ours = as_lists(generate(model, prompts, 48, stop_tokens=checkpoint.stop_tokens()), len(texts))
 
     tokenizer = transformers.AutoTokenizer.from_pretrained(DEFAULT_MODEL)
-    reference = transformers.AutoModelForCausalLM.from_pretrained(DEFAULT_MODEL, dtype=torch.float32)
+    reference = transformers.AutoModelForCausalLM.from_pretrained(
+        DEFAULT_MODEL, dtype=torch.float32
+    )
     for text, prompt, tokens in zip(texts, prompts, ours, strict=True):
         chat = [{"role": "user", "content": text}]
-        inputs = tokenizer.apply_chat_template(chat, add_generation_prompt=True, return_tensors="pt")
+        inputs = tokenizer.apply_chat_template(
+            chat, add_generation_prompt=True, return_tensors="pt"
+        )
         theirs = reference.generate(**inputs, max_new_tokens=48, do_sample=False)[0].tolist()
         stop = [tokenizer.eos_token_id] if len(tokens) < 48 else []
         assert prompt + tokens + stop == theirs

@@ -13,7 +13,9 @@ from support.calls import NAMES, cloned, same_tensors, sample_calls
 from support.processes import run_python
 
 RETURNING = [
-    name for name, call in sample_calls("cpu").items() if {"out", "y"} & set(call) and name != "cast"
+    name
+    for name, call in sample_calls("cpu").items()
+    if {"out", "y"} & set(call) and name != "cast"
 ]
 
 
@@ -144,7 +146,9 @@ def test_byte_swapped_arrays_are_refused():
         ops.mul(np.ones(2, ">f4"), np.ones(2, ">f4"))
 
 
-@pytest.mark.parametrize(("value", "traces"), [("1", True), ("yes", True), ("01", False), ("", False)])
+@pytest.mark.parametrize(
+    ("value", "traces"), [("1", True), ("yes", True), ("01", False), ("", False)]
+)
 def test_tracing(value, traces):
     code = """
         import numpy as np

@@ -37,7 +37,9 @@ def test_byte_offset_and_null_strides(strides):
     values = np.arange(16, dtype=np.float32)
     shape = (ctypes.c_int64 * 2)(2, 4)
     tensor = ManagedTensor(values.ctypes.data, (1, 0), 2, (2, 32, 1, 0), shape, strides, 16)
-    prototype = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.c_char_p, ctypes.c_void_p)
+    prototype = ctypes.PYFUNCTYPE(
+        ctypes.py_object, ctypes.c_void_p, ctypes.c_char_p, ctypes.c_void_p
+    )
     new_capsule = prototype(("PyCapsule_New", ctypes.pythonapi))
     out = np.empty((2, 4), np.float32)
     ops.copy(Exporter(lambda: new_capsule(ctypes.byref(tensor), b"dltensor", None)), False, out)

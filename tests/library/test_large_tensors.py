@@ -1,4 +1,4 @@
-"""Offsets past 2^31 elements. On the CPU, untouched pages cost nothing, so strides stand in for size."""
+"""Offsets past 2^31 elements. On the CPU, strides over untouched pages stand in for size."""
 
 import torch
 

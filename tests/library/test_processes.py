@@ -88,11 +88,31 @@ def test_importing_needs_no_framework():
 
 
 @pytest.mark.skipif(
-    platform.machine() != "x86_64" or not shutil.which("qemu-x86_64"), reason="needs qemu-user on x86-64"
+    platform.machine() != "x86_64" or not shutil.which("qemu-x86_64"),
+    reason="needs qemu-user on x86-64",
 )
 @pytest.mark.parametrize(("cpu", "isa"), [("Haswell", "avx2"), ("Nehalem", "baseline")])
 def test_an_older_cpu(cpu, isa):
-    code = PRODUCT + "product(64); print(ops._core.devices()[0][1])"
+    # Not with NumPy, whose own BLAS may not run there.
+    code = """
+        from array import array
+        from types import SimpleNamespace as Object
+        from infini import ops
+
+        def matrix(values):
+            return Object(
+                data_ptr=lambda: values.buffer_info()[0],
+                shape=[64, 64],
+                stride=lambda: [64, 1],
+                dtype="float32",
+                device=Object(type="cpu", index=None),
+            )
+
+        x, y = array("f", [1] * 4096), array("f", [0] * 4096)
+        ops.gemm(matrix(x), matrix(x), matrix(y))
+        assert set(y) == {64}
+        print(ops._core.devices()[0][1])
+    """
     assert run_python(code, launcher=["qemu-x86_64", "-cpu", cpu]).stdout.startswith(isa)
 
 

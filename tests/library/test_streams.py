@@ -1,11 +1,13 @@
 """Streams, CUDA graphs and devices."""
 
+import functools
+
 import pytest
 import torch
 
 from infini import ops
 from support.calls import NAMES, cloned, same_tensors, sample_calls, tensors_of
-from support.targets import needs_gpu
+from support.targets import needs_aten, needs_gpu
 
 pytestmark = needs_gpu
 
@@ -65,7 +67,10 @@ def test_stream_0_is_the_default_stream():
 
 
 def test_replays_draw_afresh_when_the_offset_advances():
-    logits, out = torch.zeros(1, 1000, device="cuda"), torch.zeros(1, dtype=torch.int32, device="cuda")
+    logits, out = (
+        torch.zeros(1, 1000, device="cuda"),
+        torch.zeros(1, dtype=torch.int32, device="cuda"),
+    )
     offset, step = torch.tensor([0], device="cuda"), torch.tensor([1], device="cuda")
     fixed = logits, torch.tensor([0]), torch.tensor([1.0]), None, "top_k_first", True, False
     graph = torch.cuda.CUDAGraph()
@@ -94,3 +99,28 @@ def test_a_device_that_is_not_current(name):
     assert all(torch.equal(x.cpu(), there[key].cpu()) for key, x in tensors_of(here).items())
     with pytest.raises(ValueError, match="must be on nvidia:0"):
         ops.add(*(torch.ones(1, device=f"cuda:{index}") for index in (0, 1)))
+
+
+@needs_aten
+@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("is_null", [False, True])
+def test_an_aten_slot_runs_on_the_given_stream_and_not_on_torch_s(name, is_null):
+    function = functools.partial(getattr(ops, name), implementation_index=8)
+    ready = sample_calls("cuda")[name]
+    ready |= {key: tensor.cuda() for key, tensor in tensors_of(ready).items()}
+    expected, call = cloned(ready), cloned(ready)
+    ours = torch.cuda.default_stream() if is_null else torch.cuda.Stream()
+    function(**expected, stream=ours.cuda_stream)
+    scramble(call)
+    torch.cuda.synchronize()
+    with torch.cuda.stream(ours):
+        torch.cuda._sleep(LONG_CYCLES)
+        for key, tensor in tensors_of(call).items():
+            tensor.copy_(ready[key])
+    # On torch's current stream, the call would run before its inputs arrive.
+    with torch.cuda.stream(current := torch.cuda.Stream()):
+        function(**call, stream=ours.cuda_stream)
+        assert torch.cuda.current_stream() == current
+    assert not ours.query()
+    torch.cuda.synchronize()
+    assert same_tensors(call, expected)

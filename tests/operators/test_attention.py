@@ -106,7 +106,9 @@ def test_kvcache(op, data, head_count, size, page_size):
             softmax_lse=lse,
         )
         for b, pair in enumerate(pairs):
-            expected = attend(q[b], *pair[pads[b] if pads else 0 :].unbind(1), scoring, row_slopes[b])
+            expected = attend(
+                q[b], *pair[pads[b] if pads else 0 :].unbind(1), scoring, row_slopes[b]
+            )
             assert_attention(out[b], expected[0])
             assert_log_sum_exp(lse[b], expected[1])
 

@@ -58,7 +58,7 @@ def test_index_select_of_a_scalar(op):
     assert_identical(op(x, torch.tensor([0], device=op.device), 0), x)
 
 
-@each_target("embedding", devices=["cuda"], slots=[0])
+@each_target("embedding", devices=["cuda"], slots=[0, 8])
 @pytest.mark.parametrize("stray", [-1, 4, 2**40])
 def test_gpu_leaves_the_row_of_a_stray_index(op, stray):
     out = torch.full([2, 8], 7.0, device="cuda")

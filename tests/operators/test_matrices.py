@@ -24,7 +24,10 @@ def test_gemm(op, data, m, n, k, dtype):
     with Arena(data, op.device) as arena:
 
         def operand(rows, columns, transposed):
-            shape = [*arena.choice(batch, []), *((columns, rows) if transposed else (rows, columns))]
+            shape = [
+                *arena.choice(batch, []),
+                *((columns, rows) if transposed else (rows, columns)),
+            ]
             # Exact in TF32 too.
             tensor = arena.place(arena.values(shape, torch.bfloat16).to(dtype))
             return tensor, exact(tensor).mT if transposed else exact(tensor)
@@ -63,7 +66,10 @@ def test_gemm_never_reads_y_without_c(op):
 @pytest.mark.parametrize("rows", [1, 20])
 def test_linear_of_no_features_is_the_bias(op, rows):
     x, weight = torch.ones(rows, 0, device=op.device), torch.ones(30, 0, device=op.device)
-    bias, out = torch.arange(30.0, device=op.device), torch.full([rows, 30], math.nan, device=op.device)
+    bias, out = (
+        torch.arange(30.0, device=op.device),
+        torch.full([rows, 30], math.nan, device=op.device),
+    )
     op(x, weight, out=out)
     assert (out == 0).all()
     assert_identical(op(x, weight, bias), bias.expand(rows, 30))
@@ -94,7 +100,9 @@ def test_linear(op, data, rows, n, k, dtype):
 
 
 @each_target("linear")
-@pytest.mark.parametrize(("m", "n", "k"), [(1, 1030, 4099), (7, 520, 1024), (540, 530, 777)])
+@pytest.mark.parametrize(
+    ("m", "n", "k"), [(1, 1030, 4099), (7, 520, 1024), (540, 530, 777), (301, 272, 1034)]
+)
 def test_linear_across_blocks_and_threads(op, m, n, k):
     generator = torch.Generator().manual_seed(0)
     x, weight, bias = (

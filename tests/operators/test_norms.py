@@ -23,7 +23,10 @@ def rms_norm(x, weight, eps):
 def test_rms_norm(op, data, shape, dtype, weight_dtype, eps):
     with Arena(data, op.device) as arena:
         in_place = arena.flag()
-        x, weight = arena.random(shape, dtype, written=in_place), arena.random(shape[-1:], weight_dtype)
+        x, weight = (
+            arena.random(shape, dtype, written=in_place),
+            arena.random(shape[-1:], weight_dtype),
+        )
         out = x if in_place else arena.output(shape, dtype)
         expected = rms_norm(x, weight, eps or 1e-6)
         op(x, weight, *([eps] if eps else []), out)
@@ -85,4 +88,6 @@ def test_softmax_of_extreme_rows(op):
 @pytest.mark.parametrize("width", [151936, 1_100_001])
 def test_softmax_of_a_long_row(op, width):
     x = torch.randn(width, generator=torch.Generator().manual_seed(0))
-    torch.testing.assert_close(exact(op(x.to(op.device), 0)), exact(x).softmax(0), rtol=5e-6, atol=0)
+    torch.testing.assert_close(
+        exact(op(x.to(op.device), 0)), exact(x).softmax(0), rtol=5e-6, atol=0
+    )

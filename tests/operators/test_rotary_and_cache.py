@@ -60,7 +60,9 @@ def test_reshape_and_cache_flash(op, data, block_size, size, dtype):
 @each_target("reshape_and_cache_flash")
 def test_padding_tokens_are_not_stored(op):
     memory = torch.full([3, 2, 4, 2, 8], 7.0, device=op.device)
-    tokens = torch.tensor([1, math.nan, 2, math.nan], device=op.device).view(4, 1, 1).repeat(1, 2, 8)
+    tokens = (
+        torch.tensor([1, math.nan, 2, math.nan], device=op.device).view(4, 1, 1).repeat(1, 2, 8)
+    )
     scale = torch.ones(1, device=op.device)
     slots = torch.tensor([5, -1, 0, -1], device=op.device)
     op(tokens, tokens, slots, scale, scale, "auto", memory[1], memory[2])
@@ -68,7 +70,7 @@ def test_padding_tokens_are_not_stored(op):
     assert_identical(memory.view(24, 16), torch.tensor([[7.0] * 8 + written * 2]).T.expand(24, 16))
 
 
-@each_target("reshape_and_cache_flash", devices=["cuda"], slots=[0])
+@each_target("reshape_and_cache_flash", devices=["cuda"], slots=[0, 8])
 def test_gpu_skips_a_slot_past_the_cache(op):
     memory = torch.zeros(4, 2, 4, 1, 8, device="cuda")
     tokens, scale = torch.ones(2, 1, 8, device="cuda"), torch.ones(1, device="cuda")
@@ -77,8 +79,15 @@ def test_gpu_skips_a_slot_past_the_cache(op):
     assert not memory.any()
 
 
-@each_target("rotary_embedding", devices=["cuda"], slots=[0])
+@each_target("rotary_embedding", devices=["cuda"], slots=[0, 8])
 def test_gpu_skips_a_position_outside_the_table(op):
     query = torch.ones(3, 16, device="cuda")
-    op(torch.tensor([-1, 0, 4], device="cuda"), query, None, torch.zeros(4, 16, device="cuda"), 16, True)
+    op(
+        torch.tensor([-1, 0, 4], device="cuda"),
+        query,
+        None,
+        torch.zeros(4, 16, device="cuda"),
+        16,
+        True,
+    )
     assert query.sum(1).tolist() == [16, 0, 16]

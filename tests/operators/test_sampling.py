@@ -81,7 +81,7 @@ def test_draws_follow_the_filtered_distribution(op, order, vocabulary, k, p):
     assert_follows(tokens, distribution(logits, k, p, order))
 
 
-@each_target(SAMPLER, slots=[0])
+@each_target(SAMPLER, slots=[0, 8])
 @pytest.mark.parametrize("temperature", [0.3, 2.0])
 def test_temperature(op, temperature):
     logits = torch.linspace(-2, 2, 30)
@@ -103,8 +103,10 @@ def test_the_reference_generator_gives_the_published_value():
     assert philox(0, 0) == 0xE169C58D_6627E8D5
 
 
-@each_target(SAMPLER, slots=[0])
-@given(st.data(), st.sampled_from([1, 9, 1000, 5003, 40000]), st.sampled_from([*FLOATS, torch.float64]))
+@each_target(SAMPLER, slots=[0, 8])
+@given(
+    st.data(), st.sampled_from([1, 9, 1000, 5003, 40000]), st.sampled_from([*FLOATS, torch.float64])
+)
 def test_each_draw_is_the_one_that_the_generator_defines(op, data, vocabulary, dtype):
     with Arena(data, op.device) as arena:
         logits = arena.place((arena.values([3, vocabulary], torch.float32) * 3).to(dtype))
@@ -144,7 +146,7 @@ def test_the_gpu_draws_what_the_cpu_draws():
     assert_identical(gpu, cpu)
 
 
-@each_target(SAMPLER, slots=[0])
+@each_target(SAMPLER, slots=[0, 8])
 def test_rows_with_no_finite_logit(op):
     logits = torch.full([3, 32000], -math.inf)
     logits[0], logits[2, 7] = math.nan, 0
@@ -153,14 +155,14 @@ def test_rows_with_no_finite_logit(op):
     assert (tokens[:, 2] == 7).all()
 
 
-@each_target(SAMPLER, slots=[0])
+@each_target(SAMPLER, slots=[0, 8])
 def test_the_lower_index_wins_a_tie(op):
     tokens = sample(op, torch.tensor([[0.5, 0.25, 0.25, 0]]).log(), 2, 1.0, draws=20000)
     assert_follows(tokens, torch.tensor([2 / 3, 1 / 3, 0, 0], dtype=torch.float64))
     assert sample(op, torch.zeros(1, 9000), 3, 1.0, draws=99).unique().tolist() == [0, 1, 2]
 
 
-@each_target(SAMPLER, slots=[0])
+@each_target(SAMPLER, slots=[0, 8])
 @pytest.mark.parametrize("dtype", FLOATS, ids=str)
 @pytest.mark.parametrize("p", [1e-4, 1e-8])
 def test_a_tiny_top_p_keeps_the_best(op, dtype, p):

@@ -62,7 +62,9 @@ def attend(q, k, v, scoring, slopes=None):
     scores = scores.masked_fill(~visible, -math.inf)
     blind = ~visible.any(-1)
     weights = scores.softmax(-1).masked_fill(blind[:, None], 0)
-    return torch.einsum("hij,jhd->ihd", weights, v), scores.logsumexp(-1).masked_fill(blind, math.inf)
+    return torch.einsum("hij,jhd->ihd", weights, v), scores.logsumexp(-1).masked_fill(
+        blind, math.inf
+    )
 
 
 def assert_attention(actual, reference):

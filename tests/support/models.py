@@ -30,7 +30,9 @@ def random_model(model_type, **options):
 def reference_logits(model, sequences, steps):
     """[sequences, steps + 1, vocabulary]: after each prompt, and after each of the last tokens."""
     inputs = [torch.tensor([tokens], device=model.device) for tokens in sequences]
-    return torch.cat([model(each, logits_to_keep=steps + 1).logits for each in inputs]).double().cpu()
+    return (
+        torch.cat([model(each, logits_to_keep=steps + 1).logits for each in inputs]).double().cpu()
+    )
 
 
 def decoder_logits(model, sequences, steps, page_size=16):

@@ -16,6 +16,9 @@ needs_gpu = pytest.mark.skipif(
     "nvidia" not in _core.platforms() or not torch.cuda.is_available(),
     reason="needs an NVIDIA GPU, and a build with WITH_NVIDIA",
 )
+needs_aten = pytest.mark.skipif(not hasattr(ops, "abs"), reason="needs a build with WITH_TORCH")
+# In torch's slots these are ATen's own functions, so tests/aten holds them to torch's results.
+ATEN_FUNCTIONS = ("add", "argmax", "index_select", "linear", "matmul", "mul", "softmax")
 DEVICES = ["cpu", pytest.param("cuda", marks=needs_gpu)]
 
 
@@ -43,6 +46,6 @@ def each_target(name, devices=("cpu", "cuda"), slots=range(32)):
             )
             for device in devices
             for slot in _core.active_slots(name, device) or [0]
-            if slot in slots
+            if slot in slots and not (name in ATEN_FUNCTIONS and slot in (1, 8))
         ],
     )

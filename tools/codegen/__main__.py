@@ -4,11 +4,10 @@ import argparse
 import sys
 from pathlib import Path
 
+from .build import Options, configure
 from .emit import bindings, cmake, headers, stub, table
+from .emit.plugins import Plugins
 from .errors import ConfigurationError
-from .implementations import load_implementations
-from .schema import load_operators
-from .selection import select
 
 
 def _parse_arguments() -> argparse.Namespace:
@@ -17,6 +16,9 @@ def _parse_arguments() -> argparse.Namespace:
     parser.add_argument("--output", type=Path, required=True, help="the generator's own folder")
     parser.add_argument("--platforms", nargs="+", required=True)
     parser.add_argument("--isas", nargs="+", required=True, help="narrowest first")
+    parser.add_argument("--torch", choices=("on", "off", "auto"), default="off")
+    for option in ("--ops", "--torch-ops", "--linked-ops"):
+        parser.add_argument(option, default="")
     return parser.parse_args()
 
 
@@ -33,15 +35,16 @@ def _write(folder: Path, files: dict[str, str]) -> None:
 
 
 def _generate(arguments: argparse.Namespace) -> None:
-    operators = load_operators(arguments.root)
-    implementations = load_implementations(arguments.root, operators)
-    selection = select(operators, implementations, arguments.platforms)
+    given = {key: value for key, value in vars(arguments).items() if key not in ("output", "isas")}
+    build = configure(Options(**given))
+    plugins = Plugins(build)
     files = {
-        **headers.emit(selection),
-        **table.emit(selection, arguments.isas),
-        **bindings.emit(selection),
-        **stub.emit(selection),
-        **cmake.emit(selection),
+        **headers.emit(build.selection),
+        **table.emit(build.selection, arguments.platforms, arguments.isas, plugins),
+        **plugins.emit(),
+        **bindings.emit(build.selection),
+        **stub.emit(build.selection),
+        **cmake.emit(build, plugins, arguments.output),
     }
     _write(arguments.output, files)
 

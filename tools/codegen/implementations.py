@@ -1,26 +1,18 @@
-"""Implementations, as the `impl.yaml` files under `src` declare them."""
+"""Implementations, as the `impl.yaml` files under `src` and the ATen catalog declare them."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from . import yaml_files
-from .errors import ConfigurationError, suggestion
+from .aten import AtenCall, Catalog
+from .errors import ConfigurationError, quoted, suggestion
+from .schema import Form
 
 SLOT_COUNT = 32
-PLATFORMS = (
-    "cpu",
-    "nvidia",
-    "cambricon",
-    "ascend",
-    "metax",
-    "moore",
-    "iluvatar",
-    "hygon",
-    "thead",
-    "mars",
-)
+# The platforms that torch may run on.
+TORCH_PLATFORMS = ("cpu", "nvidia", "metax")
 
 
 @dataclass(frozen=True)
@@ -29,41 +21,79 @@ class Implementation:
     platform: str
     slot: int
     # Below `infini::ops`. With `{isa}`, there is one for each instruction set.
-    symbol: str
+    symbol: str = ""
+    backend: Literal["native", "torch", "linked"] = "native"
     sources: tuple[Path, ...] = ()
     # Compiled once for each CPU instruction set.
     simd_sources: tuple[Path, ...] = ()
+    # In place of a symbol, by `Form.number`.
+    aten_calls: Mapping[int, AtenCall] | None = None
+
+    def serves(self, form: Form) -> bool:
+        return self.aten_calls is None or form.number in self.aten_calls
+
+    @property
+    def options(self) -> tuple[str, ...]:
+        """The CMake options that it needs."""
+        names = [self.platform] if self.backend == "native" else [self.backend, self.platform]
+        return tuple(f"WITH_{name.upper()}" for name in names)
 
 
-def load_implementations(root: Path, operators: Collection[str]) -> list[Implementation]:
-    found: list[Implementation] = []
-    for path in sorted(root.glob("src/**/impl.yaml")):
+def load_implementations(
+    root: Path, operators: Collection[str], catalog: Catalog
+) -> list[Implementation]:
+    found = [
+        Implementation(name, platform, slot, backend="torch", aten_calls=calls)
+        for name, calls in catalog.calls.items()
+        for slot in catalog.slots[name]
+        for platform in TORCH_PLATFORMS
+    ]
+    for path in sorted(
+        [*root.glob("src/native/**/impl.yaml"), *root.glob("src/torch/**/impl.yaml")]
+    ):
         manifest = yaml_files.fields(
-            yaml_files.load(path), path, ("platforms", "implementations"), ("shared_sources",)
+            yaml_files.load(path), path, ["implementations"], ["platforms", "shared_sources"]
         )
+        is_torch = path.is_relative_to(root / "src" / "torch")
         for entry in manifest["implementations"]:
-            found += _read_entry(entry, path, manifest, operators)
+            found += _read_entry(entry, path, manifest, operators, is_torch)
     return found
 
 
+def require_distinct_slots(implementations: Iterable[Implementation]) -> None:
+    taken: dict[tuple[str, str, int], Implementation] = {}
+    for each in implementations:
+        if (first := taken.setdefault((each.operator, each.platform, each.slot), each)) is not each:
+            raise ConfigurationError(
+                f"{each.operator}: slot {each.slot} on {each.platform} is used twice, "
+                f"by {first.symbol or 'ATen'} and by {each.symbol}."
+            )
+
+
+def check_entry(name: object, slot: object, where: Path, operators: Collection[str]) -> None:
+    if not isinstance(name, str) or name not in operators:
+        hint = suggestion(str(name), operators)
+        raise ConfigurationError(f"{where}: unknown operator {quoted(name)}.{hint}")
+    if type(slot) is not int or slot not in range(SLOT_COUNT):
+        raise ConfigurationError(f"{where}: {name}: slots run from 0 to {SLOT_COUNT - 1}.")
+
+
 def _read_entry(
-    item: object, path: Path, manifest: dict[str, Any], operators: Collection[str]
+    item: object, path: Path, manifest: dict[str, Any], operators: Collection[str], is_torch: bool
 ) -> list[Implementation]:
     entry = yaml_files.fields(
-        item, path, ("operator", "slot", "symbol"), ("sources", "simd_sources")
+        item, path, ["operator", "slot", "symbol"], ["sources", "simd_sources"]
     )
     name, slot = entry["operator"], entry["slot"]
-    if name not in operators:
-        raise ConfigurationError(f'{path}: unknown operator "{name}".{suggestion(name, operators)}')
-    if slot not in range(SLOT_COUNT):
-        raise ConfigurationError(f"{path}: {name}: slots run from 0 to {SLOT_COUNT - 1}.")
+    check_entry(name, slot, path, operators)
 
     def files(names: list[str]) -> tuple[Path, ...]:
         return tuple((path.parent / name).resolve() for name in names)
 
     sources = files([*entry.get("sources", []), *manifest.get("shared_sources", [])])
     simd_sources = files(entry.get("simd_sources", []))
+    backend: Literal["native", "torch"] = "torch" if is_torch else "native"
     return [
-        Implementation(name, platform, slot, entry["symbol"], sources, simd_sources)
-        for platform in manifest["platforms"]
+        Implementation(name, platform, slot, entry["symbol"], backend, sources, simd_sources)
+        for platform in manifest.get("platforms", TORCH_PLATFORMS)
     ]

@@ -25,6 +25,7 @@ class Form:
 
     signature: Signature
     overloads: tuple[Overload, ...]
+    number: int = 1  # Among the operator's forms.
     aliasing: str = "none"
     has_rules: bool = True
     infers_outputs: bool = False
@@ -61,8 +62,7 @@ class Operator:
         return "::".join([*self.namespaces, self.cpp_class])
 
     def args_struct(self, form: Form) -> str:
-        index = self.forms.index(form)
-        return f"{self.python_class}Args{index + 1 if index else ''}"
+        return f"{self.python_class}Args{form.number if form.number > 1 else ''}"
 
     def overloads(self) -> Iterator[tuple[Form, Overload]]:
         return ((form, overload) for form in self.forms for overload in form.overloads)

@@ -35,6 +35,10 @@ KINDS = {
     "ScalarType": _number("DataType", "DataType", "kDataType"),
     "str": Kind("std::string_view", "std::string", "str", "kString"),
     "int[]": _list("int64_t", "int", "kIntList"),
+    "int[][]": _list("std::vector<int64_t>", "Sequence[int]", "kIntLists"),
+    "float[]": _list("double", "float", "kFloatList"),
+    "Tensor[]": _list("Tensor", "Tensor", "kTensorList"),
+    "Tensor?[]": _list("std::optional<Tensor>", "Tensor | None", "kOptionalTensorList"),
     "Tensor|int": _number("TensorOr<int64_t>", "Tensor | int", "kTensorOrInt"),
     "Tensor|float": _number("TensorOr<double>", "Tensor | float", "kTensorOrFloat"),
 }
@@ -85,7 +89,7 @@ class Signature:
         return tuple(parameter for parameter in self.parameters if parameter.output)
 
 
-_SIGNATURE = re.compile(r"(\w+)\((.*)\)(?: -> (.+))?")
+_SIGNATURE = re.compile(r"([\w.]+)\((.*)\)(?: -> (.+))?")
 _PARAMETER = re.compile(r"(\S+?)(!?)(\??) (\w+)(?:=(\S+))?")
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import yaml
 
-from .errors import ConfigurationError, suggestion
+from .errors import ConfigurationError, quoted, suggestion
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
@@ -23,11 +23,11 @@ def fields(
 ) -> dict[str, Any]:
     """Returns `entry`, which must be a mapping with just these keys."""
     if not isinstance(entry, dict):
-        raise ConfigurationError(f"{where}: expected a mapping, got {entry!r}.")
+        raise ConfigurationError(f"{where}: expected a mapping, got {quoted(entry)}.")
     for key in entry:
         if key not in required and key not in optional:
             hint = suggestion(str(key), [*required, *optional])
-            raise ConfigurationError(f'{where}: unknown key "{key}".{hint}')
+            raise ConfigurationError(f"{where}: unknown key {quoted(key)}.{hint}")
     for key in required:
         if key not in entry:
             raise ConfigurationError(f'{where}: the key "{key}" is missing.')

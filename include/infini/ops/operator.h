@@ -73,6 +73,11 @@ class Operator {
 
  protected:
   CallOptions PreparedOptions(const Handle& handle) const {
+    if (!is_prepared_) {
+      // It would be dispatched to itself again.
+      throw Error(Error::Code::kUnsupported,
+                  "the user's implementation does not override this overload");
+    }
     return {CallOptions::Mode::kPrepared, slot_, &handle};
   }
 
@@ -88,10 +93,12 @@ class Operator {
     Op::Invoke({CallOptions::Mode::kCheck, slot}, arguments...);
     std::unique_ptr<Op> prepared(new Op);
     prepared->slot_ = slot;
+    prepared->is_prepared_ = true;
     return prepared;
   }
 
   std::optional<std::size_t> slot_;
+  bool is_prepared_ = false;
 };
 
 }  // namespace infini::ops

@@ -2,12 +2,15 @@
 
 import importlib.util
 from collections.abc import Callable
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 import torch
 
 OURS = "infiniops"
+# Not torch's default device while calls are timed: setting that slows each of torch's calls.
+DEVICE = ContextVar("DEVICE", default="cpu")
 
 Call: TypeAlias = Callable[[], object]
 Contenders: TypeAlias = dict[str, Call]
@@ -33,7 +36,7 @@ def random(*shape: int, dtype: torch.dtype = torch.bfloat16) -> torch.Tensor:
 
 
 def on_gpu() -> bool:
-    return torch.get_default_device().type != "cpu"
+    return DEVICE.get() != "cpu"
 
 
 def installed(package: str) -> bool:

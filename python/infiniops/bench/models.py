@@ -6,7 +6,7 @@ from typing import Any
 
 import torch
 
-from infiniops.bench.case import OURS, Call, Case, Contenders, installed, random
+from infiniops.bench.case import DEVICE, OURS, Call, Case, Contenders, installed, random
 from infiniops.decoder import Config, Model, generate
 from infiniops.decoder.memory import TorchMemory
 
@@ -46,7 +46,7 @@ def _layer_weights(config: Config) -> int:
 
 
 def _our_steps(architecture: Mapping[str, Any], prompt: list[int], steps: int) -> Call:
-    memory = TorchMemory(str(torch.get_default_device()))
+    memory = TorchMemory(DEVICE.get())
     config = Config.from_json(architecture)
     model = Model(config, lambda _, shape: random(*shape) * 0.02, memory, "bfloat16")
     runs = (generate(model, [prompt], steps) for _ in itertools.count())
@@ -59,7 +59,7 @@ def _transformers_steps(architecture: Mapping[str, Any], prompt: list[int], step
     model = transformers.AutoModelForCausalLM.from_config(config, dtype=torch.bfloat16).eval()
 
     def run() -> Any:
-        tokens, cache = torch.tensor([prompt]), None
+        tokens, cache = torch.tensor([prompt], device=model.device), None
         for _ in range(steps):
             result = model(tokens, past_key_values=cache, use_cache=True, logits_to_keep=1)
             tokens, cache = result.logits.argmax(-1), result.past_key_values

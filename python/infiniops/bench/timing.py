@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 import torch
 
-from infiniops.bench.case import OURS, Call, Case, on_gpu
+from infiniops.bench.case import DEVICE, OURS, Call, Case, on_gpu
 
 _ROTATED_BYTES = 400e6
 _FEWEST_GRAPH_CALLS = 20
@@ -64,7 +64,8 @@ def _clock_timer(calls: Sequence[Call], waits: bool) -> Timer:
 def measure(case: Case, skipped_peers: Collection[str] = ()) -> Timings:
     """The median of several rounds, in which the contenders take turns."""
     set_count = min(round(_ROTATED_BYTES / case.footprint), _MOST_CALLS) if case.footprint else 1
-    sets = [case.prepare() for _ in range(max(set_count, 1))]
+    with torch.device(DEVICE.get()):
+        sets = [case.prepare() for _ in range(max(set_count, 1))]
     timings = Timings()
     timers: dict[str, Timer] = {}
     for name in (name for name in sets[0] if name not in skipped_peers):

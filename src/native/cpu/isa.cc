@@ -45,6 +45,14 @@ Isa ActiveIsa() {
   return kActive;
 }
 
+bool HasPairProducts() {
+#ifdef __x86_64__
+  return __builtin_cpu_supports("avx512bf16");
+#else
+  return false;
+#endif
+}
+
 std::string Describe() {
   const int threads = ThreadCount();
   return Format(kNames[static_cast<int>(ActiveIsa())], ", ", threads,

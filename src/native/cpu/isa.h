@@ -15,6 +15,9 @@ enum class Isa { kBaseline, kAvx2, kAvx512 };
 // The widest that this CPU has and `INFINI_OPS_MAX_CPU_ISA` allows.
 Isa ActiveIsa();
 
+// Whether AVX-512 here has dot products of bfloat16 pairs.
+bool HasPairProducts();
+
 // For example "avx2, 8 threads".
 std::string Describe();
 

@@ -27,8 +27,8 @@ Tensor AtLeastVector(const Tensor& tensor) {
 
 }  // namespace
 
-Gather::Gather(const Tensor& source, int64_t dim, const Tensor& index,
-               const Tensor& out)
+SliceGather::SliceGather(const Tensor& source, int64_t dim, const Tensor& index,
+                         const Tensor& out)
     : nest(Walk(source, dim, index, out)),
       out(out.data()),
       source(source.data()),
@@ -37,8 +37,8 @@ Gather::Gather(const Tensor& source, int64_t dim, const Tensor& index,
       slice_stride(source.stride(dim)),
       dtype(out.dtype()) {}
 
-Gather SelectSlices(const Tensor& input, int64_t dim, const Tensor& index,
-                    const Tensor& out) {
+SliceGather SelectSlices(const Tensor& input, int64_t dim, const Tensor& index,
+                         const Tensor& out) {
   return {AtLeastVector(input), rules::WrapDim(dim, input),
           AtLeastVector(index), AtLeastVector(out)};
 }

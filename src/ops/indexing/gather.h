@@ -10,12 +10,12 @@ namespace infini::ops {
 
 // A walk over `out`. Each element comes from the slice of `source` that its
 // index names.
-struct Gather {
+struct SliceGather {
   enum Operand { kOut, kSource, kIndex };
 
   // `out` has the shape of `source`, with that of `index` in place of `dim`.
-  Gather(const Tensor& source, int64_t dim, const Tensor& index,
-         const Tensor& out);
+  SliceGather(const Tensor& source, int64_t dim, const Tensor& index,
+              const Tensor& out);
 
   LoopNest<3> nest;
   void* out;
@@ -27,8 +27,8 @@ struct Gather {
 };
 
 // The same for `index_select`, whose tensors may be 0-d.
-Gather SelectSlices(const Tensor& input, int64_t dim, const Tensor& index,
-                    const Tensor& out);
+SliceGather SelectSlices(const Tensor& input, int64_t dim, const Tensor& index,
+                         const Tensor& out);
 
 }  // namespace infini::ops
 

@@ -7,7 +7,7 @@ from . import cpp, stub
 
 
 def emit(selection: Selection) -> dict[str, str]:
-    operators = [selected.operator for selected in selection]
+    operators = [selected.operator for selected in selection.operators]
     tables = cpp.in_namespace("", "\n".join(map(_tables, operators)))
     rows = "".join(map(_row, operators))
     body = f"""\
@@ -18,9 +18,8 @@ Span<Binding> Bindings() {{
   return kBindings;
 }}
 """
-    headers = cpp.includes(["bindings/binding.h", "infini/ops/operators.h"])
-    text = f"{cpp.BANNER}\n{headers}\n{cpp.in_namespace('infini::ops::python', body)}"
-    return {"python/bindings.cc": text}
+    headers = ["bindings/binding.h", "infini/ops/operators.h"]
+    return {"python/bindings.cc": cpp.source_file(headers, body, "infini::ops::python")}
 
 
 def _row(operator: Operator) -> str:

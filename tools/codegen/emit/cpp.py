@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 
 from ..schema import Form, Operator, Overload
 
@@ -13,7 +14,9 @@ def literal(value: object) -> str:
         return "std::nullopt"
     if isinstance(value, list):
         return "{" + ", ".join(map(literal, value)) + "}"
-    return json.dumps(value)
+    if isinstance(value, Path):
+        value = str(value)
+    return json.dumps(value, ensure_ascii=False)
 
 
 def header_of(operator: Operator) -> str:
@@ -27,6 +30,16 @@ def includes(headers: Iterable[str]) -> str:
 def in_namespace(name: str, body: str) -> str:
     opening = f"namespace {name}".strip()
     return f"{opening} {{\n\n{body.strip()}\n\n}}  // {opening}\n"
+
+
+def source_file(headers: Iterable[str], body: str, namespace: str = "infini::ops") -> str:
+    return f"{BANNER}\n{includes(headers)}\n{in_namespace(namespace, body)}"
+
+
+def declare(symbol: str, pattern: str) -> str:
+    """`pattern` is a declaration with `{}` for the name."""
+    namespace, _, name = symbol.rpartition("::")
+    return f"namespace {namespace} {{ {pattern.format(name)}; }}\n"
 
 
 def args_value(operator: Operator, form: Form, overload: Overload, given: Mapping[str, str]) -> str:

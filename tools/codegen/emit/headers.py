@@ -9,7 +9,7 @@ from . import cpp
 
 
 def emit(selection: Selection) -> dict[str, str]:
-    operators = [selected.operator for selected in selection]
+    operators = [selected.operator for selected in selection.operators]
     files = {f"include/{cpp.header_of(each)}": _header(each) for each in operators}
     everything = cpp.includes(["infini/ops/operator.h", *map(cpp.header_of, operators)])
     files["include/infini/ops/operators.h"] = f"{cpp.BANNER}#pragma once\n\n{everything}"

@@ -16,12 +16,13 @@ _PRELUDE = """\
 # mypy: disable-error-code="overload-overlap, overload-cannot-match"
 
 from collections.abc import Sequence
-from typing import Any, Protocol, TypeAlias, overload
+from typing import Any as _Any
+from typing import Protocol, TypeAlias, overload
 
 from infini.ops._prepared import PreparedOperator
 
 class _ExportsDLPack(Protocol):
-    def __dlpack_device__(self) -> Any: ...
+    def __dlpack_device__(self) -> _Any: ...
 
 class _HasDataPointer(Protocol):
     def data_ptr(self) -> int: ...
@@ -34,7 +35,7 @@ __version__: str
 
 
 def emit(selection: Selection) -> dict[str, str]:
-    stubs = "".join(_operator(selected.operator) for selected in selection)
+    stubs = "".join(_operator(selected.operator) for selected in selection.operators)
     return {"python/__init__.pyi": _PRELUDE + stubs}
 
 
@@ -68,7 +69,7 @@ def _signatures(operator: Operator) -> Iterator[str]:
     for form, overload in operator.overloads():
         if form.infers_outputs:
             inputs = [each for each in overload.signature.parameters if not each.output]
-            yield f"({_declare_all(inputs)}) -> Any"
+            yield f"({_declare_all(inputs)}) -> _Any"
     for _, overload in operator.overloads():
         yield f"({_declare_all(overload.signature.parameters)}) -> None"
 

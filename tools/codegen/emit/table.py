@@ -6,57 +6,70 @@ from ..implementations import Implementation
 from ..schema import Form, Operator, pascal_case
 from ..selection import SelectedOperator, Selection
 from ..signature import Parameter
-from . import cpp
+from . import cpp, custom
+from .plugins import Plugins
 
 _ENTRY_HEADERS = {"cpu": "native/cpu/isa.h", "nvidia": "native/cuda/device_guard.h"}
 
 
-def emit(selection: Selection, isas: Sequence[str]) -> dict[str, str]:
-    platforms = sorted({each.platform for entry in selection for each in entry.implementations})
-    headers = ["core/dispatch.h", "infini/ops/operators.h"]
-    headers += [_ENTRY_HEADERS[platform] for platform in platforms]
-    body = "\n".join(_operator(selected, isas) for selected in selection)
-    text = f"{cpp.BANNER}\n{cpp.includes(headers)}\n{cpp.in_namespace('infini::ops', body)}"
-    return {"src/dispatch_table.cc": text}
+def emit(
+    selection: Selection, platforms: Sequence[str], isas: Sequence[str], plugins: Plugins
+) -> dict[str, str]:
+    headers = ["core/dispatch.h", "infini/ops/operators.h", "../src/plugins.h"]
+    headers += [_ENTRY_HEADERS[platform] for platform in platforms if platform in _ENTRY_HEADERS]
+    files, shared = {}, []
+    for selected in selection.operators:
+        text = _operator(selected, platforms, isas, plugins)
+        if selected.headers:
+            users = [str(header.path) for header in selected.headers]
+            files[custom.file_of(selected)] = cpp.source_file(
+                [*headers, "core/custom.h", *users], text
+            )
+        else:
+            shared.append(text)
+    return files | {"src/dispatch_table.cc": cpp.source_file(headers, "\n".join(shared))}
 
 
-def _operator(selected: SelectedOperator, isas: Sequence[str]) -> str:
+def _operator(
+    selected: SelectedOperator, platforms: Sequence[str], isas: Sequence[str], plugins: Plugins
+) -> str:
     operator = selected.operator
-    forms = "\n".join(_form(selected, form, isas) for form in operator.forms)
+    forms = ""
+    for form in operator.forms:
+        args = operator.args_struct(form)
+        serving = [each for each in selected.implementations if each.serves(form)]
+        forms += "".join(_declarations(each, args, isas) for each in serving)
+        rows = "".join(f"    {_row(each, operator, form, isas, plugins)},\n" for each in serving)
+        if selected.headers:
+            forms += custom.implementations(selected, form, rows, platforms)
+        else:
+            forms += f"constexpr Implementation k{args}Implementations[] = {{\n{rows}}};\n"
+        forms += _form(operator, form)
     addresses = ", ".join(f"&k{operator.args_struct(form)}Form" for form in operator.forms)
     return f"""\
 {forms}
-std::vector<std::size_t> {operator.qualified_class}::active_implementation_indices(Device::Type platform) {{
+std::vector<std::size_t> {operator.qualified_class}::active_implementation_indices(
+    Device::Type platform) {{
   return ActiveSlots({{{addresses}}}, platform);
 }}
 """
 
 
-def _form(selected: SelectedOperator, form: Form, isas: Sequence[str]) -> str:
-    operator = selected.operator
+def _form(operator: Operator, form: Form) -> str:
     args = operator.args_struct(form)
-    declarations = "".join(
-        _declare(symbol, f"void {{}}(const Context&, const {args}&)")
-        for each in selected.implementations
-        for symbol in _symbols(each, isas)
-    )
-    rows = "".join(
-        f"    {{Device::Type::k{pascal_case(each.platform)}, {each.slot}, "
-        f"EraseKernel<{args}, {_kernel(each, args, isas)}>}},\n"
-        for each in selected.implementations
-    )
-    operands = "".join(
-        f"      {_operand(form, each)},\n"
+    # A list with gaps is left to ATen to check.
+    tensors = [
+        each
         for each in form.signature.parameters
-        if each.holds_tensors
-    )
+        if each.holds_tensors and each.type != "Tensor?[]"
+    ]
+    operands = "".join(f"      {_operand(form, each)},\n" for each in tensors)
+    check = f"EraseCheck<{args}, rules::Check>" if form.has_rules else "nullptr"
     return f"""\
-{declarations}{_declare("rules::Check", f"void {{}}(const {args}&)")}
-constexpr Implementation k{args}Implementations[] = {{
-{rows}}};
+{cpp.declare("rules::Check", f"void {{}}(const {args}&)") if form.has_rules else ""}
 constexpr Form k{args}Form = {{
     "{operator.name}", "{operator.qualified_class}", Aliasing::k{pascal_case(form.aliasing)},
-    EraseCheck<{args}, rules::Check>, k{args}Implementations}};
+    {check}, k{args}Implementations}};
 
 void {operator.qualified_class}::Run(const CallOptions& options, const {args}& args) {{
   const Operand operands[] = {{
@@ -68,7 +81,7 @@ void {operator.qualified_class}::Run(const CallOptions& options, const {args}& a
 
 def _infer(operator: Operator, args: str) -> str:
     return f"""
-{_declare("rules::Infer", f"Outputs {{}}(const {args}&)")}
+{cpp.declare("rules::Infer", f"Outputs {{}}(const {args}&)")}
 Outputs {operator.qualified_class}::Infer(const {args}& args) try {{
   return rules::Infer(args);
 }} catch (const std::exception&) {{
@@ -77,16 +90,35 @@ Outputs {operator.qualified_class}::Infer(const {args}& args) try {{
 """
 
 
-def _declare(symbol: str, pattern: str) -> str:
-    namespace, _, name = symbol.rpartition("::")
-    return f"namespace {namespace} {{ {pattern.format(name)}; }}\n"
+def _declarations(implementation: Implementation, args: str, isas: Sequence[str]) -> str:
+    symbols = _symbols(implementation, isas) if implementation.backend == "native" else []
+    return "".join(
+        cpp.declare(each, f"void {{}}(const Context&, const {args}&)") for each in symbols
+    )
 
 
 def _symbols(implementation: Implementation, isas: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(implementation.symbol.format(isa=isa) for isa in isas))
 
 
-def _kernel(implementation: Implementation, args: str, isas: Sequence[str]) -> str:
+def _row(
+    implementation: Implementation,
+    operator: Operator,
+    form: Form,
+    isas: Sequence[str],
+    plugins: Plugins,
+) -> str:
+    args = operator.args_struct(form)
+    if implementation.backend == "native":
+        kernel = f"EraseKernel<{args}, {_native_kernel(implementation, args, isas)}>"
+    else:
+        kernel = plugins.kernel(implementation, operator, form)
+    checks_itself = cpp.literal(implementation.aten_calls is not None)
+    platform = f"Device::Type::k{pascal_case(implementation.platform)}"
+    return f"{{{platform}, {implementation.slot}, {kernel}, {checks_itself}}}"
+
+
+def _native_kernel(implementation: Implementation, args: str, isas: Sequence[str]) -> str:
     if "{isa}" in implementation.symbol:
         return f"cpu::ForIsa<{args}, {', '.join(_symbols(implementation, isas))}>"
     if implementation.platform == "nvidia":

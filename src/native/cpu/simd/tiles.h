@@ -27,10 +27,23 @@ INFINI_OPS_INLINE void ForEachGroup(int64_t count, const Body& body,
   }
 }
 
+// What the 32-bit words of a product's operands hold.
+enum class Words { kFloats, kBFloat16Pairs };
+
+// Pairs need `HasPairProducts`, and double the rate.
+template <Words kWords>
+INFINI_OPS_INLINE Vec AddProducts(Vec a, Vec b, Vec sums) {
+  if constexpr (kWords == Words::kFloats) return MulAdd(a, b, sums);
+#ifdef __AVX512F__
+  asm("vdpbf16ps %2, %1, %0" : "+v"(sums) : "v"(a), "v"(b));
+#endif
+  return sums;
+}
+
 // tile = (tile or 0) + a * panel. Element (row, i) of `a` is at
 // `row * kRowStride + i * kDepthStride`; `tile` and `panel` have rows of
 // `kTileColumns`.
-template <int kRows, int kRowStride, int kDepthStride>
+template <int kRows, int kRowStride, int kDepthStride, Words kWords>
 void MultiplyTile(const float* a, const float* panel, int64_t depth,
                   bool accumulates, float* tile) {
   Vec sums[kRows][2];
@@ -48,8 +61,8 @@ void MultiplyTile(const float* a, const float* panel, int64_t depth,
 #pragma GCC unroll 16
     for (int64_t row = 0; row < kRows; ++row) {
       const Vec factor = Splat(a[row * kRowStride]);
-      sums[row][0] = MulAdd(factor, left, sums[row][0]);
-      sums[row][1] = MulAdd(factor, right, sums[row][1]);
+      sums[row][0] = AddProducts<kWords>(factor, left, sums[row][0]);
+      sums[row][1] = AddProducts<kWords>(factor, right, sums[row][1]);
     }
   }
 #pragma GCC unroll 16
@@ -60,13 +73,13 @@ void MultiplyTile(const float* a, const float* panel, int64_t depth,
 }
 
 // The same for any number of rows.
-template <int kRowStride, int kDepthStride>
+template <int kRowStride, int kDepthStride, Words kWords = Words::kFloats>
 void MultiplyPanel(const float* a, int64_t rows, const float* panel,
                    int64_t depth, bool accumulates, float* tiles) {
   ForEachGroup<kTileRows>(rows, [&](int64_t row, auto size) {
-    MultiplyTile<size(), kRowStride, kDepthStride>(a + row * kRowStride, panel,
-                                                   depth, accumulates,
-                                                   tiles + row * kTileColumns);
+    MultiplyTile<size(), kRowStride, kDepthStride, kWords>(
+        a + row * kRowStride, panel, depth, accumulates,
+        tiles + row * kTileColumns);
   });
 }
 

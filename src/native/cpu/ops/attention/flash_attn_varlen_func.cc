@@ -1,13 +1,13 @@
 #include "core/context.h"
 #include "native/cpu/ops/attention/attend.h"
-#include "native/cpu/ops/attention/index_checks.h"
+#include "ops/attention/index_checks.h"
 
 namespace infini::ops::cpu::INFINI_OPS_ISA {
 
 void FlashAttnVarlenFunc(const Context& /*context*/,
                          const FlashAttnVarlenFuncArgs& args) {
   const Attention attention(args);
-  CheckPackedIndices(attention);
+  rules::CheckPackedIndices(attention);
   Attend(attention);
 }
 

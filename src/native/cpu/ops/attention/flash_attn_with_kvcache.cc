@@ -2,8 +2,8 @@
 #include "core/context.h"
 #include "core/element_types.h"
 #include "native/cpu/ops/attention/attend.h"
-#include "native/cpu/ops/attention/index_checks.h"
 #include "native/cpu/parallel.h"
+#include "ops/attention/index_checks.h"
 
 namespace infini::ops::cpu::INFINI_OPS_ISA {
 
@@ -25,10 +25,10 @@ void RunAppend(const Attention& attention, const CacheAppend& append) {
 void FlashAttnWithKvcache(const Context& /*context*/,
                           const FlashAttnWithKvcacheArgs& args) {
   Attention attention(args);
-  CheckCacheIndices(attention);
+  rules::CheckCacheIndices(attention);
   if (args.k) {
     const CacheAppend append(args, attention);
-    CheckRotaryPositions(attention, append);
+    rules::CheckRotaryPositions(attention, append);
     RunAppend(attention, append);
   }
   Attend(attention);

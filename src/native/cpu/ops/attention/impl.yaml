@@ -12,9 +12,7 @@ implementations:
     slot: 0
     symbol: cpu::{isa}::FlashAttnVarlenFunc
     simd_sources: [flash_attn_varlen_func.cc, attend.cc]
-    sources: [index_checks.cc]
   - operator: flash_attn_with_kvcache
     slot: 0
     symbol: cpu::{isa}::FlashAttnWithKvcache
     simd_sources: [flash_attn_with_kvcache.cc, attend.cc]
-    sources: [index_checks.cc]

@@ -6,7 +6,7 @@
 namespace infini::ops::cpu {
 
 void IndexSelect(const Context& /*context*/, const IndexSelectArgs& args) {
-  const Gather gather =
+  const SliceGather gather =
       SelectSlices(args.input, args.dim, args.index, args.out);
   rules::RequireIndicesWithin("index", args.index, 0, gather.slice_count);
   RunGather(gather);

@@ -13,6 +13,9 @@ struct Matrix {
         row_stride(tensor.stride(-2)),
         column_stride(tensor.size(-1) > 1 ? tensor.stride(-1) : 1) {}
 
+  Matrix(T* data, int64_t row_stride, int64_t column_stride)
+      : data(data), row_stride(row_stride), column_stride(column_stride) {}
+
   // The part whose first element is (row, column).
   Matrix From(int64_t row, int64_t column) const {
     Matrix part = *this;

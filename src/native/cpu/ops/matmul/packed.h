@@ -5,6 +5,7 @@
 // slices of `a` and `b` into float buffers that stay in its L2 cache, and sums
 // in float there. Bound by the multiply-add rate.
 
+#include "native/cpu/isa.h"
 #include "native/cpu/ops/matmul/matrix.h"
 #include "native/cpu/scratch.h"
 
@@ -58,9 +59,9 @@ struct Block {
   int64_t columns;
 };
 
-template <typename T>
-void MultiplyBlock(const Operands<T>& operands, const Block& block, int64_t k) {
-  PackedBlock& packed = *ThreadScratch<PackedBlock>();
+template <Words kWords, typename T>
+void SumBlock(const Matrix<T>& a, const Matrix<T>& b, const Block& block,
+              int64_t k, PackedBlock& packed) {
   const int64_t panels = CeilDiv(block.columns, kTileColumns);
   if (block.columns % kTileColumns != 0) {
     // Stale bits there could be subnormal, and slow.
@@ -70,19 +71,49 @@ void MultiplyBlock(const Operands<T>& operands, const Block& block, int64_t k) {
   int64_t first = 0;
   do {  // Once even if `k` is 0, which clears the sums.
     const int64_t depth = Min<int64_t>(kBlockDepth, k - first);
-    Pack(operands.a.From(block.row, first), block.rows, depth,
+    Pack(a.From(block.row, first), block.rows, depth,
          [&](int64_t row, int64_t i) { return &packed.a[row][i]; });
-    Pack(operands.b.From(first, block.column), depth, block.columns,
+    Pack(b.From(first, block.column), depth, block.columns,
          [&](int64_t i, uint64_t column) {
            return &packed.b[column / kTileColumns][i][column % kTileColumns];
          });
     for (int64_t panel = 0; panel < panels; ++panel) {
-      MultiplyPanel<kPackedRowStride, 1>(packed.a[0], block.rows,
-                                         packed.b[panel][0], depth, first > 0,
-                                         packed.sums[panel][0]);
+      MultiplyPanel<kPackedRowStride, 1, kWords>(
+          packed.a[0], block.rows, packed.b[panel][0], depth, first > 0,
+          packed.sums[panel][0]);
     }
     first += kBlockDepth;
   } while (first < k);
+}
+
+// Where neighbours along `k` make aligned words, those are packed as they are.
+inline bool TrySumPairs(const Operands<BFloat16>& operands, const Block& block,
+                        int64_t k, PackedBlock& packed) {
+  const Matrix<BFloat16>& a = operands.a;
+  const Matrix<BFloat16>& b = operands.b;
+  const uintptr_t addresses =
+      reinterpret_cast<uintptr_t>(a.data) | reinterpret_cast<uintptr_t>(b.data);
+  if (!HasPairProducts() || a.column_stride != 1 || b.row_stride != 1 ||
+      addresses % 4 != 0 || (k | a.row_stride | b.column_stride) % 2 != 0) {
+    return false;
+  }
+  SumBlock<Words::kBFloat16Pairs, float>(
+      {reinterpret_cast<float*>(a.data), a.row_stride / 2, 1},
+      {reinterpret_cast<float*>(b.data), 1, b.column_stride / 2}, block, k / 2,
+      packed);
+  return true;
+}
+
+template <typename T>
+void MultiplyBlock(const Operands<T>& operands, const Block& block, int64_t k) {
+  PackedBlock& packed = *ThreadScratch<PackedBlock>();
+  bool is_summed = false;
+  if constexpr (std::is_same_v<T, BFloat16> && kLanes == 16)
+    is_summed = TrySumPairs(operands, block, k, packed);
+  if (!is_summed)
+    SumBlock<Words::kFloats>(operands.a, operands.b, block, k, packed);
+
+  const int64_t panels = CeilDiv(block.columns, kTileColumns);
 
   for (int64_t row = 0; row < block.rows; ++row) {
     for (int64_t panel = 0; panel < panels; ++panel) {

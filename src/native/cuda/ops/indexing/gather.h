@@ -7,7 +7,7 @@
 namespace infini::ops::cuda {
 
 // What an index out of range would fill is left as it is.
-void RunGather(const Context& context, const Gather& gather);
+void RunGather(const Context& context, const SliceGather& gather);
 
 }  // namespace infini::ops::cuda
 

@@ -9,6 +9,10 @@ implementations:
     slot: 0
     symbol: nvidia::Gemm
     sources: [gemm.cc]
+  - operator: gemm  # The slot that callers know as cuBLASLt's.
+    slot: 1
+    symbol: nvidia::Gemm
+    sources: [gemm.cc]
   - operator: linear
     slot: 0
     symbol: nvidia::Linear

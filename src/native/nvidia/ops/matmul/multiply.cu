@@ -41,15 +41,6 @@ void MakeAddressable(const Context& context, cuda::Scratch& scratch,
   matrices = copy;
 }
 
-// Whether `c` is one aligned row that cuBLASLt can add as it finishes.
-bool HasBias(const MatrixProduct& product) {
-  return product.c && product.beta == 1 && product.y.ndim() == 2 &&
-         product.n() > 1 && product.c->stride(1) == 1 &&
-         (product.m() == 1 || product.c->stride(0) == 0) &&
-         reinterpret_cast<uintptr_t>(product.c->data()) % 16 == 0 &&
-         !SameElements(*product.c, product.y);
-}
-
 // The transposes of `matrices`, starting at `data`, as cuBLASLt sees them.
 BlasMatrix Describe(const Tensor& matrices, const void* data,
                     int64_t batch_stride) {
@@ -66,6 +57,21 @@ BlasMatrix Describe(const Tensor& matrices, const void* data,
   return {Extent(matrices, inner), Extent(matrices, outer),
           leading_stride,          batch_stride,
           is_transposed,           bits & -bits};
+}
+
+// Whether `c` is one row that cuBLASLt can add as it finishes. Its kernels for
+// unaligned matrices add a bias only after rounding.
+bool HasBias(const MatrixProduct& product) {
+  const auto is_aligned = [](const Tensor& matrix) {
+    return Describe(matrix, matrix.data(), 0).alignment >= 16;
+  };
+  return product.c && product.beta == 1 && product.y.ndim() == 2 &&
+         product.n() > 1 && product.c->stride(1) == 1 &&
+         (product.m() == 1 || product.c->stride(0) == 0) &&
+         reinterpret_cast<uintptr_t>(product.c->data()) % 16 == 0 &&
+         is_aligned(product.a) && is_aligned(product.b) &&
+         is_aligned(product.y) && product.k() % 8 == 0 &&
+         product.n() % 8 == 0 && !SameElements(*product.c, product.y);
 }
 
 cudaDataType BlasType(DataType dtype) {

@@ -1,7 +1,7 @@
-#include "native/cpu/ops/attention/index_checks.h"
+#include "ops/attention/index_checks.h"
 #include "core/fail.h"
 
-namespace infini::ops::cpu {
+namespace infini::ops::rules {
 
 namespace {
 
@@ -75,4 +75,4 @@ void CheckRotaryPositions(const Attention& attention,
   }
 }
 
-}  // namespace infini::ops::cpu
+}  // namespace infini::ops::rules

@@ -1,0 +1,34 @@
+# Everything lands in .venv and build. Options for CMake go in CMAKE_ARGS.
+
+PYTHON ?= python3
+PROMPT ?= Explain in two sentences why the sky is blue.
+export PROMPT
+export PATH := $(CURDIR)/.venv/bin:$(PATH)
+
+PIP := .venv/bin/python -m pip install --quiet --disable-pip-version-check
+INSTALL := $(PIP) --no-build-isolation --config-settings=build-dir=build
+# On a GPU, torch holds the decoder's tensors.
+EXTRAS := $(if $(wildcard /dev/nvidia[0-9]*),[torch])
+
+.PHONY: run test lint
+
+run: .venv/build.installed
+	@echo "Building InfiniOps; the first time takes a few minutes."
+	$(INSTALL) ".$(EXTRAS)"
+	.venv/bin/infiniops generate -- "$$PROMPT"
+
+test: .venv/build.installed .venv/test.installed
+	$(INSTALL) --config-settings=cmake.define.INFINI_OPS_BUILD_TESTS=ON .
+	.venv/bin/ctest --test-dir build --output-on-failure
+	.venv/bin/python -m pytest --numprocesses=auto --maxprocesses=8
+
+# After `make test`, whose build it reads.
+lint: .venv/lint.installed
+	tools/lint
+
+.venv/bin/python:
+	$(PYTHON) -m venv .venv
+
+.venv/%.installed: requirements/%.txt | .venv/bin/python
+	$(PIP) --requirement $<
+	touch $@

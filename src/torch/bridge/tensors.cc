@@ -1,0 +1,59 @@
+#include "torch/bridge/tensors.h"
+
+#include "core/fail.h"
+
+namespace infini::ops::aten {
+namespace {
+
+// ATen resizes an output of the wrong shape with at most a warning.
+class FixedView : public c10::TensorImpl {
+ public:
+  FixedView(c10::Storage storage, const c10::TensorOptions& options,
+            c10::IntArrayRef sizes, c10::IntArrayRef strides)
+      : TensorImpl(std::move(storage),
+                   c10::DispatchKeySet(options.computeDispatchKey()),
+                   options.dtype()) {
+    set_sizes_and_strides(sizes, strides);
+    allow_tensor_metadata_change_ = false;
+  }
+};
+
+}  // namespace
+
+c10::ScalarType ToTorch(DataType dtype) {
+  constexpr detail::ByDataType<c10::ScalarType> kTypes{
+      {at::kChar, at::kShort, at::kInt, at::kLong, at::kByte, at::kUInt16,
+       at::kUInt32, at::kUInt64, at::kHalf, at::kBFloat16, at::kFloat,
+       at::kDouble, at::kBool, at::kFloat8_e4m3fn, at::kFloat8_e5m2}};
+  return kTypes.at(dtype);
+}
+
+c10::Device ToTorch(Device device) {
+  if (device.type() == Device::Type::kCpu) return at::kCPU;
+  return {at::kCUDA, static_cast<c10::DeviceIndex>(device.index())};
+}
+
+at::Tensor ToTorch(const Tensor& tensor) {
+  const Dims<int64_t> sizes(tensor.shape());
+  Dims<int64_t> strides(tensor.strides());
+  int64_t reach = tensor.numel() > 0 ? 1 : 0;
+  for (size_t dim = 0; dim < sizes.size(); ++dim) {
+    if (strides[dim] < 0 && sizes[dim] > 1) {
+      FailUnsupported("ATen takes no negative strides, got ",
+                      tensor.ToString());
+    }
+    strides[dim] = std::abs(strides[dim]);
+    if (reach > 0) reach += (sizes[dim] - 1) * strides[dim];
+  }
+  const c10::Device device = ToTorch(tensor.device());
+  c10::Storage storage(c10::Storage::use_byte_size_t(),
+                       reach * tensor.element_size(),
+                       c10::DataPtr(tensor.data(), device));
+  return at::detail::make_tensor<FixedView>(
+      std::move(storage),
+      c10::TensorOptions(device).dtype(ToTorch(tensor.dtype())),
+      c10::IntArrayRef(sizes.data(), sizes.size()),
+      c10::IntArrayRef(strides.data(), strides.size()));
+}
+
+}  // namespace infini::ops::aten

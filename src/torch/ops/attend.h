@@ -1,0 +1,40 @@
+#ifndef INFINI_OPS_TORCH_OPS_ATTEND_H_
+#define INFINI_OPS_TORCH_OPS_ATTEND_H_
+
+#include "ops/attention/attention.h"
+#include "torch/bridge/tensors.h"
+
+namespace infini::ops::aten {
+
+// Sequences padded to one length. Each vector is int64 with an entry a
+// sequence.
+struct PaddedBatch {
+  at::Tensor queries;  // [B, Lq, H, D]
+  at::Tensor query_counts;
+  // [outers, tokens, Hk, D]. A sequence's keys start at its `first_keys`, in
+  // its row of the caches or of the block table.
+  at::Tensor keys;
+  at::Tensor values;
+  std::optional<at::Tensor> block_table;
+  at::Tensor rows;
+  at::Tensor first_keys;
+  at::Tensor key_counts;
+  std::optional<at::Tensor> slopes;
+};
+
+struct Attended {
+  at::Tensor out;  // [B, Lq, H, D], in float.
+  at::Tensor lse;  // [B, Lq, H]
+};
+
+// The outer index and the token, in the caches, of each sequence's `tokens` [B,
+// n].
+std::pair<at::Tensor, at::Tensor> PlacesOf(const PaddedBatch& batch,
+                                           const at::Tensor& tokens);
+
+// No sequence may have more than `attention.max_keys` keys.
+Attended Attend(const Attention& attention, const PaddedBatch& batch);
+
+}  // namespace infini::ops::aten
+
+#endif  // INFINI_OPS_TORCH_OPS_ATTEND_H_

@@ -1,0 +1,21 @@
+#include "infini/ops/operators/gemm.h"
+#include "ops/matmul/product.h"
+#include "torch/bridge/tensors.h"
+
+namespace infini::ops::aten {
+
+void Gemm(const Context& /*context*/, const GemmArgs& args) {
+  const MatrixProduct product = Lower(args);
+  const at::Tensor y = ToTorch(product.y);
+  const auto batches = [&](const at::Tensor& matrices) {
+    return matrices.dim() == 2 ? matrices.unsqueeze(0)
+                               : matrices.flatten(0, -3);
+  };
+  const at::Tensor c = batches(product.c ? ToTorch(*product.c) : y);
+  const float beta = product.c ? product.beta : 0;  // With 0, `c` is not read.
+  y.copy_(c.baddbmm(batches(ToTorch(product.a)), batches(ToTorch(product.b)),
+                    beta, product.alpha)
+              .view(y.sizes()));
+}
+
+}  // namespace infini::ops::aten

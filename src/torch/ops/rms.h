@@ -1,0 +1,20 @@
+#ifndef INFINI_OPS_TORCH_OPS_RMS_H_
+#define INFINI_OPS_TORCH_OPS_RMS_H_
+
+#include "torch/bridge/tensors.h"
+
+namespace infini::ops::aten {
+
+// In float. No weight means ones.
+inline at::Tensor Normalized(const at::Tensor& input,
+                             const std::optional<at::Tensor>& weight,
+                             float eps) {
+  const at::Tensor x = Widened(input);
+  const at::Tensor normalized =
+      x.mul(x.square().mean(-1, true).add_(eps).rsqrt_());
+  return weight ? normalized.mul_(*weight) : normalized;
+}
+
+}  // namespace infini::ops::aten
+
+#endif  // INFINI_OPS_TORCH_OPS_RMS_H_

@@ -1,0 +1,168 @@
+"""From options and `ops.json` to the selection."""
+
+import json
+from dataclasses import replace
+
+import pytest
+
+from codegen import torch_install
+from codegen.build import Options, configure
+from codegen.errors import ConfigurationError
+from support.builds import ROOT
+
+ADD = '{\n"add": {"implementations": [0]}\n}\n'
+
+
+@pytest.fixture(autouse=True)
+def a_torch_with_every_function(monkeypatch):
+    def inspect(functions):
+        names = {each.name: {p.name: True for p in each.parameters} for each in functions}
+        return torch_install.Torch("2.0", ROOT, True, names)
+
+    monkeypatch.setattr(torch_install, "inspect", inspect)
+
+
+@pytest.fixture
+def file(tmp_path):
+    def write(content, name="ops.json"):
+        text = content if isinstance(content, str | bytes) else json.dumps(content)
+        (tmp_path / name).write_bytes(text if isinstance(text, bytes) else text.encode())
+        return str(tmp_path / name)
+
+    return write
+
+
+def slots(ops="", root=ROOT, torch="on", **options):
+    selection = configure(Options(root, ["cpu"], torch=torch, ops=ops, **options)).selection
+    return {
+        each.operator.name: [one.slot for one in each.implementations]
+        for each in selection.operators
+    }
+
+
+@pytest.mark.parametrize("text", ["add,abs", "abs;add", " add , abs ;", "add abs add"])
+def test_a_list_keeps_every_implementation(text):
+    assert slots(text) == {"abs": [8], "add": [0, 1, 8]}
+    assert slots("add", torch="off") == {"add": [0]}
+
+
+def test_arrays_are_sets(file):
+    wishes = {"add": [8, 0, 8], "argmax": [8], "gemm": "all"}
+    path = file({name: {"implementations": each} for name, each in wishes.items()})
+    assert slots(path) == {"add": [0, 8], "argmax": [8], "gemm": [0, 2, 8]}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be"])
+def test_files_as_windows_saves_them(file, encoding):
+    assert slots(file(ADD.replace("\n", "\r\n").encode(encoding), "my ops; 1.json")) == {"add": [0]}
+
+
+def test_the_file_at_the_root_serves_unless_the_option_is_set(tmp_path, file):
+    assert not (ROOT / "ops.json").exists()
+    for name in ("schema", "src"):
+        (tmp_path / name).symlink_to(ROOT / name)
+    file(ADD)
+    assert slots(root=tmp_path) == {"add": [0]}
+    assert slots("mul", root=tmp_path) == {"mul": [0, 8]}
+
+
+def test_torch_ops_narrows_slot_8_alone():
+    kept = slots(torch_ops="abs, _softmax;lerp_,mul")
+    assert {name for name, each in kept.items() if 8 in each} == {
+        "abs",
+        "internal_softmax",
+        "lerp",
+        "mul",
+    }
+    assert kept["add"] == [0, 1]
+    assert slots("add,abs,neg", torch_ops="neg,mul") == {"add": [0, 1], "neg": [8]}
+
+
+def test_paths_in_the_tree_keep_their_implementations(file):
+    headers = {
+        "add": "src/native/cpu/ops/elementwise/add.cc",
+        "gemm": ["src/torch/ops/gemm.cc"],
+        "mul": [{"path": "src/native/cpu/ops/mul/mul.h", "backend": "cpu"}],
+    }
+    assert slots(file(headers)) == {"add": [0], "gemm": [2, 8], "mul": [0]}
+
+
+def test_the_example_is_what_the_decoder_calls():
+    sources = "".join(path.read_text() for path in ROOT.glob("python/infiniops/decoder/*.py"))
+    called = {name for name in slots(torch="off") if f"ops.{name}(" in sources}
+    assert slots("examples/qwen3.ops.json") == {name: [0] for name in called}
+
+
+def test_what_the_installed_torch_lacks_is_skipped_and_listed(monkeypatch):
+    complete = torch_install.inspect
+
+    def inspect(functions):
+        torch = complete(functions)
+        changes = {"abs.out": None, "round.decimals_out": {"self": True, "out": True}}
+        changes["round.out"] = {"self": True, "later": False, "out": True}
+        return replace(torch, functions=torch.functions | changes)
+
+    monkeypatch.setattr(torch_install, "inspect", inspect)
+    selection = configure(Options(ROOT, ["cpu"], "on", torch_ops="abs,round")).selection
+    forms = {each.operator.name: len(each.operator.forms) for each in selection.operators}
+    assert (forms["round"], "abs" in forms) == (1, False)
+    assert "Skipped, as this torch lacks them: abs.out, round.decimals_out" in selection.notes
+    with pytest.raises(ConfigurationError, match=r"abs: torch 2\.0 cannot serve it"):
+        slots("abs,round")
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (
+            {"rmsnorm": {"implementations": "all"}},
+            'unknown operator "rmsnorm". Did you mean "rms_norm"?',
+        ),
+        (
+            {"add": {"implementations": [32]}},
+            '"add": a slot is a whole number from 0 to 31, got 32',
+        ),
+        ({"add": {"implementations": [True]}}, "got true"),
+        ({"add": {"implementations": ["0"]}}, 'got "0"'),
+        ({"add": {"implementations": [5]}}, '"add": slot 5 is not implemented; these are: 0, 1, 8'),
+        ({"add": {"implementations": [8]}}, '"add": slot 8 needs WITH_TORCH=ON.'),
+        ({"abs": {"implementations": "all"}}, '"abs": the operator needs WITH_TORCH=ON.'),
+        ({"gemm": {"implementations": [1]}}, "slot 1 needs WITH_NVIDIA=ON."),
+        ({"add": {"implementations": []}}, 'must be "all" or an array of slots, got []'),
+        ({"add": {"implementation": [0]}}, 'Did you mean "implementations"?'),
+        ({"add": [0]}, 'expected {"implementations": ...} or the paths of headers, got 0'),
+        ({"add": "all"}, 'expected {"implementations": ...}'),
+        ({"add": "no/such.h"}, "no/such.h does not exist"),
+        ({"add": "src/core/fail.h"}, "does not implement this operator"),
+        ({"add": 'a.h"\n#include "b.h'}, "no #include can name the header"),
+        ('{"add": "a.h", "add": "b.h"}', 'the key "add" appears twice'),
+        ('{\n"add": {"implementations": [0,]}}', "line 2, column "),
+        ("", "line 1, column 1: broken JSON"),
+        ("{}", "expected an object of operators"),
+        (b'{"\xe9": 1}', "neither UTF-8 nor UTF-16"),
+        pytest.param("[" * 500_000, "nested too deeply", id="deep"),
+        pytest.param(" " * 2**20 + ADD, "limit of 1 MiB", id="large"),
+    ],
+)
+def test_a_fault_gets_one_line_that_names_it(file, content, message):
+    path = file(content)
+    with pytest.raises(ConfigurationError) as raised:
+        slots(path, torch="off")
+    assert str(raised.value).startswith(f"{path}: ")
+    assert message in str(raised.value)
+    assert "\n" not in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"ops": "add,mull"}, 'INFINI_OPS_OPS: unknown operator "mull". Did you mean "mul"?'),
+        ({"ops": ","}, "names no operator"),
+        ({"ops": "none.json"}, "none.json: cannot read the file"),
+        ({"torch_ops": "abz"}, "INFINI_OPS_TORCH_OPS: unknown operator"),
+        ({"linked_ops": "abz"}, "INFINI_OPS_LINKED_OPS: unknown operator"),
+    ],
+)
+def test_a_fault_in_an_option(options, message):
+    with pytest.raises(ConfigurationError, match=message):
+        slots(**options)

@@ -1,0 +1,30 @@
+"""Configuring and building the project afresh."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).parents[2]
+_TOOLS = Path(sys.executable).parent
+
+
+def run(*command, check=True, **options):
+    result = subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)
+    assert not check or result.returncode == 0, result.stdout + result.stderr
+    return result
+
+
+def cmake(*arguments, check=True, **options):
+    return run(_TOOLS / "cmake", *arguments, check=check, **options)
+
+
+def configure(folder, *, check=True, env=None, **options):
+    """For the CPU and unoptimized, which is quick."""
+    defaults = {
+        "CMAKE_BUILD_TYPE": "None",
+        "CMAKE_MAKE_PROGRAM": _TOOLS / "ninja",
+        "Python_EXECUTABLE": sys.executable,
+        "WITH_NVIDIA": "OFF",
+    }
+    definitions = [f"-D{name}={value}" for name, value in (defaults | options).items()]
+    return cmake("-S", ROOT, "-B", folder, "-G", "Ninja", *definitions, check=check, env=env)

@@ -1,0 +1,96 @@
+"""From options to a build: the selection, with the installed packages that it needs."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from . import aten, torch_install
+from .errors import ConfigurationError
+from .implementations import Implementation, load_implementations, require_distinct_slots
+from .request import read_request
+from .schema import load_operators
+from .selection import SelectedOperator, Selection, select
+from .torch_install import Torch
+
+
+@dataclass(frozen=True)
+class Options:
+    """CMake's, as text. `torch` is "on", "off" or "auto"."""
+
+    root: Path
+    platforms: Sequence[str]
+    torch: str = "off"
+    ops: str = ""
+    torch_ops: str = ""
+    linked_ops: str = ""
+
+
+@dataclass
+class Build:
+    selection: Selection
+    torch: Torch | None = None
+    inputs: list[Path] = field(default_factory=list)  # Changing one repeats the configuration.
+
+
+def configure(options: Options) -> Build:
+    root = options.root
+    hand_written = load_operators(root)
+    catalog = aten.load_catalog(root, hand_written)
+    operators = hand_written | catalog.operators
+    implementations = load_implementations(root, operators, catalog)
+    require_distinct_slots(implementations)
+    request = read_request(root, operators, options.ops, options.torch_ops, options.linked_ops)
+
+    switches = {f"WITH_{platform.upper()}" for platform in options.platforms}
+    if options.torch == "on" or (options.torch == "auto" and torch_install.is_installed()):
+        switches.add("WITH_TORCH")
+    build = Build(select(root, operators, implementations, request, switches))
+    if options.torch == "auto" and "WITH_TORCH" not in switches:
+        build.selection.notes.append("torch is not installed, so this build has no ATen slots.")
+    build.inputs += [request.file] if request.file else []
+    _fit_to_torch(build)
+    return build
+
+
+def _fit_to_torch(build: Build) -> None:
+    """Drops what the installed torch lacks. A selection that needs no torch never looks for it."""
+    selection = build.selection
+    users = [each for each in selection.implementations() if each.backend == "torch"]
+    if not users:
+        return
+    functions = {call.function for each in users for call in (each.aten_calls or {}).values()}
+    build.torch = torch = torch_install.inspect(functions)
+    build.inputs.append(torch.folder / "version.py")
+    selection.notes.append(f"torch {torch.version}: {torch.folder}")
+    if lacking := sorted(each.name for each in functions if not torch.has(each)):
+        selection.notes.append(f"Skipped, as this torch lacks them: {', '.join(lacking)}")
+    if blind := sorted({each.platform for each in users if not torch.runs_on(each.platform)}):
+        selection.notes.append(
+            f"This torch does not run on {' or '.join(blind)}: no ATen slots there."
+        )
+    fitted = (_without_lacking(selected, torch, lacking) for selected in selection.operators)
+    selection.operators = [selected for selected in fitted if selected]
+
+
+def _without_lacking(
+    selected: SelectedOperator, torch: Torch, lacking: Collection[str]
+) -> SelectedOperator | None:
+    kept: list[Implementation] = []
+    for each in selected.implementations:
+        if each.aten_calls is not None:
+            calls = each.aten_calls.items()
+            each = replace(
+                each, aten_calls={n: c for n, c in calls if c.function.name not in lacking}
+            )
+        if each.aten_calls != {} and (each.backend != "torch" or torch.runs_on(each.platform)):
+            kept.append(each)
+    operator = selected.operator
+    forms = [
+        form
+        for form in operator.forms
+        if selected.headers or any(each.serves(form) for each in kept)
+    ]
+    if not forms and selected.is_named:
+        raise ConfigurationError(f"{operator.name}: torch {torch.version} cannot serve it here.")
+    operator = replace(operator, forms=tuple(forms))
+    return replace(selected, operator=operator, implementations=tuple(kept)) if forms else None

@@ -1,0 +1,73 @@
+"""The rows of the table for users' own implementations, which only the compiler can find."""
+
+from collections.abc import Sequence
+
+from ..implementations import Implementation
+from ..schema import Form, Operator, Overload, pascal_case
+from ..selection import SelectedOperator
+from . import cpp
+
+_GUARD = """\
+    std::optional<cuda::DeviceGuard> guard;
+    if (context.device.type() == Device::Type::kNvidia) guard.emplace(context.device.index());
+"""
+
+
+def file_of(selected: SelectedOperator) -> str:
+    is_cuda = any(
+        header.path.suffix == ".cuh" or header.backend in ("cuda", "nvidia")
+        for header in selected.headers
+    )
+    return f"src/custom/{selected.operator.name}.{'cu' if is_cuda else 'cc'}"
+
+
+def implementations(
+    selected: SelectedOperator, form: Form, rows: str, platforms: Sequence[str]
+) -> str:
+    """Defines the form's implementations: `rows`, and the specializations in the headers."""
+    operator = selected.operator
+    args, name = operator.args_struct(form), operator.qualified_class
+    checks = "".join(_require_free(operator, each) for each in selected.implementations)
+    attempts = "".join(_attempt(form, overload) for overload in reversed(form.overloads))
+    return f"""\
+{checks}struct {args}Adapter {{
+  template <typename Custom>
+  static void Run(const Context& context, const void* erased) {{
+    [[maybe_unused]] const auto& args = *static_cast<const {args}*>(erased);
+{_GUARD if "nvidia" in platforms else ""}{attempts}    FailToFindOverload();
+  }}
+}};
+constexpr CustomTable<{name}, {args}Adapter> k{args}Implementations({{
+{rows}}});
+static_assert(k{args}Implementations.size() > {rows.count(chr(10))},
+              "the headers of {operator.name} must specialize Operator<{name}, device, slot>");
+"""
+
+
+def _require_free(operator: Operator, kept: Implementation) -> str:
+    place = f"Device::Type::k{pascal_case(kept.platform)}, {kept.slot}"
+    return f"""\
+static_assert(!kIsSpecialized<{operator.qualified_class}, {place}>,
+              "{operator.name}: slot {kept.slot} on {kept.platform} is used twice");
+"""
+
+
+def _attempt(form: Form, overload: Overload) -> str:
+    """Runs the overload, if the user has it and the arguments are ones that it can express."""
+    taken = {each.name: each for each in overload.signature.parameters}
+    conditions, values = [], {}
+    for each in form.signature.parameters:
+        member = f"args.{each.name}"
+        if each.name in overload.fills:
+            conditions.append(
+                f"{member} == decltype({member})({cpp.literal(overload.fills[each.name])})"
+            )
+        elif each.name not in taken:
+            conditions.append(f"!{member}")
+        elif each.optional and not taken[each.name].optional:
+            conditions.append(member)
+            member = f"*{member}"
+        values[each.name] = member
+    arguments = ", ".join(f"{each.owner_type}({values[name]})" for name, each in taken.items())
+    tries = " && ".join([*conditions, f"TryCustom<Custom>(context, {arguments})"])
+    return f"    if ({tries}) return;\n"

@@ -1,0 +1,1 @@
+"""Scripts that run among the user's packages. They import nothing of the generator."""
