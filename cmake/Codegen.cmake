@@ -20,6 +20,17 @@ elseif(WITH_TORCH STREQUAL "" AND AUTO_DETECT_BACKENDS)
   set(torch auto)
 endif()
 
+set(linked "")
+if(WITH_LINKED)
+  set(linked --linked --provider-dirs ${INFINI_OPS_PROVIDER_DIRS} --library-files)
+  get_cmake_property(variables CACHE_VARIABLES)
+  foreach(variable IN LISTS variables)
+    if(variable MATCHES "^INFINI_OPS_LIBRARY_(.+)")
+      list(APPEND linked "${CMAKE_MATCH_1}=${${variable}}")
+    endif()
+  endforeach()
+endif()
+
 set(INFINI_OPS_GENERATED "${PROJECT_BINARY_DIR}/generated")
 execute_process(
   COMMAND "${Python_EXECUTABLE}" -B -X utf8 -m codegen
@@ -27,7 +38,7 @@ execute_process(
           --platforms ${INFINI_OPS_PLATFORMS} --isas ${INFINI_OPS_ISAS}
           --torch ${torch} "--ops=${INFINI_OPS_OPS}"
           "--torch-ops=${INFINI_OPS_TORCH_OPS}"
-          "--linked-ops=${INFINI_OPS_LINKED_OPS}"
+          "--linked-ops=${INFINI_OPS_LINKED_OPS}" ${linked}
   WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}/tools"
   RESULT_VARIABLE codegen_failed
   ERROR_VARIABLE codegen_error

@@ -26,6 +26,7 @@ add_library(infiniops SHARED
   src/core/tensor.cc
   src/native/runtime.cc
   "${INFINI_OPS_GENERATED}/src/dispatch_table.cc"
+  "${INFINI_OPS_GENERATED}/src/providers.cc"
   ${INFINI_OPS_SELECTED_SOURCES})
 add_library(InfiniOps::infiniops ALIAS infiniops)
 
@@ -46,6 +47,6 @@ foreach(platform IN LISTS INFINI_OPS_PLATFORMS)
   string(TOUPPER "${platform}" platform)
   list(APPEND build_definitions "INFINI_OPS_WITH_${platform}")
 endforeach()
-set_source_files_properties(src/core/build.cc src/native/runtime.cc PROPERTIES
-  COMPILE_DEFINITIONS
+set_source_files_properties(src/core/build.cc src/native/runtime.cc src/core/device.cc
+  PROPERTIES COMPILE_DEFINITIONS
   "${build_definitions};INFINI_OPS_VERSION=\"${PROJECT_VERSION}\"")

@@ -39,19 +39,24 @@ foreach(architecture IN LISTS architectures)
 endforeach()
 message(STATUS "CUDA architectures: ${architectures}")
 
-target_sources(infiniops PRIVATE
-  src/native/cuda/device_guard.cc src/native/cuda/devices.cc
-  src/native/cuda/scratch.cc)
-target_compile_options(infiniops PRIVATE
-  "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;--extended-lambda>"
-  "$<$<COMPILE_LANGUAGE:CUDA>:-Xfatbin=-compress-all>")
+function(infini_ops_use_cuda target)
+  target_sources(${target} PRIVATE
+    src/native/cuda/device_guard.cc src/native/cuda/devices.cc
+    src/native/cuda/scratch.cc)
+  target_include_directories(${target} SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+  target_compile_options(${target} PRIVATE
+    "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;--extended-lambda>"
+    "$<$<COMPILE_LANGUAGE:CUDA>:-Xfatbin=-compress-all>")
+  set_target_properties(${target} PROPERTIES
+    CUDA_ARCHITECTURES "${architectures}"
+    CUDA_STANDARD 17
+    CUDA_VISIBILITY_PRESET hidden)
+endfunction()
+
+infini_ops_use_cuda(infiniops)
 # The runtime is static, and cuBLASLt is opened on first use, so the library
 # loads on a machine that has neither a driver nor a toolkit.
 target_link_libraries(infiniops PRIVATE
                       "$<BUILD_INTERFACE:CUDA::cudart_static>" ${CMAKE_DL_LIBS})
 set_source_files_properties(src/native/nvidia/cublaslt.cc PROPERTIES
   COMPILE_DEFINITIONS "INFINI_OPS_CUDA_LIBRARY_DIR=\"${CUDAToolkit_LIBRARY_DIR}\"")
-set_target_properties(infiniops PROPERTIES
-  CUDA_ARCHITECTURES "${architectures}"
-  CUDA_STANDARD 17
-  CUDA_VISIBILITY_PRESET hidden)

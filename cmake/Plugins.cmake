@@ -17,13 +17,30 @@ function(infini_ops_add_plugin name)
   endif()
 endfunction()
 
-# Lets an installed plugin find the libraries in `folder` of the site-packages
-# folder `site`: first beside our own package, wherever that is, then there.
-function(infini_ops_search_package name site folder)
+# Makes the shared libraries in ARGN `NEEDED` entries of a plugin, used or not:
+# some only register themselves, or serve a library that does not name them.
+# The loader looks in `folders_in_site` of the site-packages folder that holds
+# our own package, wherever that is, and then where the build found them.
+function(infini_ops_link_installed name folders_in_site)
+  set(target infiniops_${name})
   if(GENERATE_PYTHON_BINDINGS)
-    set_property(TARGET infiniops_${name} APPEND PROPERTY
-                 INSTALL_RPATH "$ORIGIN/../../../${folder}")
+    list(TRANSFORM folders_in_site PREPEND "$ORIGIN/../../../")
+    set_property(TARGET ${target} APPEND PROPERTY INSTALL_RPATH ${folders_in_site})
   endif()
-  set_property(TARGET infiniops_${name} APPEND PROPERTY
-               INSTALL_RPATH "${site}/${folder}")
+  foreach(library IN LISTS ARGN)
+    cmake_path(GET library PARENT_PATH folder)
+    cmake_path(GET library FILENAME file)
+    set_property(TARGET ${target} APPEND PROPERTY INSTALL_RPATH "${folder}")
+    target_link_directories(${target} PRIVATE "${folder}")
+    # By name, or one with no SONAME would be recorded by its whole path.
+    target_link_libraries(${target} PRIVATE
+                          "-Wl,--push-state,--no-as-needed,-l:${file},--pop-state")
+  endforeach()
+endfunction()
+
+function(infini_ops_link_provider name)
+  target_include_directories(infiniops_${name} SYSTEM PRIVATE
+                             ${INFINI_OPS_PLUGIN_${name}_INCLUDES})
+  infini_ops_link_installed(${name} "${INFINI_OPS_PLUGIN_${name}_FOLDERS_IN_SITE}"
+                            ${INFINI_OPS_PLUGIN_${name}_LIBRARIES})
 endfunction()

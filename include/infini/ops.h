@@ -5,6 +5,7 @@
 #include "infini/ops/error.h"
 #include "infini/ops/handle.h"
 #include "infini/ops/operators.h"  // Generated: the operators of this build.
+#include "infini/ops/providers.h"
 #include "infini/ops/runtime.h"
 #include "infini/ops/tensor.h"
 

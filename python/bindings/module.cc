@@ -9,6 +9,7 @@
 #include <deque>
 
 #include "bindings/call.h"
+#include "infini/ops/providers.h"
 #include "infini/ops/runtime.h"
 
 namespace infini::ops::python {
@@ -98,6 +99,16 @@ std::vector<std::pair<std::string, std::string>> Devices() {
   return devices;
 }
 
+nb::list Providers() {
+  nb::list rows;
+  for (const ProviderInfo& info : LinkedProviders()) {
+    rows.append(nb::make_tuple(info.operator_name,
+                               Device::StringFromType(info.platform), info.slot,
+                               info.package, info.version));
+  }
+  return rows;
+}
+
 }  // namespace
 }  // namespace infini::ops::python
 
@@ -107,5 +118,6 @@ NB_MODULE(_core, module) {
   module.def("operators", python::Operators);
   module.def("active_slots", python::ActiveSlots);
   module.def("platforms", python::Platforms);
+  module.def("providers", python::Providers);
   module.def("devices", python::Devices);
 }

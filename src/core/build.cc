@@ -14,6 +14,9 @@ std::vector<Device::Type> BuiltPlatforms() {
 #ifdef INFINI_OPS_WITH_NVIDIA
       Device::Type::kNvidia,
 #endif
+#ifdef INFINI_OPS_WITH_METAX
+      Device::Type::kMetax,
+#endif
   };
 }
 

@@ -20,6 +20,9 @@ Device::Type Device::TypeFromString(std::string_view name) {
   for (std::size_t i = 0; i < std::size(kPlatformNames); ++i) {
     if (kPlatformNames[i] == name) return static_cast<Type>(i);
   }
+#ifdef INFINI_OPS_WITH_METAX
+  if (name == "cuda") return Type::kMetax;
+#endif
   if (name == "cuda") return Type::kNvidia;
   if (name == "mlu") return Type::kCambricon;
   if (name == "npu") return Type::kAscend;

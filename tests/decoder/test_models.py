@@ -12,7 +12,7 @@ from infiniops.cli import DEFAULT_MODEL
 from infiniops.decoder import Checkpoint, Config, Model, Sampler, Tokenizer, generate, memory_on
 from support.calls import NAMES
 from support.models import TINY, decoder_logits, random_model, random_sequences, reference_logits
-from support.targets import needs_aten, needs_gpu
+from support.targets import each_target, needs_aten
 
 LLAMA3_ROPE = {
     "rope_type": "llama3",
@@ -67,8 +67,12 @@ def test_the_decoder_runs_on_aten_alone(device, tmp_path, monkeypatch):
     assert error_of(logits, reference_logits(reference, sequences, steps=3)) < tolerance
 
 
-@needs_gpu
-def test_qwen3_in_bfloat16_is_as_accurate_as_transformers():
+@each_target("flash_attn_with_kvcache", devices=["cuda"], slots=[0, 16])
+def test_qwen3_in_bfloat16_is_as_accurate_as_transformers(op, monkeypatch):
+    for name in ("flash_attn_varlen_func", "flash_attn_with_kvcache"):
+        monkeypatch.setattr(
+            ops, name, functools.partial(getattr(ops, name), implementation_index=op.slot)
+        )
     with torch.device("cuda"):
         reference = random_model(**QWEN3_0_6B)
     weights = {name: value.bfloat16() for name, value in reference.state_dict().items()}
@@ -81,7 +85,9 @@ def test_qwen3_in_bfloat16_is_as_accurate_as_transformers():
     for parameter in reference.parameters():  # Not the buffer of rotary speeds.
         parameter.data = parameter.data.bfloat16()
     theirs = error_of(reference_logits(reference, sequences, steps=8), truth)
-    ours = error_of(decoder_logits(model, sequences, steps=8), truth)
+    ours = error_of(
+        decoder_logits(model, sequences, steps=8, page_size=256 if op.slot else 16), truth
+    )
     print(f"relative error of logits: ours {ours:.4f}, transformers {theirs:.4f}")
     assert ours < 1.1 * theirs < 0.1
 

@@ -110,6 +110,7 @@ def test_an_aten_slot_runs_on_the_given_stream_and_not_on_torch_s(name, is_null)
     ready |= {key: tensor.cuda() for key, tensor in tensors_of(ready).items()}
     expected, call = cloned(ready), cloned(ready)
     ours = torch.cuda.default_stream() if is_null else torch.cuda.Stream()
+    torch.cuda.synchronize()
     function(**expected, stream=ours.cuda_stream)
     scramble(call)
     torch.cuda.synchronize()

@@ -154,6 +154,51 @@ def test_kvcache_appends_and_rotates(op, data, sizes, paged):
         assert_identical(values, before[1])
 
 
+@each_target("flash_attn_varlen_func")
+@given(
+    st.data(), st.sampled_from([(4, 1), (7, 1), (4, 2), (2, 2)]), st.sampled_from([None, 256, 16])
+)
+def test_chunked_prefill_as_models_have_it(op, data, head_count, page_size):
+    arena, (heads, kv_heads) = Arena(data, op.device), head_count
+    query_counts = [arena.choice(300, 1, 64, 129, 520) for _ in range(arena.integer(1, 4))]
+    key_counts = [count + arena.choice(0, 0, 7, 400) for count in query_counts]
+    q = arena.values([sum(query_counts), heads, 128], torch.bfloat16)
+    pairs = [arena.values([count, 2, kv_heads, 128], torch.bfloat16) for count in key_counts]
+    stored, table = (
+        paginate(pairs, page_size, arena.permutation) if page_size else (torch.cat(pairs), None)
+    )
+    scoring = Scoring(causal=not arena.flag())
+    out = op(
+        *(q.to(op.device), *stored.to(op.device).unbind(-3)),
+        *(offsets(counts, op.device) for counts in (query_counts, key_counts)),
+        *(None, table.to(op.device) if page_size else None, max(query_counts), max(key_counts)),
+        **scoring.varlen(),
+    )
+    for rows, queries, pair in zip(
+        out.split(query_counts), q.split(query_counts), pairs, strict=True
+    ):
+        assert_attention(rows, attend(queries, *pair.unbind(1), scoring)[0])
+
+
+@each_target("flash_attn_with_kvcache")
+@given(st.data(), st.sampled_from([(8, 2), (7, 1), (4, 2), (16, 8)]), st.sampled_from([256, 16]))
+def test_paged_decode_as_models_have_it(op, data, head_count, page_size):
+    arena, (heads, kv_heads) = Arena(data, op.device), head_count
+    lengths = [arena.choice(300, 8, 64, 129, 2100) for _ in range(arena.integer(1, 5))]
+    q = arena.values([len(lengths), arena.choice(1, 1, 3, 8), heads, 128], torch.bfloat16)
+    pairs = [arena.values([length, 2, kv_heads, 128], torch.bfloat16) for length in lengths]
+    stored, table = paginate(pairs, page_size, arena.permutation)
+    scoring = Scoring(causal=True)
+    out = op(
+        *(q.to(op.device), *stored.to(op.device).unbind(-3)),
+        cache_seqlens=int32(lengths, op.device),
+        block_table=table.to(op.device),
+        **scoring.kvcache(),
+    )
+    for rows, queries, pair in zip(out, q, pairs, strict=True):
+        assert_attention(rows, attend(queries, *pair.unbind(1), scoring)[0])
+
+
 @each_target("flash_attn_with_kvcache")
 def test_kvcache_shorthand_reads_the_whole_cache(op):
     q, k, v = (torch.randn(2, n, 2, 64).to(op.device, torch.float16) for n in (3, 50, 50))

@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass
 
+import hypothesis
 import pytest
 import torch
 
 from infini import ops
 from infini.ops import _core
 
+FIRST_PROVIDER_SLOT = 16
 FLOATS = [torch.float32, torch.float16, torch.bfloat16]
 INTEGERS = [torch.int8, torch.int16, torch.int32, torch.int64, torch.uint8]
 WIDE_UNSIGNED = [torch.uint16, torch.uint32, torch.uint64]
@@ -31,7 +33,15 @@ class Target:
     slot: int
 
     def __call__(self, *args, **keywords):
-        return getattr(ops, self.name)(*args, **keywords, implementation_index=self.slot)
+        try:
+            return getattr(ops, self.name)(*args, **keywords, implementation_index=self.slot)
+        except NotImplementedError as limit:
+            if self.slot < FIRST_PROVIDER_SLOT:
+                raise
+            # A provider is held to what it says it takes. Hypothesis fails if that is nothing.
+            if hypothesis.currently_in_test_context():
+                hypothesis.reject()
+            pytest.skip(str(limit))
 
 
 def each_target(name, devices=("cpu", "cuda"), slots=range(32)):

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from .build import Options, configure
-from .emit import bindings, cmake, headers, stub, table
+from .emit import bindings, cmake, headers, providers, stub, table
 from .emit.plugins import Plugins
 from .errors import ConfigurationError
 
@@ -17,6 +17,9 @@ def _parse_arguments() -> argparse.Namespace:
     parser.add_argument("--platforms", nargs="+", required=True)
     parser.add_argument("--isas", nargs="+", required=True, help="narrowest first")
     parser.add_argument("--torch", choices=("on", "off", "auto"), default="off")
+    parser.add_argument("--linked", action="store_true")
+    parser.add_argument("--provider-dirs", type=Path, nargs="*", default=[])
+    parser.add_argument("--library-files", nargs="*", default=[], metavar="NAME=PATH")
     for option in ("--ops", "--torch-ops", "--linked-ops"):
         parser.add_argument(option, default="")
     return parser.parse_args()
@@ -42,6 +45,7 @@ def _generate(arguments: argparse.Namespace) -> None:
         **headers.emit(build.selection),
         **table.emit(build.selection, arguments.platforms, arguments.isas, plugins),
         **plugins.emit(),
+        **providers.emit(build),
         **bindings.emit(build.selection),
         **stub.emit(build.selection),
         **cmake.emit(build, plugins, arguments.output),

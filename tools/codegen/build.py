@@ -5,8 +5,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from . import aten, torch_install
-from .errors import ConfigurationError
+from .errors import ConfigurationError, suggestion
 from .implementations import Implementation, load_implementations, require_distinct_slots
+from .providers import manifests
+from .providers.resolve import Providers, resolve
 from .request import read_request
 from .schema import load_operators
 from .selection import SelectedOperator, Selection, select
@@ -23,12 +25,16 @@ class Options:
     ops: str = ""
     torch_ops: str = ""
     linked_ops: str = ""
+    linked: bool = False
+    provider_dirs: Sequence[Path] = ()
+    library_files: Sequence[str] = ()  # As name=path.
 
 
 @dataclass
 class Build:
     selection: Selection
     torch: Torch | None = None
+    providers: Providers = field(default_factory=dict)
     inputs: list[Path] = field(default_factory=list)  # Changing one repeats the configuration.
 
 
@@ -38,24 +44,49 @@ def configure(options: Options) -> Build:
     catalog = aten.load_catalog(root, hand_written)
     operators = hand_written | catalog.operators
     implementations = load_implementations(root, operators, catalog)
+    folders = [root / "src" / "linked", *(root / each for each in options.provider_dirs)]
+    if missing := [folder for folder in folders if not folder.is_dir()]:
+        raise ConfigurationError(f"INFINI_OPS_PROVIDER_DIRS: {missing[0]} is not a folder.")
+    implementations += manifests.load_implementations(folders, operators)
     require_distinct_slots(implementations)
     request = read_request(root, operators, options.ops, options.torch_ops, options.linked_ops)
 
     switches = {f"WITH_{platform.upper()}" for platform in options.platforms}
     if options.torch == "on" or (options.torch == "auto" and torch_install.is_installed()):
         switches.add("WITH_TORCH")
+    if options.linked:
+        switches.add("WITH_LINKED")
     build = Build(select(root, operators, implementations, request, switches))
     if options.torch == "auto" and "WITH_TORCH" not in switches:
         build.selection.notes.append("torch is not installed, so this build has no ATen slots.")
     build.inputs += [request.file] if request.file else []
+    if options.linked:
+        _link_providers(build, options, folders, request.linked_operators or ())
     _fit_to_torch(build)
     return build
+
+
+def _link_providers(
+    build: Build, options: Options, folders: Sequence[Path], named: Collection[str]
+) -> None:
+    libraries = manifests.load_libraries(folders)
+    pairs = (each.partition("=") for each in options.library_files)
+    given = {
+        name.lower(): options.root / Path(path).expanduser() for name, _, path in pairs if path
+    }
+    for name in given.keys() - libraries.keys():
+        raise ConfigurationError(
+            f"INFINI_OPS_LIBRARY_{name}: unknown library.{suggestion(name, libraries)}"
+        )
+    build.providers = resolve(build.selection, libraries, given, named)
+    build.inputs += [path for folder in folders for path in folder.rglob("*.yaml")]
+    build.inputs += [each.file for group in build.providers.values() for each in group]
 
 
 def _fit_to_torch(build: Build) -> None:
     """Drops what the installed torch lacks. A selection that needs no torch never looks for it."""
     selection = build.selection
-    users = [each for each in selection.implementations() if each.backend == "torch"]
+    users = [each for each in selection.implementations() if each.uses_torch]
     if not users:
         return
     functions = {call.function for each in users for call in (each.aten_calls or {}).values()}
@@ -82,7 +113,7 @@ def _without_lacking(
             each = replace(
                 each, aten_calls={n: c for n, c in calls if c.function.name not in lacking}
             )
-        if each.aten_calls != {} and (each.backend != "torch" or torch.runs_on(each.platform)):
+        if each.aten_calls != {} and (not each.uses_torch or torch.runs_on(each.platform)):
             kept.append(each)
     operator = selected.operator
     forms = [

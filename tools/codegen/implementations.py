@@ -1,7 +1,7 @@
 """Implementations, as the `impl.yaml` files under `src` and the ATen catalog declare them."""
 
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
@@ -11,8 +11,18 @@ from .errors import ConfigurationError, quoted, suggestion
 from .schema import Form
 
 SLOT_COUNT = 32
-# The platforms that torch may run on.
-TORCH_PLATFORMS = ("cpu", "nvidia", "metax")
+PLATFORMS = ("cpu", "nvidia", "metax")
+
+
+@dataclass(frozen=True)
+class Contract:
+    """What a linked implementation asks of its library: exact symbols, or a dispatcher schema."""
+
+    transport: str
+    library: str
+    symbols: tuple[str, ...]
+    schema: str
+    dispatch_key: str
 
 
 @dataclass(frozen=True)
@@ -27,7 +37,12 @@ class Implementation:
     # Compiled once for each CPU instruction set.
     simd_sources: tuple[Path, ...] = ()
     # In place of a symbol, by `Form.number`.
-    aten_calls: Mapping[int, AtenCall] | None = None
+    aten_calls: Mapping[int, AtenCall] | None = field(default=None, hash=False)
+    contract: Contract | None = None
+
+    @property
+    def uses_torch(self) -> bool:
+        return self.contract.transport == "torch" if self.contract else self.backend == "torch"
 
     def serves(self, form: Form) -> bool:
         return self.aten_calls is None or form.number in self.aten_calls
@@ -46,7 +61,7 @@ def load_implementations(
         Implementation(name, platform, slot, backend="torch", aten_calls=calls)
         for name, calls in catalog.calls.items()
         for slot in catalog.slots[name]
-        for platform in TORCH_PLATFORMS
+        for platform in PLATFORMS
     ]
     for path in sorted(
         [*root.glob("src/native/**/impl.yaml"), *root.glob("src/torch/**/impl.yaml")]
@@ -95,5 +110,5 @@ def _read_entry(
     backend: Literal["native", "torch"] = "torch" if is_torch else "native"
     return [
         Implementation(name, platform, slot, entry["symbol"], backend, sources, simd_sources)
-        for platform in manifest.get("platforms", TORCH_PLATFORMS)
+        for platform in manifest.get("platforms", PLATFORMS)
     ]

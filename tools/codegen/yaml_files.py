@@ -8,14 +8,20 @@ import yaml
 
 from .errors import ConfigurationError, quoted, suggestion
 
-_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+
+class _Loader(yaml.SafeLoader):
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        keys = [key.value for key, _ in node.value]
+        if repeated := [key for key in keys if keys.count(key) > 1]:
+            raise yaml.YAMLError(f"the key {quoted(repeated[0])} appears twice.")
+        return super().construct_mapping(node, deep)
 
 
 def load(path: Path) -> Any:
     try:
-        return yaml.load(path.read_bytes(), _LOADER)
-    except (OSError, yaml.YAMLError) as error:
-        raise ConfigurationError(f"{path}: {error}") from None
+        return yaml.load(path.read_bytes(), _Loader)
+    except (OSError, RecursionError, yaml.YAMLError) as error:
+        raise ConfigurationError(f"{path}: {' '.join(str(error).split())}") from None
 
 
 def fields(

@@ -16,3 +16,7 @@ def run(_options: argparse.Namespace) -> None:
         for name in (function.__name__ for _, function, *_ in _core.operators())
     ]
     print(format_table(["operator", *(f"slots on {each}" for each in platforms)], rows))
+    if providers := [[str(cell) for cell in row] for row in _core.providers()]:
+        print(
+            f"\n{format_table(['operator', 'platform', 'slot', 'package', 'version'], providers)}"
+        )

@@ -1,11 +1,12 @@
 """The source lists, for CMake to include."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from ..build import Build
+from ..providers.installed import Installed, python_library
 from . import custom
-from .plugins import Plugins
+from .plugins import Plugin, Plugins
 
 
 def emit(build: Build, plugins: Plugins, output: Path) -> dict[str, str]:
@@ -24,15 +25,30 @@ def emit(build: Build, plugins: Plugins, output: Path) -> dict[str, str]:
         ],
         "CONFIGURE_INPUTS": build.inputs,
         "TORCH_PLUGINS": [name for name, each in plugins.by_name.items() if each.uses_torch],
+        "TVM_FFI_PLUGINS": [name for name, each in plugins.by_name.items() if not each.uses_torch],
     }
     for name, plugin in plugins.by_name.items():
-        lists[f"PLUGIN_{name}_SOURCES"] = plugin.sources
+        described = _plugin(plugin, build.providers.get(name, []))
+        lists |= {f"PLUGIN_{name}_{key}": items for key, items in described.items()}
     if torch := build.torch:
         lists["TORCH_FOLDER"] = [torch.folder]
         lists["TORCH_CXX11_ABI"] = [int(torch.cxx11_abi)]
     text = "".join(_set(f"INFINI_OPS_{name}", items) for name, items in lists.items())
     text += "".join(f"message(STATUS {_quote(note)})\n" for note in build.selection.notes)
     return {"manifest.cmake": f"# Generated from the schemas and manifests. Do not edit.\n{text}"}
+
+
+def _plugin(plugin: Plugin, libraries: Sequence[Installed]) -> dict[str, Iterable[object]]:
+    files = [each.file for each in libraries]
+    if any(each.library.needs_python for each in libraries):
+        files += filter(None, [python_library()])
+    return {
+        "SOURCES": plugin.sources,
+        "LIBRARIES": files,
+        "FOLDERS_IN_SITE": [each.file.parent.relative_to(each.site) for each in libraries],
+        "INCLUDES": [each.include for each in libraries if each.include],
+        "USES_CUDA": [plugin.uses_cuda],
+    }
 
 
 def _set(name: str, items: Iterable[object]) -> str:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ..aten import AtenCall
 from ..build import Build
+from ..errors import ConfigurationError
 from ..implementations import Implementation
 from ..schema import Form, Operator, pascal_case
 from . import cpp
@@ -15,6 +16,7 @@ class Plugin:
     name: str
     packages: list[str]  # As C++.
     uses_torch: bool
+    uses_cuda: bool = False
     operators: dict[str, Operator] = field(default_factory=dict)
     definitions: dict[str, str] = field(default_factory=dict)  # By the kernel's expression.
     sources: set[Path] = field(default_factory=set)
@@ -44,6 +46,8 @@ class Plugins:
             definition = _derived_kernel(symbol, args, implementation.aten_calls[form.number])
         else:
             definition = cpp.declare(symbol, f"void {{}}(const Context&, const {args}&)")
+        if implementation.platform == "nvidia" and not plugin.uses_torch:
+            symbol, plugin.uses_cuda = f"cuda::OnDevice<{args}, {symbol}>", True
         kernel = f"EraseKernel<{args}, {symbol}>"
         kernel = f"aten::InTorch<{kernel}>" if plugin.uses_torch else kernel
         index = (
@@ -63,12 +67,28 @@ class Plugins:
         return {"src/plugins.h": header} | {each.table_file: _table(each) for each in plugins}
 
     def _plugin_of(self, implementation: Implementation) -> Plugin:
-        return self.by_name.setdefault("torch", Plugin("torch", [self._torch_package()], True))
-
-    def _torch_package(self) -> str:
-        torch = self._build.torch
-        assert torch
-        return _package("torch", torch.version, torch.folder.parent, "torch/lib/libc10.so", 0)
+        name = implementation.contract.library if implementation.contract else "torch"
+        packages = [
+            _package(
+                each.package,
+                each.version,
+                each.site,
+                each.file.relative_to(each.site),
+                each.file.stat().st_size,
+            )
+            for each in self._build.providers.get(name, ())
+            if each.package != "torch"
+        ]
+        if implementation.uses_torch and (torch := self._build.torch):
+            packages.append(
+                _package("torch", torch.version, torch.folder.parent, "torch/lib/libc10.so", 0)
+            )
+        plugin = self.by_name.setdefault(name, Plugin(name, packages, implementation.uses_torch))
+        if plugin.uses_torch != implementation.uses_torch:
+            raise ConfigurationError(
+                f"{implementation.operator}: the library {name} is used through two transports."
+            )
+        return plugin
 
 
 def _package(*members: object) -> str:
@@ -86,6 +106,7 @@ inline Plugin {plugin.name}_plugin("libinfiniops_{plugin.name}.so", {packages});
 def _table(plugin: Plugin) -> str:
     headers = ["core/dispatch.h", *map(cpp.header_of, plugin.operators.values())]
     headers += ["torch/aten/arguments.h", "torch/bridge/entry.h"] if plugin.uses_torch else []
+    headers += ["native/cuda/device_guard.h"] if plugin.uses_cuda else []
     rows = "".join(f"    {kernel},\n" for kernel in plugin.definitions)
     body = f"""\
 {"".join(plugin.definitions.values())}

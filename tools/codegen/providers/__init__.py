@@ -1,0 +1,1 @@
+"""Linked providers: their manifests, and finding them among the installed packages."""
