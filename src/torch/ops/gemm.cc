@@ -8,8 +8,9 @@ void Gemm(const Context& /*context*/, const GemmArgs& args) {
   const MatrixProduct product = Lower(args);
   const at::Tensor y = ToTorch(product.y);
   const auto batches = [&](const at::Tensor& matrices) {
-    return matrices.dim() == 2 ? matrices.unsqueeze(0)
-                               : matrices.flatten(0, -3);
+    // ATen may round the product before it adds `c`.
+    const at::Tensor wide = product.c ? Widened(matrices) : matrices;
+    return wide.dim() == 2 ? wide.unsqueeze(0) : wide.flatten(0, -3);
   };
   const at::Tensor c = batches(product.c ? ToTorch(*product.c) : y);
   const float beta = product.c ? product.beta : 0;  // With 0, `c` is not read.
