@@ -39,10 +39,7 @@ foreach(architecture IN LISTS architectures)
 endforeach()
 message(STATUS "CUDA architectures: ${architectures}")
 
-function(infini_ops_use_cuda target)
-  target_sources(${target} PRIVATE
-    src/native/cuda/device_guard.cc src/native/cuda/devices.cc
-    src/native/cuda/scratch.cc)
+function(infini_ops_compile_cuda target)
   target_include_directories(${target} SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
   target_compile_options(${target} PRIVATE
     "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;--extended-lambda>"
@@ -52,6 +49,25 @@ function(infini_ops_use_cuda target)
     CUDA_STANDARD 17
     CUDA_VISIBILITY_PRESET hidden)
 endfunction()
+
+function(infini_ops_use_cuda target)
+  infini_ops_compile_cuda(${target})
+  target_sources(${target} PRIVATE
+    src/native/cuda/device_guard.cc src/native/cuda/devices.cc
+    src/native/cuda/graph_memory.cc src/native/cuda/scratch.cc)
+endfunction()
+
+if(INFINI_OPS_SELECTED_SM90A_SOURCES AND architectures MATCHES "(^|;)90")
+  add_library(infiniops_sm90a OBJECT ${INFINI_OPS_SELECTED_SM90A_SOURCES})
+  infini_ops_compile_cuda(infiniops_sm90a)
+  set_target_properties(infiniops_sm90a PROPERTIES CUDA_ARCHITECTURES OFF)
+  target_compile_options(infiniops_sm90a PRIVATE
+    "$<$<COMPILE_LANGUAGE:CUDA>:-gencode=arch=compute_90a,code=sm_90a>")
+  target_link_libraries(infiniops_sm90a PRIVATE infiniops_internal)
+  target_sources(infiniops PRIVATE $<TARGET_OBJECTS:infiniops_sm90a>)
+  set_source_files_properties(src/native/nvidia/ops/attention/attend.cc PROPERTIES
+                              COMPILE_DEFINITIONS INFINI_OPS_WITH_SM90A)
+endif()
 
 infini_ops_use_cuda(infiniops)
 # The runtime is static, and cuBLASLt is opened on first use, so the library

@@ -99,7 +99,11 @@ def filled(like, shape=None):
     return torch.ones(like.shape if shape is None else shape, dtype=like.dtype, device=like.device)
 
 
-CALLED = [each for each in FUNCTIONS if base_of(each) not in NEVER_CALLED]
+CALLED = [
+    each
+    for each in FUNCTIONS
+    if base_of(each) not in NEVER_CALLED and torch._C._dispatch_has_kernel(f"aten::{each}")
+]
 
 
 @pytest.mark.parametrize("function", CALLED)

@@ -16,6 +16,7 @@ from infini import ops
 from infini.ops import _core
 from support.calls import cloned, same_tensors, sample_calls
 from support.processes import run_python
+from support.targets import needs_gpu
 
 PRODUCT = """
 import numpy as np
@@ -116,13 +117,21 @@ def test_an_older_cpu(cpu, isa):
     assert run_python(code, launcher=["qemu-x86_64", "-cpu", cpu]).stdout.startswith(isa)
 
 
+def run_operator_tests(chosen, **environment):
+    folder = Path(__file__).parents[1] / "operators"
+    command = [sys.executable, "-m", "pytest", "-q", "-x", "-k", chosen, str(folder)]
+    result = subprocess.run(command, env=os.environ | environment, capture_output=True, text=True)
+    assert result.returncode == 0, result.stdout
+
+
 ISAS = ["baseline", "avx2", "avx512"]
 
 
 @pytest.mark.parametrize("isa", ISAS[: ISAS.index(_core.devices()[0][1].split(",")[0])])
 def test_the_operators_on_each_narrower_instruction_set(isa):
-    folder = Path(__file__).parents[1] / "operators"
-    command = [sys.executable, "-m", "pytest", "-q", "-x", "-k", "cpu-0", str(folder)]
-    environment = os.environ | {"INFINI_OPS_MAX_CPU_ISA": isa}
-    result = subprocess.run(command, env=environment, capture_output=True, text=True)
-    assert result.returncode == 0, result.stdout
+    run_operator_tests("cpu-0", INFINI_OPS_MAX_CPU_ISA=isa)
+
+
+@needs_gpu
+def test_the_portable_kernels_on_a_newer_gpu():
+    run_operator_tests("cuda-0 and (attention or matrices)", INFINI_OPS_MAX_CUDA_ARCH="80")

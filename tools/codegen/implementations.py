@@ -36,6 +36,8 @@ class Implementation:
     sources: tuple[Path, ...] = ()
     # Compiled once for each CPU instruction set.
     simd_sources: tuple[Path, ...] = ()
+    # Compiled for Hopper alone, if the build is for it.
+    sm90a_sources: tuple[Path, ...] = ()
     # In place of a symbol, by `Form.number`.
     aten_calls: Mapping[int, AtenCall] | None = field(default=None, hash=False)
     contract: Contract | None = None
@@ -67,7 +69,10 @@ def load_implementations(
         [*root.glob("src/native/**/impl.yaml"), *root.glob("src/torch/**/impl.yaml")]
     ):
         manifest = yaml_files.fields(
-            yaml_files.load(path), path, ["implementations"], ["platforms", "shared_sources"]
+            yaml_files.load(path),
+            path,
+            ["implementations"],
+            ["platforms", "shared_sources", "sm90a_sources"],
         )
         is_torch = path.is_relative_to(root / "src" / "torch")
         for entry in manifest["implementations"]:
@@ -107,8 +112,11 @@ def _read_entry(
 
     sources = files([*entry.get("sources", []), *manifest.get("shared_sources", [])])
     simd_sources = files(entry.get("simd_sources", []))
+    hopper = files(manifest.get("sm90a_sources", []))
     backend: Literal["native", "torch"] = "torch" if is_torch else "native"
     return [
-        Implementation(name, platform, slot, entry["symbol"], backend, sources, simd_sources)
+        Implementation(
+            name, platform, slot, entry["symbol"], backend, sources, simd_sources, hopper
+        )
         for platform in manifest.get("platforms", PLATFORMS)
     ]

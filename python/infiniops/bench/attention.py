@@ -1,6 +1,9 @@
-"""Prefill and decode attention. Our decode reads shuffled pages; torch's has no paging."""
+"""Prefill and decode attention. Where ours reads shuffled pages, torch's keys are not paged."""
 
+import random as seeded
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 
 import torch
 import torch.nn.functional as F
@@ -23,70 +26,146 @@ class Heads:
         return f"{self.query}/{self.kv} heads of {self.size}"
 
 
-def _torch_peers(q: torch.Tensor, k: torch.Tensor, v: torch.Tensor, causal: bool) -> Contenders:
-    """The tensors are [batch, tokens, heads, size]."""
-    q, k, v = (tensor.transpose(1, 2) for tensor in (q, k, v))
+class _Batch:
+    """Sequences end to end. The queries are the last tokens of each."""
 
-    def through(backend: SDPBackend) -> Call:
+    def __init__(self, queries: Sequence[int], keys: Sequence[int], heads: Heads) -> None:
+        self.queries, self.keys = queries, keys
+        self.q, self.out = (random(sum(queries), heads.query, heads.size) for _ in range(2))
+        self.k, self.v = (random(sum(keys), heads.kv, heads.size) for _ in range(2))
+        self.offsets = [
+            torch.tensor([0, *accumulate(each)], dtype=torch.int32) for each in (queries, keys)
+        ]
+
+    def pages(self) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
+        k, v = (tensor.unflatten(0, (-1, _PAGE_SIZE)) for tensor in (self.k, self.v))
+        rows = torch.randperm(len(k), dtype=torch.int32).split(
+            [each // _PAGE_SIZE for each in self.keys]
+        )
+        return k, v, torch.nn.utils.rnn.pad_sequence(list(rows), batch_first=True)
+
+    def prefill(self, *, paged: bool) -> Call:
+        k, v, table = self.pages() if paged else (self.k, self.v, None)
+        starts, ends = self.offsets
+        longest = max(self.queries), max(self.keys)
+        return lambda: ops.flash_attn_varlen_func(
+            self.q,
+            k,
+            v,
+            starts,
+            ends,
+            None,
+            table,
+            *longest,
+            0.0,
+            None,
+            True,
+            _NO_WINDOW,
+            0.0,
+            False,
+            False,
+            self.out,
+        )
+
+    def decode(self) -> Call:
+        k, v, table = self.pages()
+        q, out = (tensor.unflatten(0, (len(self.keys), -1)) for tensor in (self.q, self.out))
+        lengths = torch.tensor(self.keys, dtype=torch.int32)
+        return lambda: ops.flash_attn_with_kvcache(
+            q,
+            k,
+            v,
+            cache_seqlens=lengths,
+            block_table=table,
+            causal=True,
+            window_size=_NO_WINDOW,
+            softcap=0.0,
+            rotary_interleaved=False,
+            num_splits=0,
+            return_softmax_lse=False,
+            out=out,
+        )
+
+    def peers(self) -> Contenders:
+        is_even = len({*self.queries}) == len({*self.keys}) == 1
+        if is_even and self.queries[0] in (1, self.keys[0]):
+            if not on_gpu():
+                return {"torch": self._sdpa(SDPBackend.FLASH_ATTENTION)}
+            return {
+                "FA2": self._sdpa(SDPBackend.FLASH_ATTENTION),
+                "cuDNN": self._sdpa(SDPBackend.CUDNN_ATTENTION),
+            }
+        arguments = self.q, self.k, self.v, *self.offsets, max(self.queries), max(self.keys)
+        return {
+            "FA2": lambda: torch.ops.aten._flash_attention_forward(*arguments, 0.0, True, False)
+        }
+
+    def _sdpa(self, backend: SDPBackend) -> Call:
+        q, k, v = (
+            each.unflatten(0, (len(self.keys), -1)).transpose(1, 2)
+            for each in (self.q, self.k, self.v)
+        )
+        causal = self.queries[0] > 1
+
         def call() -> object:
             with sdpa_kernel(backend):
                 return F.scaled_dot_product_attention(q, k, v, is_causal=causal, enable_gqa=True)
 
         return call
 
-    flash = through(SDPBackend.FLASH_ATTENTION)
-    return (
-        {"FA2": flash, "cuDNN": through(SDPBackend.CUDNN_ATTENTION)}
-        if on_gpu()
-        else {"torch": flash}
+
+def _prefill(name: str, queries: Sequence[int], prefix: int, heads: Heads, paged: bool) -> Case:
+    keys = [prefix + each for each in queries]
+
+    def prepare() -> Contenders:
+        batch = _Batch(queries, keys, heads)
+        contenders = {OURS: batch.prefill(paged=paged)}
+        return contenders | (
+            {"ours unpaged": batch.prefill(paged=False)} if paged else batch.peers()
+        )
+
+    operations = sum(2 * each * (each + 2 * prefix) for each in queries) * heads.query * heads.size
+    footprint = 4 * (sum(queries) * heads.query + sum(keys) * heads.kv) * heads.size
+    return Case(
+        f"attention prefill {name}, {heads}",
+        prepare,
+        "compute",
+        operations,
+        footprint if on_gpu() else 0,
     )
 
 
 def prefill(batch: int, length: int, heads: Heads) -> Case:
+    return _prefill(f"{batch}x{length}", [length] * batch, 0, heads, paged=False)
+
+
+def paged_prefill(batch: int, length: int, prefix: int, heads: Heads) -> Case:
+    return _prefill(
+        f"{batch}x{length} after {prefix}, paged", [length] * batch, prefix, heads, paged=True
+    )
+
+
+def ragged_prefill(batch: int, shortest: int, longest: int, heads: Heads) -> Case:
+    generator = seeded.Random(0)
+    lengths = [generator.randint(shortest, longest) for _ in range(batch)]
+    return _prefill(f"{batch}x({shortest} to {longest})", lengths, 0, heads, paged=False)
+
+
+def _decode(name: str, keys: Sequence[int], queries: int, heads: Heads) -> Case:
     def prepare() -> Contenders:
-        counts = heads.query, heads.kv, heads.kv
-        tensors = [random(batch, length, count, heads.size) for count in counts]
-        q, k, v = (tensor.flatten(0, 1) for tensor in tensors)
-        out = torch.empty_like(q)
-        offsets = torch.arange(batch + 1, dtype=torch.int32) * length
-        sizes = offsets, offsets, None, None, length, length
-        return {
-            OURS: lambda: ops.flash_attn_varlen_func(
-                q, k, v, *sizes, 0.0, None, True, _NO_WINDOW, 0.0, False, False, out
-            ),
-            **_torch_peers(tensors[0], tensors[1], tensors[2], causal=True),
-        }
+        batch = _Batch([queries] * len(keys), keys, heads)
+        return {OURS: batch.decode(), **batch.peers()}
 
-    operations = 2 * batch * length**2 * heads.query * heads.size
-    footprint = 4 * batch * length * (heads.query + heads.kv) * heads.size if on_gpu() else 0
-    name = f"attention prefill {batch}x{length}, {heads}"
-    return Case(name, prepare, "compute", operations, footprint)
+    size = 4 * sum(keys) * heads.kv * heads.size
+    return Case(f"attention decode {name}, {heads}", prepare, "read", size, size)
 
 
-def decode(batch: int, keys: int, heads: Heads) -> Case:
-    def prepare() -> Contenders:
-        q, out = (random(batch, 1, heads.query, heads.size) for _ in range(2))
-        k, v = (random(batch, keys, heads.kv, heads.size) for _ in range(2))
-        k_pages, v_pages = (tensor.view(-1, _PAGE_SIZE, heads.kv, heads.size) for tensor in (k, v))
-        table = torch.randperm(len(k_pages), dtype=torch.int32).view(batch, -1)
-        lengths = torch.full([batch], keys, dtype=torch.int32)
-        return {
-            OURS: lambda: ops.flash_attn_with_kvcache(
-                q,
-                k_pages,
-                v_pages,
-                cache_seqlens=lengths,
-                block_table=table,
-                causal=False,
-                window_size=_NO_WINDOW,
-                softcap=0.0,
-                rotary_interleaved=False,
-                num_splits=0,
-                return_softmax_lse=False,
-                out=out,
-            ),
-            **_torch_peers(q, k, v, causal=False),
-        }
+def decode(batch: int, keys: int, heads: Heads, queries: int = 1) -> Case:
+    name = f"{batch}x{keys}" + (f" of {queries} tokens" if queries > 1 else "")
+    return _decode(name, [keys] * batch, queries, heads)
 
-    size = 4 * batch * keys * heads.kv * heads.size
-    return Case(f"attention decode {batch}x{keys}, {heads}", prepare, "read", size, size)
+
+def ragged_decode(longest: int, others: int, keys: int, heads: Heads) -> Case:
+    lengths = [keys] * others
+    lengths.insert(others // 2, longest)
+    return _decode(f"{longest} among {others}x{keys}", lengths, 1, heads)

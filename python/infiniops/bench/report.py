@@ -8,7 +8,7 @@ import torch
 
 from infini import ops
 from infini.ops import _core
-from infiniops.bench.case import DEVICE, OURS, Case
+from infiniops.bench.case import OURS, Case
 from infiniops.bench.ceilings import measure_ceiling
 from infiniops.bench.timing import measure
 from infiniops.tables import format_table
@@ -40,7 +40,6 @@ def run_cases(cases: Sequence[Case], device: str, skipped_peers: Collection[str]
         f"{device} ({description})", {OURS: ops.__version__, "torch": str(torch.__version__)}
     )
     torch.manual_seed(0)
-    DEVICE.set(device)
     if device != "cpu":
         torch.cuda.set_device(device)
     with torch.no_grad():

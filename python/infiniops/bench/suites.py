@@ -8,6 +8,7 @@ _VOCABULARY = 151936
 
 def gpu_cases() -> list[Case]:
     heads = attention.Heads()
+    other_heads = [attention.Heads(*each) for each in ((28, 4), (16, 8), (32, 8, 64), (16, 8, 256))]
     weights = [(4096, 1024), (1024, 3072), (4096, 4096), (28672, 4096), (4096, 14336)]
     prefills = [(32, 512), (8, 2048), (2, 8192), (1, 16384)]
     decodes = [(1, 1024), (1, 32768), (16, 4096), (64, 4096), (256, 1024)]
@@ -22,7 +23,14 @@ def gpu_cases() -> list[Case]:
         *(sampling.argmax(rows, _VOCABULARY) for rows in (1, 64)),
         *(matrices.linear(m, n, k) for m in (1, 16) for n, k in [*weights, (_VOCABULARY, 1024)]),
         *(attention.prefill(batch, length, heads) for batch, length in prefills),
+        *(attention.prefill(8, 2048, each) for each in other_heads),
+        attention.paged_prefill(8, 2048, 0, heads),
+        attention.paged_prefill(8, 512, 4096, heads),
+        attention.ragged_prefill(64, 16, 4096, heads),
         *(attention.decode(batch, keys, heads) for batch, keys in decodes),
+        *(attention.decode(16, 4096, each) for each in other_heads),
+        attention.decode(16, 4096, heads, queries=8),
+        attention.ragged_decode(32768, 63, 512, heads),
         models.decode("Qwen3-0.6B", models.QWEN3_0_6B),
         models.decode("Llama-3.1-8B", models.LLAMA_3_1_8B),
     ]

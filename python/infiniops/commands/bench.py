@@ -13,8 +13,10 @@ def run(options: argparse.Namespace) -> None:
     if importlib.util.find_spec("torch") is None:
         raise UsageError("the benchmarks need torch: pip install torch")
     from infiniops.bench import report, suites
+    from infiniops.bench.case import DEVICE
 
     device = choose_device(options.device)
+    DEVICE.set(device)
     cases = suites.cpu_cases() if device == "cpu" else suites.gpu_cases()
     chosen = [case for case in cases if any(text in case.name for text in options.filter or [""])]
     if not chosen:

@@ -1,7 +1,33 @@
 #include "native/cuda/devices.h"
+#include <algorithm>
+#include <climits>
+#include <cstdlib>
+
 #include "native/cuda/vendor.h"
 
 namespace infini::ops::cuda {
+
+namespace {
+
+int AttributeOf(const Context& context, cudaDeviceAttr attribute) {
+  int value = 0;
+  CheckStatus(cudaDeviceGetAttribute(&value, attribute, context.device.index()),
+              "describing a device");
+  return value;
+}
+
+int AllowedArchitecture() {
+  const char* const text = std::getenv("INFINI_OPS_MAX_CUDA_ARCH");
+  if (text == nullptr || *text == '\0') return INT_MAX;
+  char* end = nullptr;
+  const auto value = std::strtol(text, &end, 10);
+  Require(*end == '\0' && value >= 80 && value < 1000,
+          "INFINI_OPS_MAX_CUDA_ARCH must be a number such as 80, got \"", text,
+          "\"");
+  return static_cast<int>(value);
+}
+
+}  // namespace
 
 void ListDevices(std::vector<DeviceInfo>& devices) {
   int count = 0;
@@ -20,11 +46,17 @@ void ListDevices(std::vector<DeviceInfo>& devices) {
 int MultiprocessorCount(const Context& context) {
   static PerDevice<int> counts;
   return counts.Get(context, [&] {
-    int count = 0;
-    CheckStatus(cudaDeviceGetAttribute(&count, cudaDevAttrMultiProcessorCount,
-                                       context.device.index()),
-                "counting multiprocessors");
-    return count;
+    return AttributeOf(context, cudaDevAttrMultiProcessorCount);
+  });
+}
+
+int ArchitectureOf(const Context& context) {
+  static PerDevice<int> architectures;
+  return architectures.Get(context, [&] {
+    return std::min(
+        AllowedArchitecture(),
+        10 * AttributeOf(context, cudaDevAttrComputeCapabilityMajor) +
+            AttributeOf(context, cudaDevAttrComputeCapabilityMinor));
   });
 }
 

@@ -15,6 +15,9 @@ void ListDevices(std::vector<DeviceInfo>& devices);
 
 int MultiprocessorCount(const Context& context);
 
+// Such as 90, unless `INFINI_OPS_MAX_CUDA_ARCH` is lower.
+int ArchitectureOf(const Context& context);
+
 // Whether the context's stream is being captured into a graph.
 bool IsCapturing(const Context& context);
 

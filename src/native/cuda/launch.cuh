@@ -17,6 +17,13 @@ struct LaunchShape {
   size_t shared_bytes = 0;  // The same for every launch of a kernel.
 };
 
+// Every kernel calls this before it reads or writes global memory. Up to here
+// it may run beside the kernel before it; from here, the next may start to.
+__device__ inline void AwaitEarlierKernels() {
+  AwaitEarlierGrids();
+  AllowNextGrid();
+}
+
 template <auto kKernel, typename... Arguments>
 void Launch(const Context& context, const LaunchShape& shape,
             const Arguments&... arguments) {
@@ -25,20 +32,21 @@ void Launch(const Context& context, const LaunchShape& shape,
     FailUnsupported("the call needs ", shape.blocks,
                     " blocks of threads, more than one launch can have");
   }
-  if (shape.shared_bytes > 0) {
-    static PerDevice<bool> allowed;
-    allowed.Get(context, [&] {
+  static PerDevice<bool> starts_early;
+  const bool early = starts_early.Get(context, [&] {
+    if (shape.shared_bytes > 0) {
       CheckStatus(cudaFuncSetAttribute(
                       kKernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
                       static_cast<int>(shape.shared_bytes)),
                   "reserving shared memory");
-      return true;
-    });
-  }
-  kKernel<<<static_cast<unsigned>(shape.blocks), shape.threads,
-            shape.shared_bytes, static_cast<cudaStream_t>(context.stream)>>>(
-      arguments...);
-  CheckStatus(cudaGetLastError(), "launching a kernel");
+    }
+    return ArchitectureOf(context) >= 90 && CanStartEarly(kKernel);
+  });
+  CheckStatus(
+      LaunchGrid(kKernel, static_cast<unsigned>(shape.blocks), shape.threads,
+                 shape.shared_bytes, static_cast<cudaStream_t>(context.stream),
+                 early, arguments...),
+      "launching a kernel");
 }
 
 // A thread for each of `count` items; see `ThreadIndex`.

@@ -33,8 +33,24 @@ cudaMemPool_t PoolOf(const Context& context) {
 
 Scratch::~Scratch() {
   for (int i = 0; i < allocation_count_; ++i) {
-    cudaFreeAsync(allocations_[i], static_cast<cudaStream_t>(context_.stream));
+    if (allocations_[i].borrowed != nullptr) {
+      allocations_[i].borrowed->is_lent = false;
+    } else {
+      cudaFreeAsync(allocations_[i].data,
+                    static_cast<cudaStream_t>(context_.stream));
+    }
   }
+}
+
+unsigned* Scratch::TakeCounters(std::size_t count) {
+  const std::size_t size = count * sizeof(unsigned);
+  const Allocation& allocation = Allocate(size, true);
+  if (allocation.borrowed == nullptr) {
+    CheckStatus(cudaMemsetAsync(allocation.data, 0, size,
+                                static_cast<cudaStream_t>(context_.stream)),
+                "clearing scratch memory");
+  }
+  return static_cast<unsigned*>(allocation.data);
 }
 
 void* Scratch::TakeBytes(std::size_t size) {
@@ -45,14 +61,22 @@ void* Scratch::TakeBytes(std::size_t size) {
     workspace_used_ = context_.workspace_size - room + size;
     return data;
   }
-  if (allocation_count_ == kMostAllocations) {
+  return Allocate(size, false).data;
+}
+
+const Scratch::Allocation& Scratch::Allocate(std::size_t size,
+                                             bool holds_counters) {
+  if (allocation_count_ == kMostAllocations)
     FailBackend("a kernel asked for scratch memory too many times");
+  GraphBuffer* const borrowed = BorrowFromGraph(context_, size, holds_counters);
+  void* data = borrowed != nullptr ? borrowed->data : nullptr;
+  if (borrowed == nullptr) {
+    CheckStatus(
+        cudaMallocFromPoolAsync(&data, size, PoolOf(context_),
+                                static_cast<cudaStream_t>(context_.stream)),
+        "allocating scratch memory");
   }
-  CheckStatus(
-      cudaMallocFromPoolAsync(&data, size, PoolOf(context_),
-                              static_cast<cudaStream_t>(context_.stream)),
-      "allocating scratch memory");
-  return allocations_[allocation_count_++] = data;
+  return allocations_[allocation_count_++] = {data, borrowed};
 }
 
 }  // namespace infini::ops::cuda

@@ -3,12 +3,13 @@
 
 #include <cstddef>
 
-#include "core/context.h"
+#include "native/cuda/graph_memory.h"
 
 namespace infini::ops::cuda {
 
 // Device memory for the work that one call puts on its stream. It comes from
-// the caller's workspace while that lasts, and then from a stream-ordered pool.
+// the caller's workspace while that lasts, and then from the graph that is
+// being captured, or else a stream-ordered pool.
 class Scratch {
  public:
   explicit Scratch(const Context& context) : context_(context) {}
@@ -21,6 +22,9 @@ class Scratch {
     return static_cast<T*>(TakeBytes(count * sizeof(T)));
   }
 
+  // Zeros, which the call's kernels must leave as zeros.
+  unsigned* TakeCounters(std::size_t count);
+
   // The context, with what is left of the workspace, for a nested `Scratch`.
   Context Remainder() const {
     return {context_.device, context_.stream,
@@ -31,11 +35,17 @@ class Scratch {
  private:
   static constexpr int kMostAllocations = 8;
 
+  struct Allocation {
+    void* data;
+    GraphBuffer* borrowed;  // Null for the pool's.
+  };
+
   void* TakeBytes(std::size_t size);
+  const Allocation& Allocate(std::size_t size, bool holds_counters);
 
   const Context& context_;
   std::size_t workspace_used_ = 0;
-  void* allocations_[kMostAllocations] = {};
+  Allocation allocations_[kMostAllocations];
   int allocation_count_ = 0;
 };
 

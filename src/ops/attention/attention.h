@@ -114,7 +114,7 @@ struct Attention {
   }
 
   // The query heads that share a KV head.
-  INFINI_OPS_HOST_DEVICE int group() const { return heads / kv_heads; }
+  INFINI_OPS_HOST_DEVICE int group() const { return group_; }
 
   DataType dtype;
   int batches;
@@ -161,6 +161,8 @@ struct Attention {
  private:
   template <typename Args>
   Attention(const Args& args, const Tensor& keys, const Tensor& values);
+
+  int group_ = heads / kv_heads;
 };
 
 }  // namespace infini::ops

@@ -20,6 +20,7 @@ def emit(build: Build, plugins: Plugins, output: Path) -> dict[str, str]:
         ],
         "SELECTED_SOURCES": sources,
         "SELECTED_SIMD_SOURCES": [path for each in native for path in each.simd_sources],
+        "SELECTED_SM90A_SOURCES": [path for each in native for path in each.sm90a_sources],
         "SELECTED_ATEN_FUNCTIONS": [
             any(each.aten_calls for each in build.selection.implementations())
         ],

@@ -29,6 +29,7 @@ struct Gathered {
 __global__ void GatherKernel(const Sampling sampling,
                              AnyVector<float, FloatAndDoubleTypes> logits,
                              const Gathered gathered) {
+  cuda::AwaitEarlierKernels();
   const int64_t output = cuda::ThreadIndex() / sampling.vocabulary;
   const int64_t token = cuda::ThreadIndex() % sampling.vocabulary;
   if (output >= sampling.outputs) return;
@@ -48,6 +49,7 @@ __global__ void GatherKernel(const Sampling sampling,
 }
 
 __global__ void StoreKernel(const Sampling sampling, const int32_t* tokens) {
+  cuda::AwaitEarlierKernels();
   const int64_t output = cuda::ThreadIndex();
   if (output >= sampling.outputs) return;
   sampling.Store(output, InRange(sampling.RowOf(output), sampling.rows)

@@ -12,6 +12,7 @@ namespace {
 template <typename T>
 __global__ void AppendKernel(const Attention attention,
                              const CacheAppend append) {
+  AwaitEarlierKernels();
   const int64_t vectors = append.VectorCount(attention);
   const int64_t batch = RowIndex() / vectors;
   if (batch >= attention.batches) return;

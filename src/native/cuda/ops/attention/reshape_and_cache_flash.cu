@@ -23,6 +23,7 @@ struct CacheWrite {
 
 template <typename T, int kSize>
 __global__ void CacheWriteKernel(const CacheWrite write) {
+  AwaitEarlierKernels();
   const int64_t packs = write.head_size / kSize;
   const int64_t vector = ThreadIndex() / packs;
   const int64_t token = vector / write.heads;

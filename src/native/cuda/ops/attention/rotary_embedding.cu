@@ -12,6 +12,7 @@ namespace {
 
 template <typename T, typename Entry, int kSize>
 __global__ void __launch_bounds__(512) RotaryKernel(const Rotation rotation) {
+  AwaitEarlierKernels();
   const auto length = static_cast<unsigned>(rotation.sequence_length);
   const unsigned packs = rotation.pairs / kSize;
   const int64_t position = rotation.positions[blockIdx.x];

@@ -12,6 +12,7 @@ namespace {
 template <typename To>
 __global__ void ConvertKernel(const LoopNest<2> nest, To* out,
                               AnyVector<To, AllTypes> input) {
+  AwaitEarlierKernels();
   if (ThreadIndex() >= nest.count) return;
   const Offsets<2> offsets = nest.At(ThreadIndex());
   out[offsets[0]] = input.AtOffset(offsets[1]);

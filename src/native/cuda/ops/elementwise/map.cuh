@@ -56,6 +56,7 @@ struct Mapper<Function, std::index_sequence<kIndex...>, Out, In...> {
 
 template <int kSize, typename Mapper>
 __global__ void MapKernel(const Mapper mapper, int64_t first) {
+  AwaitEarlierKernels();
   const int64_t index = first + ThreadIndex();
   if (index < mapper.nest.count) mapper.template Run<kSize>(index);
 }

@@ -27,6 +27,7 @@ template <typename T>
 __global__ void LimitNormsKernel(const LoopNest<1> nest, IndexVector indices,
                                  Table<T> table, RowNorm norm,
                                  unsigned* claimed) {
+  AwaitEarlierKernels();
   if (RowIndex() >= nest.count) return;
   const int64_t index = indices.AtOffset(nest.At(RowIndex())[0]);
   if (!InRange(index, table.rows)) return;

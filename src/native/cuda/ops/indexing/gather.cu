@@ -11,6 +11,7 @@ namespace {
 
 template <typename T, int kSize>
 __global__ void GatherKernel(const SliceGather gather) {
+  AwaitEarlierKernels();
   if (ThreadIndex() >= gather.nest.count) return;
   const Offsets<3> offsets = gather.nest.At(ThreadIndex());
   const int64_t slice = gather.index.AtOffset(offsets[SliceGather::kIndex]);

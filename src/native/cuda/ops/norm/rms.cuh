@@ -32,6 +32,7 @@ struct RmsRows {
 template <bool kAdds, typename T, typename Weight, int kSize>
 __global__ void __launch_bounds__(1024)
     RmsKernel(const RmsRows<T, Weight, kSize> task) {
+  AwaitEarlierKernels();
   // Teams past the last row stay for the reduction, with nothing to do.
   const int64_t packs = RowIndex() < task.rows.count ? task.packs : 0;
   const Offsets<3> offsets = task.rows.At(RowIndex());

@@ -16,6 +16,7 @@ template <typename T, int kSize>
 __global__ void __launch_bounds__(1024)
     SoftmaxKernel(const LoopNest<2> rows, Row<T, kSize> input,
                   Row<T, kSize> out, int64_t packs) {
+  AwaitEarlierKernels();
   using Wide = ComputeType<T>;
   if (RowIndex() >= rows.count) packs = 0;  // It stays for the reductions.
   const Offsets<2> offsets = rows.At(RowIndex());

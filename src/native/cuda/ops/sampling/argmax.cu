@@ -26,6 +26,7 @@ template <typename T, int kSize>
 __global__ void __launch_bounds__(1024)
     SearchKernel(const MaximumSearch search, const T* input, int64_t* out,
                  int parts, Best<T>* winners) {
+  AwaitEarlierKernels();
   const int64_t row = RowIndex() / parts;
   const int64_t part = RowIndex() % parts;
   const bool is_active = row < search.rows.count;
@@ -55,6 +56,7 @@ __global__ void __launch_bounds__(1024)
 template <typename Winner>
 __global__ void FinalKernel(const LoopNest<2> rows, const Winner* winners,
                             int parts, int64_t* out) {
+  AwaitEarlierKernels();
   winners += int64_t{blockIdx.x} * parts;
   Winner best = winners[0];
   for (int i = threadIdx.x; i < parts; i += kWarpSize)

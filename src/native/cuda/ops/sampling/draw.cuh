@@ -7,6 +7,7 @@
 // many, it runs on the row. Bound by how fast one multiprocessor reads.
 
 #include "native/cuda/device/pack.cuh"
+#include "native/cuda/launch.cuh"
 #include "native/cuda/ops/sampling/radix_select.cuh"
 #include "ops/sampling/sampling.h"
 
@@ -143,6 +144,7 @@ __device__ int DrawToken(const Sampling& sampling, int64_t output) {
 template <typename T>
 __global__ void __launch_bounds__(kSelectThreads)
     DrawKernel(const Sampling sampling) {
+  AwaitEarlierKernels();
   const int token = DrawToken<T>(sampling, blockIdx.x);
   if (threadIdx.x == 0) sampling.Store(blockIdx.x, token);
 }

@@ -22,6 +22,7 @@ struct Parcel {
 
 template <typename T>
 __global__ void DeliverKernel(const Parcel<T> parcel, T* out) {
+  AwaitEarlierKernels();
   out[threadIdx.x] = parcel.values[threadIdx.x];
 }
 

@@ -3,6 +3,11 @@ shared_sources:
   - attend.cc
   - sm80/bfloat16.cu
   - sm80/float16.cu
+sm90a_sources:
+  - sm90/bfloat16.cu
+  - sm90/float16.cu
+  - sm90/plan.cc
+  - ../../tensor_map.cc
 implementations:
   - operator: flash_attn_varlen_func
     slot: 0

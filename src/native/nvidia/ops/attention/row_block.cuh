@@ -47,6 +47,15 @@ struct RowBlock {
   int first_row;
 };
 
+// Calls `body` with the narrowest size of head that kernels have and that fits.
+template <typename Body>
+void VisitPaddedHeadSize(const Attention& attention, Body body) {
+  if (attention.head_size <= 64) return body(std::integral_constant<int, 64>());
+  if (attention.head_size <= 128)
+    return body(std::integral_constant<int, 128>());
+  body(std::integral_constant<int, kMaxHeadSize>());
+}
+
 // What to subtract from scores. While all are masked, -inf would give NaN.
 __device__ inline float Shift(float largest) {
   return largest == -kInfinity ? 0 : largest;

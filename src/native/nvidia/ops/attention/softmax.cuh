@@ -1,12 +1,12 @@
+// The running softmax over a thread's rows of scores. Four neighbouring lanes
+// share each row.
+
 #ifndef INFINI_OPS_NATIVE_NVIDIA_OPS_ATTENTION_SOFTMAX_CUH_
 #define INFINI_OPS_NATIVE_NVIDIA_OPS_ATTENTION_SOFTMAX_CUH_
 
-// The running softmax over a thread's rows of scores. Four neighbouring lanes
-// share each row. `S` says where a thread's rows lie and how to walk them.
-
 #include "native/cuda/device/reduce.cuh"
+#include "native/nvidia/ops/attention/fragments.cuh"
 #include "native/nvidia/ops/attention/row_block.cuh"
-#include "native/nvidia/ptx/math.cuh"
 
 namespace infini::ops::nvidia {
 
@@ -17,89 +17,117 @@ INFINI_OPS_HOST_DEVICE bool HasPlainScores(const Attention& attention) {
 }
 
 // What turns scores, adjusted unless they are plain, into base-2 exponents.
-__device__ inline float ExponentScale(const Attention& attention) {
+INFINI_OPS_HOST_DEVICE float ExponentScale(const Attention& attention) {
   return HasPlainScores(attention) ? attention.scale * kLog2E : kLog2E;
 }
 
-// Applies the scale, the soft cap and ALiBi. Column 0 is key `first_key`.
-template <typename S>
+// Applies the scale, the soft cap and ALiBi to one of a thread's rows, which is
+// `row` of the block. Column 0 is key `first_key`.
+template <typename Scores>
 __device__ void AdjustScores(const Attention& attention, const RowBlock& block,
-                             int first_key, typename S::Scores& scores) {
+                             int row, int first_key, int own, Scores& scores) {
   const float cap = attention.softcap;
   const float scale =
       cap > 0 ? __fdividef(attention.scale, cap) : attention.scale;
-#pragma unroll
-  for (int own = 0; own < S::kOwnRows; ++own) {
-    const int row = S::RowOf(own);
-    const float slope =
-        attention.SlopeOf(block.sequence.batch, block.HeadOf(attention, row));
-    const int distance =
-        block.sequence.PositionOf(block.QueryOf(attention, row)) - first_key;
-    scores.ForEachIn(own, [&](int column, float& score) {
-      score = cap > 0 ? cap * ptx::Tanh(score * scale) : score * scale;
-      score -= slope * abs(distance - column);
+  if (cap > 0) {
+    scores.ForEachIn(own, [&](int, float& score) {
+      score = cap * ptx::Tanh(score * scale);
     });
+  } else {
+    scores.ForEachIn(own, [&](int, float& score) { score *= scale; });
   }
+  if (attention.slopes == nullptr) return;
+  const float slope =
+      attention.SlopeOf(block.sequence.batch, block.HeadOf(attention, row));
+  const int distance =
+      block.sequence.PositionOf(block.QueryOf(attention, row)) - first_key -
+      Scores::FirstColumn();
+  scores.ForEachIn(own, [&](int i, float& score) {
+    score -= slope * abs(distance - Scores::ColumnStep(i));
+  });
 }
 
-// Hides the keys outside each row's window, and those from `end_key` on.
-template <typename S>
-__device__ void MaskScores(const Attention& attention, const RowBlock& block,
-                           int first_key, int end_key,
-                           typename S::Scores& scores) {
-#pragma unroll
-  for (int own = 0; own < S::kOwnRows; ++own) {
-    const KeyRange visible = block.VisibleKeys(attention, S::RowOf(own));
-    const int begin = visible.begin - first_key;
-    const int end = Max(Min(visible.end, end_key), 0) - first_key;
-    scores.ForEachIn(own, [&](int column, float& score) {
-      if (column < begin || column >= end) score = -kInfinity;
-    });
-  }
+// Hides the keys outside `visible` from one of a thread's rows.
+template <typename Scores>
+__device__ void MaskScores(KeyRange visible, int first_key, int own,
+                           Scores& scores) {
+  const int begin = visible.begin - first_key - Scores::FirstColumn();
+  const int end = Max(visible.end, 0) - first_key - Scores::FirstColumn();
+  scores.ForEachIn(own, [&](int i, float& score) {
+    if (Scores::ColumnStep(i) >= end) score = -kInfinity;
+  });
+  if (!__any_sync(~0U, begin > 0)) return;
+  scores.ForEachIn(own, [&](int i, float& score) {
+    if (Scores::ColumnStep(i) < begin) score = -kInfinity;
+  });
 }
 
-template <typename S>
+template <int kOwnRows>
 class RunningSoftmax {
  public:
   __device__ RunningSoftmax() {
 #pragma unroll
-    for (float& largest : largest_) largest = -kInfinity;
+    for (float& shift : shifts_) shift = -kInfinity;
   }
 
-  // Turns scores into weights, and rescales the outputs summed so far.
-  __device__ void Update(float scale, typename S::Scores& scores,
-                         typename S::Outputs& outputs) {
+  // Turns scores into weights. `Rescale` must follow before they are summed.
+  template <typename Scores>
+  __device__ void Weigh(float scale, Scores& scores) {
 #pragma unroll
-    for (int own = 0; own < S::kOwnRows; ++own) {
-      float largest = largest_[own];
-      scores.ForEachIn(
-          own, [&](int, float score) { largest = fmaxf(largest, score); });
-      largest = cuda::ReduceLanes(largest, 4,
-                                  [](float a, float b) { return fmaxf(a, b); });
-      const float shift = Shift(largest);
-      const float decay = ptx::Exp2((largest_[own] - shift) * scale);
-      largest_[own] = largest;
-      totals_[own] *= decay;
+    for (int own = 0; own < kOwnRows; ++own) {
+      // Two chains, so that neither waits on the other.
+      float largest[2] = {scores.At(own, 0), scores.At(own, 1)};
+      scores.ForEachIn(own, [&](int i, float score) {
+        if (i >= 2) largest[i % 2] = fmaxf(largest[i % 2], score);
+      });
+      const float peak =
+          scale *
+          cuda::ReduceLanes(fmaxf(largest[0], largest[1]), 4,
+                            [](float a, float b) { return fmaxf(a, b); });
+      const bool grows = peak > shifts_[own] + kHeadroom;
+      decays_[own] = grows ? ptx::Exp2(shifts_[own] - peak) : 1;
+      shifts_[own] = grows ? peak : shifts_[own];
+    }
+#pragma unroll
+    for (int own = 0; own < kOwnRows; ++own) {
+      const float shift = Shift(shifts_[own]);
+      totals_[own] *= decays_[own];
       scores.ForEachIn(own, [&](int, float& score) {
-        score = ptx::Exp2(fmaf(score, scale, -shift * scale));
+        score = ptx::Exp2(fmaf(score, scale, -shift));
         totals_[own] += score;
       });
-      outputs.ForEachIn(own, [&](int, float& output) { output *= decay; });
+    }
+  }
+
+  template <typename Outputs>
+  __device__ void Rescale(Outputs& outputs) const {
+    bool has_decayed = false;
+#pragma unroll
+    for (const float decay : decays_) has_decayed |= decay != 1;
+    if (!__any_sync(~0U, has_decayed)) return;
+#pragma unroll
+    for (int own = 0; own < kOwnRows; ++own) {
+      outputs.ForEachIn(own,
+                        [&](int, float& output) { output *= decays_[own]; });
     }
   }
 
   // Divides a row's outputs by its total, and returns its base-2 log-sum-exp.
-  __device__ float Normalize(float scale, int own,
-                             typename S::Outputs& outputs) {
+  template <typename Outputs>
+  __device__ float Normalize(int own, Outputs& outputs) const {
     const float total = cuda::ReduceLanes(totals_[own], 4, cuda::Plus());
     const float factor = total == 0 ? 0 : __fdividef(1, total);
     outputs.ForEachIn(own, [&](int, float& output) { output *= factor; });
-    return Shift(largest_[own]) * scale + __log2f(total);
+    return Shift(shifts_[own]) + __log2f(total);
   }
 
  private:
-  float largest_[S::kOwnRows];
-  float totals_[S::kOwnRows] = {};  // Of this lane's columns.
+  // Weights may reach 2^8 before the shift follows, so rescaling is rare.
+  static constexpr float kHeadroom = 8;
+
+  float shifts_[kOwnRows];
+  float decays_[kOwnRows];
+  float totals_[kOwnRows] = {};  // Of this lane's columns.
 };
 
 }  // namespace infini::ops::nvidia

@@ -41,6 +41,7 @@ struct Splits {
 template <typename T>
 __global__ void __launch_bounds__(kMaxHeadSize)
     MergeSplitsKernel(const Attention attention, const Splits splits) {
+  cuda::AwaitEarlierKernels();
   const unsigned rows = attention.max_queries * attention.group();
   const unsigned head = blockIdx.x / rows;
   const RowBlock block{attention.SequenceAt(head / attention.kv_heads),

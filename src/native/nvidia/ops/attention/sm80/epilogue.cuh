@@ -14,14 +14,13 @@ namespace infini::ops::nvidia::sm80 {
 template <typename S>
 __device__ void StoreRows(const Attention& attention, const RowBlock& block,
                           bool aligned, typename S::Shared& shared,
-                          RunningSoftmax<S>& softmax,
+                          typename S::Softmax& softmax,
                           typename S::Outputs& outputs) {
   using T = typename S::T;
 #pragma unroll
   for (int own = 0; own < S::kOwnRows; ++own) {
     const int row = S::RowOf(own);
-    const float log2_total =
-        softmax.Normalize(ExponentScale(attention), own, outputs);
+    const float log2_total = softmax.Normalize(own, outputs);
     if (S::Lane() % 4 == 0) block.StoreLogSumExp(attention, row, log2_total);
 #pragma unroll
     for (int chunk = 0; chunk < S::kHeadSize / kChunk; ++chunk) {
@@ -44,19 +43,19 @@ template <typename S>
 __device__ void MergeWarps(const Attention& attention, const RowBlock& block,
                            const Splits& splits, int split,
                            typename S::Shared& shared,
-                           RunningSoftmax<S>& softmax,
+                           typename S::Softmax& softmax,
                            typename S::Outputs& outputs) {
   using T = typename S::T;
   const int rows = Min(block.RowCount(attention), S::kRows);
 #pragma unroll
   for (int own = 0; own < S::kOwnRows; ++own) {
     const int row = S::RowOf(own);
-    const float log2_total =
-        softmax.Normalize(ExponentScale(attention), own, outputs);
+    const float log2_total = softmax.Normalize(own, outputs);
     if (row >= rows) continue;
     if (S::Lane() % 4 == 0)
       shared.warp_log2_totals[S::Warp()][row] = log2_total;
-    outputs.ForEachIn(own, [&](int channel, float output) {
+    outputs.ForEachIn(own, [&](int i, float output) {
+      const int channel = outputs.FirstColumn() + outputs.ColumnStep(i);
       shared.warp_outputs[S::Warp()][row][channel] = output;
     });
   }

@@ -41,6 +41,7 @@ __device__ void LocateKeys(const Attention& attention, const RowBlock& block,
 template <typename S, bool kPlainScores>
 __global__ void __launch_bounds__(kThreads, S::kBlocksAtOnce)
     AttentionKernel(const Attention attention, const Grid grid) {
+  cuda::AwaitEarlierKernels();
   using T = typename S::T;
   extern __shared__ __align__(128) char shared_bytes[];
   auto& shared = *reinterpret_cast<typename S::Shared*>(shared_bytes);
@@ -75,7 +76,7 @@ __global__ void __launch_bounds__(kThreads, S::kBlocksAtOnce)
   load(shared.queries, shared.row_vectors);
   load(shared.loaded.keys, shared.key_vectors);
 
-  RunningSoftmax<S> softmax;
+  typename S::Softmax softmax;
   typename S::Outputs outputs;
   int buffer = 0;
   for (int first = keys.begin; first < keys.end;
@@ -92,12 +93,19 @@ __global__ void __launch_bounds__(kThreads, S::kBlocksAtOnce)
     __syncthreads();
     if (next < keys.end) load(shared.loaded.keys, shared.key_vectors);
     const int warp_first = first + S::WarpFirstKey();
-    if constexpr (!kPlainScores)
-      AdjustScores<S>(attention, block, warp_first, scores);
-    if (first < unmasked.begin || next > unmasked.end) {
-      MaskScores<S>(attention, block, warp_first, keys.end, scores);
+    if constexpr (!kPlainScores) {
+#pragma unroll
+      for (int own = 0; own < S::kOwnRows; ++own)
+        AdjustScores(attention, block, S::RowOf(own), warp_first, own, scores);
     }
-    softmax.Update(ExponentScale(attention), scores, outputs);
+    if (first < unmasked.begin || next > unmasked.end) {
+#pragma unroll
+      for (int own = 0; own < S::kOwnRows; ++own)
+        MaskScores(block.VisibleKeys(attention, S::RowOf(own)), warp_first, own,
+                   scores);
+    }
+    softmax.Weigh(ExponentScale(attention), scores);
+    softmax.Rescale(outputs);
     AddValues<S>(shared, scores, outputs);
   }
 

@@ -71,11 +71,9 @@ void LaunchHeadSize(const Context& context, const Attention& attention) {
 
 template <typename T>
 void Attend(const Context& context, const Attention& attention) {
-  if (attention.head_size <= 64)
-    return LaunchHeadSize<T, 64>(context, attention);
-  if (attention.head_size <= 128)
-    return LaunchHeadSize<T, 128>(context, attention);
-  LaunchHeadSize<T, 256>(context, attention);
+  VisitPaddedHeadSize(attention, [&](auto size) {
+    LaunchHeadSize<T, size>(context, attention);
+  });
 }
 
 }  // namespace infini::ops::nvidia::sm80

@@ -49,17 +49,10 @@ __device__ void AddValues(typename S::Shared& shared,
   const int lane = S::Lane();
 #pragma unroll
   for (int step = 0; step < S::kWarpKeys / 16; ++step) {
-    // Two tiles of sums are laid out just as one tile of factors is.
     uint32_t factors[S::kRowTiles][4];
 #pragma unroll
-    for (int tile = 0; tile < S::kRowTiles; ++tile) {
-#pragma unroll
-      for (int i = 0; i < 4; ++i) {
-        const float* const pair =
-            &weights.tiles[tile][2 * step + i / 2][i % 2 * 2];
-        factors[tile][i] = ptx::NarrowPair<T>(pair[0], pair[1]);
-      }
-    }
+    for (int tile = 0; tile < S::kRowTiles; ++tile)
+      weights.template NarrowInto<T>(factors[tile], tile, step);
 #pragma unroll
     for (int pair = 0; pair < S::kHeadSize / 16; ++pair) {
       uint32_t values[4];

@@ -4,6 +4,7 @@
 // How a block's four warps divide its rows and keys.
 
 #include "native/nvidia/ops/attention/sm80/tile.cuh"
+#include "native/nvidia/ops/attention/softmax.cuh"
 
 namespace infini::ops::nvidia::sm80 {
 
@@ -38,23 +39,9 @@ struct Shape {
     return WarpFirstRow() + own_row * 8 + Lane() / 4;
   }
 
-  // A warp's rows, as tiles of 16 x 8 spread over its lanes.
-  template <int kColumns>
-  struct Fragments {
-    // Calls `body(column, value)` on this thread's part of one of its rows.
-    template <typename Body>
-    __device__ void ForEachIn(int own_row, Body body) {
-#pragma unroll
-      for (int i = 0; i < kColumns / 4; ++i) {
-        body(i / 2 * 8 + Lane() % 4 * 2 + i % 2,
-             tiles[own_row / 2][i / 2][own_row % 2 * 2 + i % 2]);
-      }
-    }
-
-    float tiles[kRowTiles][kColumns / 8][4] = {};
-  };
-  using Scores = Fragments<kWarpKeys>;
-  using Outputs = Fragments<kHeadSize>;
+  using Scores = Fragments<kRowTiles, kWarpKeys>;
+  using Outputs = Fragments<kRowTiles, kHeadSize>;
+  using Softmax = RunningSoftmax<kOwnRows>;
 
   struct Shared {
     Tile<T, kRows, kHeadSize> queries;

@@ -1,0 +1,7 @@
+#include "native/nvidia/ops/attention/sm90/launch.cuh"
+
+namespace infini::ops::nvidia::sm90 {
+
+template void Attend<Float16>(const Context&, const Attention&);
+
+}  // namespace infini::ops::nvidia::sm90

@@ -1,0 +1,62 @@
+#include <numeric>
+
+#include "native/nvidia/ops/attention/sm90/plan.h"
+#include "native/nvidia/tensor_map.h"
+
+namespace infini::ops::nvidia::sm90 {
+
+namespace {
+
+constexpr int kElementSize = 2;
+constexpr int kAlignment = 16 / kElementSize;
+constexpr int kSwizzledRows = 8;
+constexpr int kLargestGroup = 64;
+
+bool IsAddressable(const Heads& heads) {
+  return heads.IsAligned(kAlignment, kElementSize) &&
+         InRange(heads.outer_stride | heads.token_stride | heads.head_stride,
+                 kLargestMapStride / kElementSize);
+}
+
+}  // namespace
+
+bool Takes(const Attention& attention) {
+  const bool has_whole_boxes =
+      !attention.block_table ||
+      (attention.page_size % kSwizzledRows == 0 && !attention.left_pads);
+  return has_whole_boxes && attention.head_size % kAlignment == 0 &&
+         InRange(attention.group() - 1, kLargestGroup) &&
+         attention.capacity > 0 && attention.outers > 0 &&
+         attention.max_queries > 0 && attention.batches > 0 &&
+         IsAddressable(attention.q) && IsAddressable(attention.k) &&
+         IsAddressable(attention.v) && IsAddressable(attention.out);
+}
+
+void DescribeTensors(const Attention& attention, int tile_rows, int block_keys,
+                     Plan& plan) {
+  plan.tile_queries = Min(tile_rows / attention.group(), attention.max_queries);
+  plan.box_keys = attention.block_table
+                      ? std::gcd(attention.page_size, block_keys)
+                      : block_keys;
+  const MapDim channels{attention.head_size, 1, kStripWidth};
+  const Heads& q = attention.q;
+  const int queries =
+      attention.query_offsets ? attention.total_queries : attention.max_queries;
+  plan.q =
+      MapOfHalves(q.data, {channels,
+                           {attention.heads, q.head_stride, attention.group()},
+                           {queries, q.token_stride, plan.tile_queries},
+                           {attention.batches, q.outer_stride, 1}});
+  const int tokens =
+      attention.block_table ? attention.page_size : attention.capacity;
+  const auto map_of = [&](const Heads& cache) {
+    return MapOfHalves(cache.data, {channels,
+                                    {tokens, cache.token_stride, plan.box_keys},
+                                    {attention.kv_heads, cache.head_stride, 1},
+                                    {attention.outers, cache.outer_stride, 1}});
+  };
+  plan.k = map_of(attention.k);
+  plan.v = map_of(attention.v);
+}
+
+}  // namespace infini::ops::nvidia::sm90

@@ -1,0 +1,112 @@
+// The three warps that feed the consumers, each at its own pace.
+
+#ifndef INFINI_OPS_NATIVE_NVIDIA_OPS_ATTENTION_SM90_PRODUCER_CUH_
+#define INFINI_OPS_NATIVE_NVIDIA_OPS_ATTENTION_SM90_PRODUCER_CUH_
+
+#include "native/nvidia/ops/attention/sm90/scheduler.cuh"
+#include "native/nvidia/ptx/tma.cuh"
+
+namespace infini::ops::nvidia::sm90 {
+
+// Hands out the block's tiles, and loads the queries of each.
+template <typename S>
+__device__ void ProduceTiles(const Attention& attention, const Plan& plan,
+                             typename S::Shared& shared) {
+  RingCursor tiles(shared.tile_ring);
+  RingCursor queries(shared.query_ring);
+  const bool is_leader = threadIdx.x % 32 == 0;
+  const auto announce = [&](const Tile& tile) {
+    ptx::Barrier& full = tiles.AwaitEmpty();
+    if (is_leader) {
+      shared.tiles[tiles.stage()] = tile;
+      full.Arrive();
+    }
+    tiles.Advance();
+  };
+  const auto take = [&](const Tile& tile) {
+    announce(tile);
+    ptx::Barrier& full = queries.AwaitEmpty();
+    if (is_leader) {
+      const RowBlock& block = tile.block;
+      full.ArriveExpecting(plan.tile_queries * attention.group() *
+                           S::kHeadSize * sizeof(typename S::T));
+      int4 corner{0, block.kv_head * attention.group(),
+                  block.sequence.first_query + block.QueryOf(attention, 0),
+                  block.sequence.batch};
+      for (auto& strip : shared.queries[queries.stage()].elements) {
+        ptx::LoadBox(strip, plan.q, corner, full, ptx::CachePolicy(true));
+        corner.x += kStripWidth;
+      }
+    }
+    queries.Advance();
+  };
+  if (S::kIsDecode && plan.partials != nullptr) {
+    ShareKeys<S>(attention, plan, take);
+  } else {
+    ClaimTiles<S>(attention, plan, take);
+  }
+  announce({});
+}
+
+// A weight of 0 would not hide a NaN in a slot past the sequence's end.
+template <typename Values>
+__device__ void ClearRowsFrom(int first_row, Values& values) {
+  constexpr int kChunks = Values::kStripBytes / sizeof(uint4);
+  for (auto& strip : values.elements) {
+    for (int i = first_row * 8 + threadIdx.x % 32; i < kChunks; i += 32)
+      reinterpret_cast<uint4*>(strip)[i] = {};
+  }
+  ptx::PublishSharedStores();
+  __syncwarp();
+}
+
+// Loads the keys, or the values, of each tile. The lanes look up 32 boxes at a
+// time, and each then starts the copies of its own.
+template <typename S>
+__device__ void ProduceVectors(const Attention& attention, const Plan& plan,
+                               bool of_values, typename S::Shared& shared) {
+  const CUtensorMap& map = of_values ? plan.v : plan.k;
+  typename S::Keys* const buffers = of_values ? shared.values : shared.keys;
+  RingCursor ring(of_values ? shared.value_ring : shared.key_ring);
+  RingCursor tiles(shared.tile_ring);
+  const uint64_t policy = ptx::CachePolicy(S::kIsDecode);
+  const int lane = threadIdx.x % 32;
+  uint32_t last_values_lap = 0;
+  while (true) {
+    tiles.AwaitFull();
+    const Tile tile = shared.tiles[tiles.stage()];
+    if (tile.rows == 0) return;
+    __syncwarp();
+    tiles.ReleaseAndAdvance();
+    const Sequence& sequence = tile.block.sequence;
+    for (int first = tile.keys.begin; first < tile.keys.end;) {
+      const int own_key = first + lane * plan.box_keys;
+      const KeyPlace place = own_key < sequence.keys
+                                 ? attention.PlaceOf(sequence, own_key)
+                                 : KeyPlace{-1, 0};
+      const int end = Min(first + 32 * plan.box_keys, tile.keys.end);
+      for (; first < end; first += S::kKeys, ring.Advance()) {
+        ptx::Barrier& full = ring.AwaitEmpty();
+        const bool clears = of_values && first + S::kKeys > sequence.keys;
+        ptx::Barrier& arrived = clears ? shared.last_values : full;
+        if (lane == 0) arrived.ArriveExpecting(sizeof(typename S::Keys));
+        __syncwarp();
+        if (InRange(own_key - first, S::kKeys)) {
+          int4 corner{0, place.token, tile.block.kv_head, place.outer};
+          for (auto& strip : buffers[ring.stage()].elements) {
+            ptx::LoadBox(strip[own_key - first], map, corner, arrived, policy);
+            corner.x += kStripWidth;
+          }
+        }
+        if (!clears) continue;
+        arrived.Wait(last_values_lap++ % 2);
+        ClearRowsFrom(Max(sequence.keys - first, 0), buffers[ring.stage()]);
+        if (lane == 0) full.Arrive();
+      }
+    }
+  }
+}
+
+}  // namespace infini::ops::nvidia::sm90
+
+#endif  // INFINI_OPS_NATIVE_NVIDIA_OPS_ATTENTION_SM90_PRODUCER_CUH_

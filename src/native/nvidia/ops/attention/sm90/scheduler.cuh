@@ -1,0 +1,150 @@
+// Which tiles a block takes. One warp works it out on the device, from the real
+// lengths, so a captured graph stays balanced when they change.
+
+#ifndef INFINI_OPS_NATIVE_NVIDIA_OPS_ATTENTION_SM90_SCHEDULER_CUH_
+#define INFINI_OPS_NATIVE_NVIDIA_OPS_ATTENTION_SM90_SCHEDULER_CUH_
+
+#include "native/nvidia/ops/attention/sm90/shape.cuh"
+
+namespace infini::ops::nvidia::sm90 {
+
+// Numbers items through the sequences, `count_of(sequence)` in each, and finds
+// the sequences of ascending numbers. Each lane looks at one of 32 at a time.
+template <typename CountOf>
+class SequenceWalk {
+ public:
+  __device__ SequenceWalk(const Attention& attention, CountOf count_of)
+      : attention_(attention), count_of_(count_of) {}
+
+  // Returns false past the last item.
+  __device__ bool Seek(int64_t item, Sequence& sequence, int64_t& first_item) {
+    for (int64_t passed; item >= (passed = __shfl_sync(~0U, end_, 31));) {
+      first_batch_ += 32;
+      if (first_batch_ >= attention_.batches) return false;
+      end_ = count_ = CountAt(first_batch_);
+#pragma unroll
+      for (int distance = 1; distance < 32; distance *= 2) {
+        const int64_t earlier = __shfl_up_sync(~0U, end_, distance);
+        if (threadIdx.x % 32 >= distance) end_ += earlier;
+      }
+      end_ += passed;
+    }
+    const int lane = __popc(__ballot_sync(~0U, end_ <= item));
+    first_item = __shfl_sync(~0U, end_ - count_, lane);
+    sequence = attention_.SequenceAt(first_batch_ + lane);
+    return true;
+  }
+
+  __device__ int64_t Total() const {
+    int64_t total = 0;
+#pragma unroll 4
+    for (int first = 0; first < attention_.batches; first += 32)
+      total += CountAt(first);
+    return cuda::ReduceLanes(total, 32, cuda::Plus());
+  }
+
+ private:
+  __device__ int64_t CountAt(int first_batch) const {
+    const int batch = first_batch + threadIdx.x % 32;
+    const int64_t count =
+        count_of_(attention_.SequenceAt(Min(batch, attention_.batches - 1)));
+    return batch < attention_.batches ? count : 0;
+  }
+
+  const Attention& attention_;
+  CountOf count_of_;
+  int first_batch_ = -32;
+  int64_t count_ = 0;
+  int64_t end_ = 0;
+};
+
+// With all the keys that its rows see.
+template <typename S>
+__device__ Tile TileOf(const Attention& attention, const Plan& plan,
+                       const Sequence& sequence, int kv_head, int first_query) {
+  const int queries = Min(plan.tile_queries, sequence.queries - first_query);
+  const KeyRange top = attention.VisibleKeys(sequence, first_query);
+  const KeyRange bottom =
+      attention.VisibleKeys(sequence, first_query + queries - 1);
+  const int begin = top.begin / S::kKeys * S::kKeys;
+  return {{sequence, kv_head, first_query * attention.group()},
+          queries * attention.group(),
+          {begin, Max(bottom.end, begin + 1)},
+          {bottom.begin, top.end},
+          1};
+}
+
+// Blocks claim whole tiles as they become free. Within a sequence, a few KV
+// heads at a time stay in the L2 cache, and their longest tiles go first.
+template <typename S, typename Take>
+__device__ void ClaimTiles(const Attention& attention, const Plan& plan,
+                           Take take) {
+  const auto tiles_of = [&](const Sequence& sequence) {
+    return CeilDiv(sequence.queries, plan.tile_queries);
+  };
+  SequenceWalk walk(attention, [&](const Sequence& sequence) {
+    return tiles_of(sequence) * attention.kv_heads;
+  });
+  const bool is_leader = threadIdx.x % 32 == 0;
+  Sequence sequence;
+  for (int64_t item = blockIdx.x, first_item;
+       walk.Seek(item, sequence, first_item);) {
+    const unsigned tiles = tiles_of(sequence);
+    const unsigned number = item - first_item;
+    const unsigned first_head =
+        number / (tiles * plan.heads_in_cache) * plan.heads_in_cache;
+    const unsigned heads =
+        Min<unsigned>(plan.heads_in_cache, attention.kv_heads - first_head);
+    const unsigned within = number - first_head * tiles;
+    take(TileOf<S>(attention, plan, sequence, first_head + within % heads,
+                   (tiles - 1 - within / heads) * plan.tile_queries));
+    item = gridDim.x +
+           int64_t{__shfl_sync(
+               ~0U, is_leader ? atomicAdd(&plan.counters[0], 1) : 0, 0)};
+  }
+  // The last block to finish claiming clears the count.
+  if (is_leader && atomicInc(&plan.counters[1], gridDim.x - 1) == gridDim.x - 1)
+    plan.counters[0] = 0;
+}
+
+// Each sequence has one tile a KV head. All their blocks of keys are laid end
+// to end, and each team takes an equal stretch. A team's KV heads lie side by
+// side in memory, so it reads whole rows of the cache.
+template <typename S, typename Take>
+__device__ void ShareKeys(const Attention& attention, const Plan& plan,
+                          Take take) {
+  const auto blocks_of = [&](const Sequence& sequence) {
+    const KeyRange keys = TileOf<S>(attention, plan, sequence, 0, 0).keys;
+    return sequence.queries > 0 ? CeilDiv(keys.end - keys.begin, S::kKeys) : 0;
+  };
+  const int64_t rounds = attention.kv_heads / plan.team_size;
+  SequenceWalk walk(attention, [&](const Sequence& sequence) {
+    return blocks_of(sequence) * rounds;
+  });
+  const unsigned member = blockIdx.x % plan.team_size;
+  const int64_t stretch = CeilDiv(walk.Total(), gridDim.x / plan.team_size);
+  int64_t item = blockIdx.x / plan.team_size * stretch;
+  const int64_t end = item + stretch;
+  Sequence sequence;
+  for (int64_t first_item;
+       item < end && walk.Seek(item, sequence, first_item);) {
+    const int blocks = blocks_of(sequence);
+    const int round = (item - first_item) / blocks;
+    first_item += int64_t{round} * blocks;
+    Tile tile = TileOf<S>(attention, plan, sequence,
+                          round * plan.team_size + member, 0);
+    const int64_t stop = Min(first_item + blocks, end);
+    tile.keys = {
+        tile.keys.begin + static_cast<int>(item - first_item) * S::kKeys,
+        tile.keys.begin + static_cast<int>(stop - first_item) * S::kKeys};
+    const int first_team = first_item / stretch;
+    tile.sharers = (first_item + blocks - 1) / stretch - first_team + 1;
+    tile.first_sharer = first_team * plan.team_size + member;
+    take(tile);
+    item = stop;
+  }
+}
+
+}  // namespace infini::ops::nvidia::sm90
+
+#endif  // INFINI_OPS_NATIVE_NVIDIA_OPS_ATTENTION_SM90_SCHEDULER_CUH_

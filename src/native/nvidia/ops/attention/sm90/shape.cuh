@@ -1,0 +1,77 @@
+// How a block of threads divides its work, and what its warps share.
+
+#ifndef INFINI_OPS_NATIVE_NVIDIA_OPS_ATTENTION_SM90_SHAPE_CUH_
+#define INFINI_OPS_NATIVE_NVIDIA_OPS_ATTENTION_SM90_SHAPE_CUH_
+
+#include "native/nvidia/ops/attention/sm90/plan.h"
+#include "native/nvidia/ops/attention/softmax.cuh"
+#include "native/nvidia/ptx/wgmma.cuh"
+#include "native/nvidia/ring.cuh"
+
+namespace infini::ops::nvidia::sm90 {
+
+// Some rows of one sequence and KV head, and the keys that one block takes of
+// theirs.
+struct Tile {
+  RowBlock block;
+  int rows;           // 0 ends the work.
+  KeyRange keys;      // Never empty, and it begins on a whole block of keys.
+  KeyRange unmasked;  // What every row sees.
+  // Where the keys are split, the blocks that share them.
+  int sharers;
+  int first_sharer;
+};
+
+template <typename T, int kRows, int kWidth>
+struct alignas(1024) Strips {
+  static constexpr int kCount = kWidth / kStripWidth;
+  static constexpr int kStripBytes = kRows * kStripWidth * sizeof(T);
+
+  __device__ uint32_t address() const { return ptx::SharedAddress(elements); }
+
+  T elements[kCount][kRows][kStripWidth];
+};
+
+template <typename Element, int kPaddedHeadSize, bool kDecode>
+struct Shape {
+  using T = Element;
+  static constexpr int kHeadSize = kPaddedHeadSize;
+  static constexpr bool kIsDecode = kDecode;
+  // Warpgroups that compute, 64 rows each. One more schedules and loads.
+  static constexpr int kConsumers = kIsDecode ? 1 : 2;
+  static constexpr int kThreads = (kConsumers + 1) * ptx::kWarpgroupSize;
+  static constexpr int kRows = 64 * kConsumers;
+  static constexpr int kKeys = kIsDecode || kHeadSize > 128 ? 64 : 128;
+  // As many buffers as fit.
+  static constexpr int kQueryStages = kHeadSize > 128 ? 1 : 2;
+  static constexpr int kKeyStages =
+      (kIsDecode ? 48 : 32) * 1024 / (kKeys * kHeadSize);
+  static constexpr int kTileStages = 3;
+
+  using Queries = Strips<T, kRows, kHeadSize>;
+  using Keys = Strips<T, kKeys, kHeadSize>;
+  using Scores = Fragments<1, kKeys>;
+  using Outputs = Fragments<1, kHeadSize>;
+  using Softmax = RunningSoftmax<2>;
+
+  // Of a consumer's thread. The consumers come first.
+  static __device__ int RowOf(int own_row) {
+    return threadIdx.x / 32 * 16 + own_row * 8 + threadIdx.x % 32 / 4;
+  }
+
+  struct Shared {
+    Queries queries[kQueryStages];
+    Keys keys[kKeyStages];
+    Keys values[kKeyStages];
+    Tile tiles[kTileStages];
+    Ring<kQueryStages> query_ring;
+    Ring<kKeyStages> key_ring;
+    Ring<kKeyStages> value_ring;
+    Ring<kTileStages> tile_ring;
+    ptx::Barrier last_values;
+  };
+};
+
+}  // namespace infini::ops::nvidia::sm90
+
+#endif  // INFINI_OPS_NATIVE_NVIDIA_OPS_ATTENTION_SM90_SHAPE_CUH_

@@ -1,0 +1,97 @@
+// Barriers among some of a block's threads (sm_90).
+
+#ifndef INFINI_OPS_NATIVE_NVIDIA_PTX_BARRIER_CUH_
+#define INFINI_OPS_NATIVE_NVIDIA_PTX_BARRIER_CUH_
+
+#include <cstdint>
+
+#include "native/nvidia/ptx/async_copy.cuh"
+
+namespace infini::ops::nvidia::ptx {
+
+// A barrier in shared memory. A phase ends when all have arrived, and all the
+// bytes that were announced have come.
+class Barrier {
+ public:
+  __device__ void Initialize(int arrivals) {
+    asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(address()),
+                 "r"(arrivals));
+  }
+
+  __device__ void Arrive() {
+    asm volatile("mbarrier.arrive.shared::cta.b64 _, [%0];" ::"r"(address())
+                 : "memory");
+  }
+
+  __device__ void ArriveExpecting(int bytes) {
+    asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(
+                     address()),
+                 "r"(bytes)
+                 : "memory");
+  }
+
+  // Waits for the end of a phase of this parity. Phase -1 has always ended.
+  __device__ void Wait(uint32_t parity) {
+    asm volatile(
+        "{\n"
+        ".reg .pred done;\n"
+        "again: mbarrier.try_wait.parity.shared::cta.b64 done, [%0], %1;\n"
+        "@!done bra again;\n"
+        "}" ::"r"(address()),
+        "r"(parity)
+        : "memory");
+  }
+
+  __device__ uint32_t address() const { return SharedAddress(&state_); }
+
+ private:
+  uint64_t state_;
+};
+
+// The hardware's numbered barriers. Number 0 is `__syncthreads`'s.
+template <int kThreads>
+__device__ void SyncThreads(int barrier) {
+  asm volatile("bar.sync %0, %1;" ::"r"(barrier), "n"(kThreads) : "memory");
+}
+
+template <int kThreads>
+__device__ void ArriveWithoutWaiting(int barrier) {
+  asm volatile("bar.arrive %0, %1;" ::"r"(barrier), "n"(kThreads) : "memory");
+}
+
+template <int kThreads>
+__device__ bool SyncThreadsOr(int barrier, bool value) {
+  uint32_t any = value;
+  asm volatile(
+      "{\n"
+      ".reg .pred p;\n"
+      "setp.ne.u32 p, %0, 0;\n"
+      "bar.red.or.pred p, %1, %2, p;\n"
+      "selp.u32 %0, 1, 0, p;\n"
+      "}"
+      : "+r"(any)
+      : "r"(barrier), "n"(kThreads)
+      : "memory");
+  return any != 0;
+}
+
+// Returns whether this is the last of `count` arrivals, which then sees what
+// the others stored before theirs, and leaves the counter at 0.
+__device__ inline bool CountArrival(unsigned* counter, unsigned count) {
+  unsigned earlier;
+  asm volatile("atom.acq_rel.gpu.global.inc.u32 %0, [%1], %2;"
+               : "=r"(earlier)
+               : "l"(counter), "r"(count - 1)
+               : "memory");
+  return earlier == count - 1;
+}
+
+// Lets the copy engine and the tensor cores see this thread's earlier stores to
+// shared memory.
+__device__ inline void PublishSharedStores() {
+  asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
+}
+
+}  // namespace infini::ops::nvidia::ptx
+
+#endif  // INFINI_OPS_NATIVE_NVIDIA_PTX_BARRIER_CUH_

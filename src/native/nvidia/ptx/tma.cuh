@@ -1,0 +1,42 @@
+// Copies of whole boxes from global to shared memory (sm_90).
+
+#ifndef INFINI_OPS_NATIVE_NVIDIA_PTX_TMA_CUH_
+#define INFINI_OPS_NATIVE_NVIDIA_PTX_TMA_CUH_
+
+#include <cuda.h>
+
+#include "native/nvidia/ptx/barrier.cuh"
+
+namespace infini::ops::nvidia::ptx {
+
+__device__ inline void PrefetchMap(const CUtensorMap& map) {
+  asm volatile("prefetch.tensormap [%0];" ::"l"(&map));
+}
+
+// How the L2 cache is to treat what is loaded.
+__device__ inline uint64_t CachePolicy(bool is_read_once) {
+  uint64_t policy;
+  if (is_read_once) {
+    asm("createpolicy.fractional.L2::evict_first.b64 %0;" : "=l"(policy));
+  } else {
+    asm("createpolicy.fractional.L2::evict_normal.b64 %0;" : "=l"(policy));
+  }
+  return policy;
+}
+
+// Starts loading the box whose corner is `at`. What lies outside the tensor
+// becomes zeros.
+__device__ inline void LoadBox(void* to, const CUtensorMap& map, int4 at,
+                               Barrier& barrier, uint64_t policy) {
+  asm volatile(
+      "cp.async.bulk.tensor.4d.shared::cluster.global.mbarrier::complete_tx::"
+      "bytes.L2::cache_hint"
+      " [%0], [%1, {%2, %3, %4, %5}], [%6], %7;" ::"r"(SharedAddress(to)),
+      "l"(&map), "r"(at.x), "r"(at.y), "r"(at.z), "r"(at.w),
+      "r"(barrier.address()), "l"(policy)
+      : "memory");
+}
+
+}  // namespace infini::ops::nvidia::ptx
+
+#endif  // INFINI_OPS_NATIVE_NVIDIA_PTX_TMA_CUH_

@@ -1,0 +1,115 @@
+// Matrix products that a warpgroup, four warps, starts together and that run on
+// while it does other work (sm_90a). Each warp has 16 of the 64 rows, laid out
+// as in mma.cuh.
+
+#ifndef INFINI_OPS_NATIVE_NVIDIA_PTX_WGMMA_CUH_
+#define INFINI_OPS_NATIVE_NVIDIA_PTX_WGMMA_CUH_
+
+#include <cstdint>
+#include <type_traits>
+
+#include "core/small_float.h"
+
+namespace infini::ops::nvidia::ptx {
+
+inline constexpr int kWarpgroupSize = 128;
+
+// A matrix in shared memory, as strips of 128-byte rows that TMA has swizzled.
+struct SharedMatrix {
+  // `strip_bytes` apart, for a product that reads across the strips.
+  __device__ explicit SharedMatrix(uint32_t address, uint32_t strip_bytes = 16)
+      : low((address & 0x3ffff) >> 4 | strip_bytes >> 4 << 16) {}
+
+  __device__ uint64_t At(uint32_t bytes) const {
+    constexpr uint64_t kSwizzleAndEightRows =
+        uint64_t{1} << 62 | uint64_t{1024 >> 4} << 32;
+    return kSwizzleAndEightRows | (low + (bytes >> 4));
+  }
+
+  uint32_t low;
+};
+
+__device__ inline void BeginProducts() {
+  asm volatile("wgmma.fence.sync.aligned;" ::: "memory");
+}
+__device__ inline void EndProducts() {
+  asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory");
+}
+
+// Waits until at most `kPending` groups of products still run.
+template <int kPending>
+__device__ void WaitForProducts() {
+  asm volatile("wgmma.wait_group.sync.aligned %0;" ::"n"(kPending) : "memory");
+}
+
+// Keeps the compiler from moving work on `value` across this point.
+__device__ inline void Pin(float& value) {
+  asm volatile("" : "+f"(value)::"memory");
+}
+
+// The block's registers are shared out anew among its warpgroups.
+template <int kRegisters>
+__device__ void ShrinkRegistersTo() {
+  asm volatile("setmaxnreg.dec.sync.aligned.u32 %0;" ::"n"(kRegisters));
+}
+
+template <int kRegisters>
+__device__ void GrowRegistersTo() {
+  asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(kRegisters));
+}
+
+// clang-format off
+#define INFINI_OPS_4(i) "+f"(sums[i][0]), "+f"(sums[i][1]), "+f"(sums[i][2]), "+f"(sums[i][3])
+#define INFINI_OPS_16(i) INFINI_OPS_4(i), INFINI_OPS_4(i + 1), INFINI_OPS_4(i + 2), INFINI_OPS_4(i + 3)
+#define INFINI_OPS_SUMS_64 INFINI_OPS_16(0), INFINI_OPS_16(4)
+#define INFINI_OPS_SUMS_128 INFINI_OPS_SUMS_64, INFINI_OPS_16(8), INFINI_OPS_16(12)
+#define INFINI_OPS_NAMES_64 \
+  "%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, %16, " \
+  "%17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31"
+#define INFINI_OPS_NAMES_128 INFINI_OPS_NAMES_64 \
+  ", %32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47" \
+  ", %48, %49, %50, %51, %52, %53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63"
+#define INFINI_OPS_TYPED(type, n, flag, operands, ...) \
+  asm volatile("{\n.reg .pred adds;\nsetp.ne.u32 adds, " flag ", 0;\n" \
+               "wgmma.mma_async.sync.aligned.m64n" #n "k16.f32." type "." type \
+               " {" INFINI_OPS_NAMES_##n "}, " operands ";\n}" \
+               : INFINI_OPS_SUMS_##n : "r"(uint32_t{adds}), __VA_ARGS__)
+#define INFINI_OPS_WGMMA(...) \
+  if constexpr (std::is_same_v<T, Float16>) INFINI_OPS_TYPED("f16", __VA_ARGS__); \
+  else INFINI_OPS_TYPED("bf16", __VA_ARGS__)
+
+// sums (64 x n) = (sums or 0) + a (64 x 16) * the transpose of b (n x 16).
+template <typename T, int kColumns>
+__device__ void StartProduct(float (*sums)[4], uint64_t a, uint64_t b, bool adds) {
+  if constexpr (kColumns == 64) {
+    INFINI_OPS_WGMMA(64, "%32", "%33, %34, adds, 1, 1, 0, 0", "l"(a), "l"(b));
+  } else {
+    INFINI_OPS_WGMMA(128, "%64", "%65, %66, adds, 1, 1, 0, 0", "l"(a), "l"(b));
+  }
+}
+
+// sums (64 x n) = (sums or 0) + a (64 x 16, in registers) * b (16 x n).
+template <typename T, int kColumns>
+__device__ void StartProduct(float (*sums)[4], const uint32_t (&a)[4], uint64_t b, bool adds) {
+  if constexpr (kColumns == 64) {
+    INFINI_OPS_WGMMA(64, "%32", "{%33, %34, %35, %36}, %37, adds, 1, 1, 1",
+                     "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b));
+  } else {
+    INFINI_OPS_WGMMA(128, "%64", "{%65, %66, %67, %68}, %69, adds, 1, 1, 1",
+                     "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b));
+  }
+}
+// clang-format on
+
+#undef INFINI_OPS_WGMMA
+#undef INFINI_OPS_TYPED
+#undef INFINI_OPS_NAMES_128
+#undef INFINI_OPS_NAMES_64
+#undef INFINI_OPS_SUMS_128
+#undef INFINI_OPS_SUMS_64
+#undef INFINI_OPS_16
+#undef INFINI_OPS_4
+
+}  // namespace infini::ops::nvidia::ptx
+
+#endif  // INFINI_OPS_NATIVE_NVIDIA_PTX_WGMMA_CUH_

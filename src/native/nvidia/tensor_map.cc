@@ -1,0 +1,57 @@
+#include "native/nvidia/tensor_map.h"
+#include "native/cuda/vendor.h"
+
+namespace infini::ops::nvidia {
+
+namespace {
+
+// Asked of the runtime, so that the library need not link the driver.
+auto FindEncoder() {
+  void* function = nullptr;
+#if CUDART_VERSION >= 12050
+  const cudaError_t status = cudaGetDriverEntryPointByVersion(
+      "cuTensorMapEncodeTiled", &function, 12000, cudaEnableDefault);
+#else
+  const cudaError_t status = cudaGetDriverEntryPoint(
+      "cuTensorMapEncodeTiled", &function, cudaEnableDefault);
+#endif
+  cuda::CheckStatus(status, "finding the driver's tensor maps");
+  if (function == nullptr) FailBackend("the driver has no tensor maps");
+  return reinterpret_cast<decltype(&cuTensorMapEncodeTiled)>(function);
+}
+
+}  // namespace
+
+CUtensorMap MapOfHalves(void* data, const MapDim (&dims)[4]) {
+  static const auto kEncode = FindEncoder();
+  cuuint64_t sizes[4];
+  cuuint64_t strides[4];
+  cuuint32_t box[4];
+  for (int i = 0; i < 4; ++i) {
+    sizes[i] = dims[i].size;
+    strides[i] = dims[i].stride * 2;
+    box[i] = dims[i].box;
+  }
+  const cuuint32_t steps[4] = {1, 1, 1, 1};
+  CUtensorMap map;
+  const auto encode = [&] {
+    return kEncode(
+        &map, CU_TENSOR_MAP_DATA_TYPE_UINT16, 4, data, sizes, strides + 1, box,
+        steps, CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_128B,
+        CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
+  };
+  CUresult status = encode();
+  if (status == CUDA_ERROR_INVALID_CONTEXT) {
+    // The runtime gives a new thread its context only when a call needs one.
+    int device = 0;
+    cudaGetDevice(&device);
+    cudaSetDevice(device);
+    status = encode();
+  }
+  if (status != CUDA_SUCCESS)
+    FailBackend("describing a tensor failed with driver error ",
+                static_cast<int>(status));
+  return map;
+}
+
+}  // namespace infini::ops::nvidia
