@@ -28,8 +28,10 @@ by_result:
   batch_norm_elemt.out: batch_norm_elemt
   binary_cross_entropy.out: binary_cross_entropy
   binary_cross_entropy_backward.grad_input: binary_cross_entropy_backward
+  bmm.dtype_out: bmm.dtype
   cudnn_convolution.out: cudnn_convolution
   native_batch_norm.out: native_batch_norm
+  normal.Tensor_float_out: normal.Tensor_float
   rrelu_with_noise.out: rrelu_with_noise
 
 more_slots:

@@ -131,7 +131,9 @@ def test_an_output_of_the_wrong_shape_raises_and_nothing_is_written(function, de
         some_cases(function, device),
         key=lambda case: min(each.numel() for each in case[1].values()),
     )
-    for wrong, change in itertools.product(expected, (1, -1)):
+    # An empty result is one that this device has no use for.
+    used = [name for name, each in expected.items() if each.numel() > 0]
+    for wrong, change in itertools.product(used, (1, -1)):
         shape = list(expected[wrong].shape) or [2]
         shape[-1] = abs(shape[-1] + change)
         outputs = {

@@ -38,7 +38,7 @@ CUtensorMap MapOfHalves(void* data, const MapDim (&dims)[4]) {
     return kEncode(
         &map, CU_TENSOR_MAP_DATA_TYPE_UINT16, 4, data, sizes, strides + 1, box,
         steps, CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_128B,
-        CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
+        CU_TENSOR_MAP_L2_PROMOTION_L2_256B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
   };
   CUresult status = encode();
   if (status == CUDA_ERROR_INVALID_CONTEXT) {

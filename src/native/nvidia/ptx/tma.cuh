@@ -24,6 +24,13 @@ __device__ inline uint64_t CachePolicy(bool is_read_once) {
   return policy;
 }
 
+__device__ inline void PrefetchBox(const CUtensorMap& map, int4 at) {
+  asm volatile(
+      "cp.async.bulk.prefetch.tensor.4d.L2.global [%0, {%1, %2, %3, %4}];" ::
+          "l"(&map),
+      "r"(at.x), "r"(at.y), "r"(at.z), "r"(at.w));
+}
+
 // Starts loading the box whose corner is `at`. What lies outside the tensor
 // becomes zeros.
 __device__ inline void LoadBox(void* to, const CUtensorMap& map, int4 at,

@@ -37,7 +37,8 @@ class Consumer {
       for (; first_key_ < end_key_; adds = true) {
         keys_.AwaitFull();
         StartScoresAndValues(adds);
-        WeighScores();
+        // Always so. With no branch here, ptxas waits for the values first.
+        if (plan_.exponent_scale > 0) WeighScores();
         FinishValues();
         softmax_.Rescale(outputs_);
         NarrowWeights();

@@ -32,6 +32,7 @@ __device__ void StoreRows(const Attention& attention, const Tile& tile,
   for (int own = 0; own < 2; ++own) {
     const int row = S::RowOf(own);
     const bool exists = row < tile.rows;
+    if (!__any_sync(~0U, exists)) continue;
     const float log2_total = softmax.Normalize(own, outputs);
     if (exists && threadIdx.x % 4 == 0)
       tile.block.StoreLogSumExp(attention, row, log2_total);

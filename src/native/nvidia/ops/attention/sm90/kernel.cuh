@@ -32,6 +32,11 @@ __global__ void __launch_bounds__(S::kThreads, 1)
     ptx::PrefetchMap(plan.k);
     ptx::PrefetchMap(plan.v);
   }
+  if (S::kIsDecode && plan.prefetches && warp == kConsumerWarps) {
+    PrefetchFirstKeys<S>(attention, plan);
+    cuda::AwaitEarlierKernels();
+    __threadfence();  // Drops the indices that it read from the L1 cache.
+  }
   __syncthreads();
   cuda::AwaitEarlierKernels();
 

@@ -25,6 +25,10 @@ void LaunchTiles(const Context& context, const Attention& attention) {
   if (S::kIsDecode && attention.requested_splits != 1) {
     plan.team_size = std::gcd(attention.kv_heads, kLargestTeam);
     blocks -= blocks % plan.team_size;
+    // With few keys, scheduling twice costs more than the head start gains.
+    const int64_t key_blocks = int64_t{attention.batches} * attention.kv_heads *
+                               (attention.max_keys / S::kKeys);
+    plan.prefetches = key_blocks > 4 * blocks;
     plan.partials = scratch.Take<float>(Partials<S>::FloatsFor(
         blocks, attention.max_queries * attention.group()));
   } else {

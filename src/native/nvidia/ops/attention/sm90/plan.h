@@ -29,6 +29,7 @@ struct Plan {
   int team_size;  // Neighbouring blocks that take neighbouring KV heads in
                   // step.
   float* partials;
+  bool prefetches;
 
   unsigned* counters;  // They start as zeros, and are left so.
 };

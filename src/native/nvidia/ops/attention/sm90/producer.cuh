@@ -8,6 +8,33 @@
 
 namespace infini::ops::nvidia::sm90 {
 
+// Where the box that starts at `key` lies. Past the sequence's end, nowhere.
+__device__ inline int4 CornerOf(const Attention& attention,
+                                const RowBlock& block, int key) {
+  const KeyPlace place = key < block.sequence.keys
+                             ? attention.PlaceOf(block.sequence, key)
+                             : KeyPlace{-1, 0};
+  return {0, place.token, block.kv_head, place.outer};
+}
+
+// While the kernel before this one ends, brings the first keys to the L2 cache.
+// The indices may still be stale, which costs only a useless prefetch.
+template <typename S>
+__device__ void PrefetchFirstKeys(const Attention& attention,
+                                  const Plan& plan) {
+  ShareKeys<S>(attention, plan, [&](const Tile& tile) {
+    const int key = tile.keys.begin + threadIdx.x % 32 * plan.box_keys;
+    if (key >= Min(tile.keys.end, tile.keys.begin + S::kKeyStages * S::kKeys))
+      return false;
+    for (int4 corner = CornerOf(attention, tile.block, key);
+         corner.x < S::kHeadSize; corner.x += kStripWidth) {
+      ptx::PrefetchBox(plan.k, corner);
+      ptx::PrefetchBox(plan.v, corner);
+    }
+    return false;
+  });
+}
+
 // Hands out the block's tiles, and loads the queries of each.
 template <typename S>
 __device__ void ProduceTiles(const Attention& attention, const Plan& plan,
@@ -39,6 +66,7 @@ __device__ void ProduceTiles(const Attention& attention, const Plan& plan,
       }
     }
     queries.Advance();
+    return true;
   };
   if (S::kIsDecode && plan.partials != nullptr) {
     ShareKeys<S>(attention, plan, take);
@@ -81,9 +109,7 @@ __device__ void ProduceVectors(const Attention& attention, const Plan& plan,
     const Sequence& sequence = tile.block.sequence;
     for (int first = tile.keys.begin; first < tile.keys.end;) {
       const int own_key = first + lane * plan.box_keys;
-      const KeyPlace place = own_key < sequence.keys
-                                 ? attention.PlaceOf(sequence, own_key)
-                                 : KeyPlace{-1, 0};
+      int4 corner = CornerOf(attention, tile.block, own_key);
       const int end = Min(first + 32 * plan.box_keys, tile.keys.end);
       for (; first < end; first += S::kKeys, ring.Advance()) {
         ptx::Barrier& full = ring.AwaitEmpty();
@@ -92,7 +118,6 @@ __device__ void ProduceVectors(const Attention& attention, const Plan& plan,
         if (lane == 0) arrived.ArriveExpecting(sizeof(typename S::Keys));
         __syncwarp();
         if (InRange(own_key - first, S::kKeys)) {
-          int4 corner{0, place.token, tile.block.kv_head, place.outer};
           for (auto& strip : buffers[ring.stage()].elements) {
             ptx::LoadBox(strip[own_key - first], map, corner, arrived, policy);
             corner.x += kStripWidth;

@@ -109,7 +109,8 @@ __device__ void ClaimTiles(const Attention& attention, const Plan& plan,
 
 // Each sequence has one tile a KV head. All their blocks of keys are laid end
 // to end, and each team takes an equal stretch. A team's KV heads lie side by
-// side in memory, so it reads whole rows of the cache.
+// side in memory, so it reads whole rows of the cache. `take` returns whether
+// to go on.
 template <typename S, typename Take>
 __device__ void ShareKeys(const Attention& attention, const Plan& plan,
                           Take take) {
@@ -140,7 +141,7 @@ __device__ void ShareKeys(const Attention& attention, const Plan& plan,
     const int first_team = first_item / stretch;
     tile.sharers = (first_item + blocks - 1) / stretch - first_team + 1;
     tile.first_sharer = first_team * plan.team_size + member;
-    take(tile);
+    if (!take(tile)) return;
     item = stop;
   }
 }

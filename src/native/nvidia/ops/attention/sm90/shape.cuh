@@ -42,10 +42,10 @@ struct Shape {
   static constexpr int kThreads = (kConsumers + 1) * ptx::kWarpgroupSize;
   static constexpr int kRows = 64 * kConsumers;
   static constexpr int kKeys = kIsDecode || kHeadSize > 128 ? 64 : 128;
-  // As many buffers as fit.
   static constexpr int kQueryStages = kHeadSize > 128 ? 1 : 2;
-  static constexpr int kKeyStages =
-      (kIsDecode ? 48 : 32) * 1024 / (kKeys * kHeadSize);
+  // 64 KB in flight fills the memory's queues. With more, some multiprocessors
+  // starve.
+  static constexpr int kKeyStages = Max(16 * 1024 / (kKeys * kHeadSize), 2);
   static constexpr int kTileStages = 3;
 
   using Queries = Strips<T, kRows, kHeadSize>;
