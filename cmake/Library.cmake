@@ -4,7 +4,7 @@
 add_library(infiniops_internal INTERFACE)
 target_include_directories(infiniops_internal INTERFACE
   "${PROJECT_SOURCE_DIR}/src" "${PROJECT_SOURCE_DIR}/include"
-  "${INFINI_OPS_GENERATED}/include")
+  "${INFINI_OPS_GENERATED}/include" "${INFINI_OPS_GENERATED}/src")
 target_compile_options(infiniops_internal INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wno-missing-field-initializers>"
   "$<$<COMPILE_LANGUAGE:CXX>:-fno-math-errno>")

@@ -127,6 +127,17 @@ def test_a_seed_repeats_the_text(tiny_model):
     assert run(1) == run(1) != run(2)
 
 
+def test_generation_follows_the_logits_as_sequences_leave_the_batch(tiny_model):
+    prompts = random_sequences([120, 3, 30], TINY["vocab_size"])
+    unstopped = as_lists(generate(tiny_model, prompts, 20), 3)
+    stop = unstopped[1][5]
+    stopped = as_lists(generate(tiny_model, prompts, 20, stop_tokens=[stop]), 3)
+    assert stopped == [each[: [*each, stop].index(stop)] for each in unstopped]
+    for prompt, tokens in zip(prompts, unstopped, strict=True):
+        logits = decoder_logits(tiny_model, [prompt + tokens[:-1]], steps=len(tokens) - 1)[0]
+        assert logits.argmax(1).tolist() == tokens
+
+
 def test_generation_ends_with_the_context(tiny_model):
     tokens = as_lists(generate(tiny_model, [[5] * 126, [5] * 128], 10**12), 2)
     assert [len(each) for each in tokens] == [3, 1]

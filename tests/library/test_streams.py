@@ -125,3 +125,37 @@ def test_an_aten_slot_runs_on_the_given_stream_and_not_on_torch_s(name, is_null)
     assert not ours.query()
     torch.cuda.synchronize()
     assert same_tensors(call, expected)
+
+
+@pytest.mark.parametrize("writer", [torch.add, ops.add])
+def test_an_early_launch_sees_weights_that_were_just_written(writer):
+    x = torch.ones(1, 1024, device="cuda", dtype=torch.bfloat16) / 1024
+    weight, one = torch.zeros(2, 8192, 1024, device="cuda", dtype=torch.bfloat16)
+    results = torch.empty(100, 1, 8192, device="cuda", dtype=torch.bfloat16)
+    one.fill_(1)
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        for out in results:
+            writer(weight, one, out=weight)
+            ops.linear(x, weight, out=out)
+    graph.replay()
+    assert (results == torch.arange(1, 101, device="cuda").view(-1, 1, 1)).all()
+
+
+def test_graphs_do_not_share_scratch_memory():
+    def capture():
+        call, graph = sample_calls("cuda")["flash_attn_with_kvcache"], torch.cuda.CUDAGraph()
+        scramble(call)
+        with torch.cuda.graph(graph):
+            for _ in range(50):
+                ops.flash_attn_with_kvcache(**call)
+        return call, graph
+
+    for _ in range(4):
+        captured = [capture() for _ in range(3)]
+        for _, graph in captured:
+            with torch.cuda.stream(torch.cuda.Stream()):
+                graph.replay()
+        torch.cuda.synchronize()
+        for call, _ in captured:
+            assert torch.equal(call.pop("out"), ops.flash_attn_with_kvcache(**call))

@@ -101,7 +101,15 @@ def test_linear(op, data, rows, n, k, dtype):
 
 @each_target("linear")
 @pytest.mark.parametrize(
-    ("m", "n", "k"), [(1, 1030, 4099), (7, 520, 1024), (540, 530, 777), (301, 272, 1034)]
+    ("m", "n", "k"),
+    [
+        (1, 1030, 4099),
+        (7, 520, 1024),
+        (540, 530, 777),
+        (301, 272, 1034),
+        (16, 4099, 2056),
+        (3, 2001, 8200),
+    ],
 )
 def test_linear_across_blocks_and_threads(op, m, n, k):
     generator = torch.Generator().manual_seed(0)

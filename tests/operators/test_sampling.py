@@ -105,12 +105,14 @@ def test_the_reference_generator_gives_the_published_value():
 
 @each_target(SAMPLER, slots=[0, 8])
 @given(
-    st.data(), st.sampled_from([1, 9, 1000, 5003, 40000]), st.sampled_from([*FLOATS, torch.float64])
+    st.data(),
+    st.sampled_from([1, 9, 1000, 5003, 40000, 151936]),
+    st.sampled_from([*FLOATS, torch.float64]),
 )
 def test_each_draw_is_the_one_that_the_generator_defines(op, data, vocabulary, dtype):
     with Arena(data, op.device) as arena:
         logits = arena.place((arena.values([3, vocabulary], torch.float32) * 3).to(dtype))
-        k = torch.tensor([arena.choice(0, 1, 5, 50, 1024, 3000) for _ in range(3)])
+        k = torch.tensor([arena.choice(0, 1, 5, 50, 190, 1024, 3000) for _ in range(3)])
         p = torch.tensor([arena.choice(1.0, 0.31, 0.93) for _ in range(3)])
         heat = torch.tensor([arena.choice(1.0, 0.7) for _ in range(3)])
         order = arena.choice("top_k_first", "joint")

@@ -66,8 +66,8 @@ class Arena:
         poison = torch.full([math.prod(shape) * dtype.itemsize], _POISON, dtype=torch.uint8)
         return self.place(poison.view(dtype).view(shape), written=True, **options)
 
-    def place(self, values, *, written=False, dense_rows=False, contiguous=False):
-        layouts = ["plain", "shifted"]
+    def place(self, values, *, written=False, dense_rows=False, contiguous=False, aligned=False):
+        layouts = ["plain"] if aligned else ["plain", "shifted"]
         layouts += [] if contiguous else ["padded", "odd", "permuted"]
         layouts += [] if contiguous or dense_rows else ["stepped"]
         layout = self.choice(*layouts)

@@ -42,7 +42,7 @@ def _generate(arguments: argparse.Namespace) -> None:
     build = configure(Options(**given))
     plugins = Plugins(build)
     files = {
-        **headers.emit(build.selection),
+        **headers.emit(build),
         **table.emit(build.selection, arguments.platforms, arguments.isas, plugins),
         **plugins.emit(),
         **providers.emit(build),

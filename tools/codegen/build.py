@@ -10,7 +10,7 @@ from .implementations import Implementation, load_implementations, require_disti
 from .providers import manifests
 from .providers.resolve import Providers, resolve
 from .request import read_request
-from .schema import load_operators
+from .schema import Operator, load_operators
 from .selection import SelectedOperator, Selection, select
 from .torch_install import Torch
 
@@ -34,6 +34,8 @@ class Options:
 class Build:
     selection: Selection
     torch: Torch | None = None
+    # What the selected kernels call: compiled, but not exposed.
+    helpers: list[tuple[Operator, Implementation]] = field(default_factory=list)
     providers: Providers = field(default_factory=dict)
     inputs: list[Path] = field(default_factory=list)  # Changing one repeats the configuration.
 
@@ -63,6 +65,16 @@ def configure(options: Options) -> Build:
     if options.linked:
         _link_providers(build, options, folders, request.linked_operators or ())
     _fit_to_torch(build)
+    called = {
+        (name, each.platform, 0)
+        for each in build.selection.implementations()
+        for name in each.calls
+    }
+    build.helpers = [
+        (operators[each.operator], each)
+        for each in implementations
+        if (each.operator, each.platform, each.slot) in called
+    ]
     return build
 
 

@@ -38,6 +38,8 @@ class Implementation:
     simd_sources: tuple[Path, ...] = ()
     # Compiled for Hopper alone, if the build is for it.
     sm90a_sources: tuple[Path, ...] = ()
+    # Operators whose slot 0 on this platform it calls.
+    calls: tuple[str, ...] = ()
     # In place of a symbol, by `Form.number`.
     aten_calls: Mapping[int, AtenCall] | None = field(default=None, hash=False)
     contract: Contract | None = None
@@ -102,7 +104,7 @@ def _read_entry(
     item: object, path: Path, manifest: dict[str, Any], operators: Collection[str], is_torch: bool
 ) -> list[Implementation]:
     entry = yaml_files.fields(
-        item, path, ["operator", "slot", "symbol"], ["sources", "simd_sources"]
+        item, path, ["operator", "slot", "symbol"], ["sources", "simd_sources", "calls"]
     )
     name, slot = entry["operator"], entry["slot"]
     check_entry(name, slot, path, operators)
@@ -112,11 +114,12 @@ def _read_entry(
 
     sources = files([*entry.get("sources", []), *manifest.get("shared_sources", [])])
     simd_sources = files(entry.get("simd_sources", []))
+    calls = tuple(entry.get("calls", []))
     hopper = files(manifest.get("sm90a_sources", []))
     backend: Literal["native", "torch"] = "torch" if is_torch else "native"
     return [
         Implementation(
-            name, platform, slot, entry["symbol"], backend, sources, simd_sources, hopper
+            name, platform, slot, entry["symbol"], backend, sources, simd_sources, hopper, calls
         )
         for platform in manifest.get("platforms", PLATFORMS)
     ]

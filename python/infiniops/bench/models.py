@@ -1,12 +1,12 @@
 """Whole models with random bf16 weights: the reference decoder beside transformers."""
 
 import itertools
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import torch
 
-from infiniops.bench.case import DEVICE, OURS, Call, Case, Contenders, installed, random
+from infiniops.bench.case import DEVICE, OURS, Call, Case, Contenders, installed, on_gpu, random
 from infiniops.decoder import Config, Model, generate
 from infiniops.decoder.memory import TorchMemory
 
@@ -37,7 +37,7 @@ LLAMA_3_1_8B: Mapping[str, Any] = {
 }
 
 _DECODE_PROMPT = 128
-_DECODE_STEPS = 256  # Then the prompt starts again, in a round that the median drops.
+_DECODE_STEPS = 384  # Then the prompt starts again, in a round that the median drops.
 
 
 def _layer_weights(config: Config) -> int:
@@ -45,34 +45,56 @@ def _layer_weights(config: Config) -> int:
     return config.layers * config.hidden_size * (attention + 3 * config.mlp_size)
 
 
-def _our_steps(architecture: Mapping[str, Any], prompt: list[int], steps: int) -> Call:
-    memory = TorchMemory(DEVICE.get())
+def _our_steps(architecture: Mapping[str, Any], prompts: torch.Tensor, steps: int) -> Call:
     config = Config.from_json(architecture)
-    model = Model(config, lambda _, shape: random(*shape) * 0.02, memory, "bfloat16")
-    runs = (generate(model, [prompt], steps) for _ in itertools.count())
+    model = Model(
+        config, lambda _, shape: random(*shape) * 0.02, TorchMemory(DEVICE.get()), "bfloat16"
+    )
+    tokens = prompts.tolist()
+    runs = (generate(model, tokens, steps) for _ in itertools.count())
     return itertools.chain.from_iterable(runs).__next__
 
 
-def _transformers_steps(architecture: Mapping[str, Any], prompt: list[int], steps: int) -> Call:
+def _transformers_steps(model: Any, prompts: torch.Tensor, steps: int, *, compiled: bool) -> Call:
+    """Compiled, it has a static cache and CUDA graphs, and only the timed step is compiled."""
     transformers = __import__("transformers")
-    config = transformers.AutoConfig.for_model(**architecture)
-    model = transformers.AutoModelForCausalLM.from_config(config, dtype=torch.bfloat16).eval()
+    fast = (
+        torch.compile(model.forward, mode="reduce-overhead", dynamic=False) if compiled else model
+    )
 
-    def run() -> Any:
-        tokens, cache = torch.tensor([prompt], device=model.device), None
-        for _ in range(steps):
-            result = model(tokens, past_key_values=cache, use_cache=True, logits_to_keep=1)
+    def run(cache: Any) -> Iterator[object]:
+        tokens = prompts
+        for step in range(steps):
+            forward = fast if step > 0 or steps == 1 else model
+            result = forward(tokens, past_key_values=cache, use_cache=steps > 1, logits_to_keep=1)
             tokens, cache = result.logits.argmax(-1), result.past_key_values
-            yield tokens.item()
+            yield tokens.tolist()
 
-    return itertools.chain.from_iterable(run() for _ in itertools.count()).__next__
+    def runs() -> Iterator[object]:
+        is_static = compiled and steps > 1
+        cache = (
+            transformers.StaticCache(model.config, prompts.shape[1] + steps) if is_static else None
+        )
+        while True:
+            yield from run(cache)
+            if cache is not None:
+                cache.reset()
+
+    return runs().__next__
 
 
-def _contenders(architecture: Mapping[str, Any], prompt_length: int, steps: int) -> Contenders:
-    prompt = torch.randint(architecture["vocab_size"], [prompt_length]).tolist()
-    contenders = {OURS: _our_steps(architecture, prompt, steps)}
+def _contenders(architecture: Mapping[str, Any], batch: int, length: int, steps: int) -> Contenders:
+    prompts = torch.randint(architecture["vocab_size"], [batch, length])
+    contenders = {OURS: _our_steps(architecture, prompts, steps)}
     if installed("transformers"):
-        contenders["transformers"] = _transformers_steps(architecture, prompt, steps)
+        transformers = __import__("transformers")
+        config = transformers.AutoConfig.for_model(**architecture)
+        model = transformers.AutoModelForCausalLM.from_config(config, dtype=torch.bfloat16).eval()
+        contenders["transformers"] = _transformers_steps(model, prompts, steps, compiled=False)
+        if on_gpu():
+            contenders["transformers compiled"] = _transformers_steps(
+                model, prompts, steps, compiled=True
+            )
     return contenders
 
 
@@ -81,18 +103,19 @@ def prefill(name: str, architecture: Mapping[str, Any], tokens: int) -> Case:
     attention = config.layers * tokens * config.heads * config.head_size
     return Case(
         f"model {name}, prefill of {tokens}",
-        lambda: _contenders(architecture, tokens, steps=1),
+        lambda: _contenders(architecture, 1, tokens, steps=1),
         "compute",
         2 * tokens * (_layer_weights(config) + attention),
         clock="wall",
     )
 
 
-def decode(name: str, architecture: Mapping[str, Any]) -> Case:
+def decode(name: str, architecture: Mapping[str, Any], batch: int = 1) -> Case:
+    """A call is one step, so it makes a token for each of the batch."""
     config = Config.from_json(architecture)
     return Case(
-        f"model {name}, decode",
-        lambda: _contenders(architecture, _DECODE_PROMPT, _DECODE_STEPS),
+        f"model {name}, decode at batch {batch}",
+        lambda: _contenders(architecture, batch, _DECODE_PROMPT, _DECODE_STEPS),
         "read",
         2 * (_layer_weights(config) + config.vocabulary * config.hidden_size),
         clock="wall",

@@ -5,36 +5,41 @@ import torch
 from infini import ops
 from infiniops.bench.case import OURS, Case, Contenders, installed, on_gpu, random
 
-_TOP_K = 50
 _TOP_P = 0.9
 
 
-def _torch_sample(logits: torch.Tensor) -> torch.Tensor:
-    values, tokens = logits.topk(_TOP_K)
+def _torch_sample(logits: torch.Tensor, top_k: int) -> torch.Tensor:
+    values, tokens = logits.topk(top_k)
     shares = values.softmax(-1)
     shares = shares.masked_fill(shares.cumsum(-1) - shares >= _TOP_P, 0)
     # `multinomial` would synchronize; this race draws from the same distribution.
     return tokens.gather(-1, (shares / torch.empty_like(shares).exponential_()).argmax(-1, True))
 
 
-def sampling(rows: int, vocabulary: int) -> Case:
+def sampling(rows: int, vocabulary: int, top_k: int = 50, spread: float = 1) -> Case:
+    """The logits are normal, with `spread` as their deviation."""
+
     def prepare() -> Contenders:
-        logits = random(rows, vocabulary, dtype=torch.float32)
-        k, p = torch.full([rows], _TOP_K, device="cpu"), torch.full([rows], _TOP_P, device="cpu")
+        logits = random(rows, vocabulary, dtype=torch.float32) * spread
+        k, p = torch.full([rows], top_k, device="cpu"), torch.full([rows], _TOP_P, device="cpu")
         out = torch.empty(rows, dtype=torch.int32)
         contenders: Contenders = {
             OURS: lambda: ops.top_k_top_p_sampling_from_logits(
                 logits, k, p, None, "top_k_first", True, False, 0, 0, out
             ),
-            "torch": lambda: _torch_sample(logits),
+            "torch": lambda: _torch_sample(logits, top_k or vocabulary),
         }
         if on_gpu() and installed("flashinfer"):
             sample = __import__("flashinfer").sampling.top_k_top_p_sampling_from_logits
-            contenders["FlashInfer"] = lambda: sample(logits, _TOP_K, _TOP_P, seed=0, offset=0)
+            contenders["FlashInfer"] = lambda: sample(
+                logits, top_k or vocabulary, _TOP_P, seed=0, offset=0
+            )
         return contenders
 
     size = 4 * rows * vocabulary
-    return Case(f"sampling {rows}x{vocabulary} f32", prepare, "read", size, size)
+    return Case(
+        f"sampling {rows}x{vocabulary} f32, k {top_k or 'off'}", prepare, "read", size, size
+    )
 
 
 def argmax(rows: int, vocabulary: int) -> Case:

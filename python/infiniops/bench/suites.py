@@ -10,6 +10,7 @@ def gpu_cases() -> list[Case]:
     heads = attention.Heads()
     other_heads = [attention.Heads(*each) for each in ((28, 4), (16, 8), (32, 8, 64), (16, 8, 256))]
     weights = [(4096, 1024), (1024, 3072), (4096, 4096), (28672, 4096), (4096, 14336)]
+    architectures = [("Qwen3-0.6B", models.QWEN3_0_6B), ("Llama-3.1-8B", models.LLAMA_3_1_8B)]
     prefills = [(32, 512), (8, 2048), (2, 8192), (1, 16384)]
     decodes = [(1, 1024), (1, 32768), (16, 4096), (64, 4096), (256, 1024)]
     return [
@@ -20,6 +21,7 @@ def gpu_cases() -> list[Case]:
         *(rowwise.silu_and_mul(rows, 14336) for rows in (1, 64, 8192)),
         *(rowwise.rotary_embedding(tokens) for tokens in (1, 16384)),
         *(sampling.sampling(rows, _VOCABULARY) for rows in (1, 64)),
+        *(sampling.sampling(1, _VOCABULARY, k, spread=4) for k in (1000, 0)),
         *(sampling.argmax(rows, _VOCABULARY) for rows in (1, 64)),
         *(matrices.linear(m, n, k) for m in (1, 16) for n, k in [*weights, (_VOCABULARY, 1024)]),
         *(attention.prefill(batch, length, heads) for batch, length in prefills),
@@ -31,8 +33,8 @@ def gpu_cases() -> list[Case]:
         *(attention.decode(16, 4096, each) for each in other_heads),
         attention.decode(16, 4096, heads, queries=8),
         attention.ragged_decode(32768, 63, 512, heads),
-        models.decode("Qwen3-0.6B", models.QWEN3_0_6B),
-        models.decode("Llama-3.1-8B", models.LLAMA_3_1_8B),
+        *(models.decode(*each, batch) for each in architectures for batch in (1, 16, 64)),
+        *(models.prefill(*each, 2048) for each in architectures),
     ]
 
 

@@ -56,6 +56,8 @@ def _clock_timer(calls: Sequence[Call], waits: bool) -> Timer:
             synchronize()
         return (time.perf_counter() - start) / len(series)
 
+    if on_gpu():
+        run(3)  # Graphs are captured in the first few calls.
     # Past some hundreds of launches, the host would wait for the device's queue.
     repeats = min(max(round(_ROUND_SECONDS / run(1) / len(calls)), 1), 500)
     return lambda: run(repeats)

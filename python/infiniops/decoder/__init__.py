@@ -3,9 +3,10 @@
 from infiniops.decoder.cache import Batch, PagedCache
 from infiniops.decoder.checkpoint import Checkpoint
 from infiniops.decoder.config import Config
-from infiniops.decoder.generation import Sampler, generate
+from infiniops.decoder.generation import generate
 from infiniops.decoder.memory import memory_on
 from infiniops.decoder.model import Model
+from infiniops.decoder.sampler import Sampler
 from infiniops.decoder.tokenizer import Tokenizer
 
 __all__ = [

@@ -1,10 +1,11 @@
 """The paged KV cache, and the index tensors that describe one step's batch."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
 
 import numpy as np
+from numpy.typing import NDArray
 
 from infiniops.decoder.config import Config
 from infiniops.decoder.memory import Memory, Tensor
@@ -54,28 +55,42 @@ class PagedCache:
     def release(self, sequence: int) -> None:
         self._free_pages += self._sequences.pop(sequence).pages
 
-    def extend(self, new_tokens: Mapping[int, Sequence[int]]) -> Batch:
-        """Makes room for each sequence's new tokens. A sequence starts when first named."""
+    def places_ahead(self, names: Iterable[int], steps: int) -> tuple[NDArray[np.int64], ...]:
+        """The positions and slots, as [steps, sequences], of each one's last token and the next."""
+        size, sequences = self._page_size, [self._sequences[name] for name in names]
+        positions = [np.arange(steps) + each.length - 1 for each in sequences]
+        slots = [
+            np.array(each.pages)[at // size] * size + at % size
+            for each, at in zip(sequences, positions, strict=True)
+        ]
+        return np.stack(positions, 1), np.stack(slots, 1)
+
+    def count_step(self, names: Iterable[int]) -> None:
+        """Notes that each sequence has grown by a token, into the room made ahead."""
+        for name in names:
+            self._sequences[name].length += 1
+
+    def extend(self, new_tokens: Mapping[int, Sequence[int]], ahead: int = 0) -> Batch:
+        """Makes room for each sequence's new tokens and `ahead` more. A new name starts one."""
         size = self._page_size
         sequences = [self._sequences.setdefault(name, _Sequence()) for name in new_tokens]
         counts = [len(tokens) for tokens in new_tokens.values()]
         lengths = [each.length + count for each, count in zip(sequences, counts, strict=True)]
-        needed = sum(pages_for(n, size) for n in lengths) - sum(
-            len(each.pages) for each in sequences
-        )
+        wanted = [pages_for(length + ahead, size) for length in lengths]
+        needed = sum(max(n - len(each.pages), 0) for n, each in zip(wanted, sequences, strict=True))
         if needed > len(self._free_pages):
             raise UsageError(f"the cache has {len(self._free_pages)} free pages, not {needed}")
 
         positions: list[int] = []
         slots: list[int] = []
-        table = np.zeros((len(sequences), pages_for(max(lengths), size)), np.int32)
+        table = np.zeros((len(sequences), max(wanted)), np.int32)
         for row, (sequence, length) in enumerate(zip(sequences, lengths, strict=True)):
-            while len(sequence.pages) * size < length:
+            while len(sequence.pages) < wanted[row]:
                 sequence.pages.append(self._free_pages.pop())
             new = range(sequence.length, length)
             positions += new
             slots += [sequence.pages[i // size] * size + i % size for i in new]
-            table[row, : len(sequence.pages)] = sequence.pages
+            table[row, : wanted[row]] = sequence.pages[: wanted[row]]
             sequence.length = length
 
         def upload(values: object, dtype: str) -> Tensor:
@@ -91,5 +106,5 @@ class PagedCache:
             key_counts=upload(lengths, "int32"),
             last_tokens=upload([end - 1 for end in accumulate(counts)], "int64"),
             most_queries=max(counts),
-            most_keys=max(lengths),
+            most_keys=max(lengths) + ahead,
         )

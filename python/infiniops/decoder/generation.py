@@ -1,45 +1,13 @@
 """The loop from prompts to tokens."""
 
-import secrets
 from collections.abc import Collection, Iterator, Sequence
 
-import numpy as np
-
-from infini import ops
+from infiniops.decoder import steps
 from infiniops.decoder.cache import PAGE_SIZE, PagedCache, pages_for
 from infiniops.decoder.config import Config
-from infiniops.decoder.memory import Tensor
 from infiniops.decoder.model import Model
+from infiniops.decoder.sampler import Sampler
 from infiniops.errors import UsageError
-
-
-class Sampler:
-    """A temperature of 0 is greedy, and a `top_k` of 0 or a `top_p` of 1 keeps all."""
-
-    def __init__(
-        self, temperature: float = 0.0, top_k: int = 0, top_p: float = 1.0, seed: int | None = None
-    ) -> None:
-        self._temperature = temperature
-        self._top_k = np.array([top_k], np.int64)
-        self._top_p = np.array([top_p], np.float64)
-        self._seed = secrets.randbits(63) if seed is None else seed
-        self._draws = 0
-
-    def __call__(self, logits: Tensor) -> Tensor:
-        if self._temperature == 0:
-            return ops.argmax(logits, -1, False)
-        offset, self._draws = self._draws, self._draws + len(logits)
-        return ops.top_k_top_p_sampling_from_logits(
-            logits,
-            self._top_k,
-            self._top_p,
-            filter_apply_order="top_k_first",
-            deterministic=True,
-            check_nan=False,
-            seed=self._seed,
-            offset=offset,
-            temperature=self._temperature,
-        )
 
 
 def _check_prompt(prompt: Sequence[int], config: Config) -> None:
@@ -70,14 +38,24 @@ def generate(
     cache = PagedCache(model.config, model.memory, model.dtype, pages, page_size)
 
     pending = {index: prompt for index, prompt in enumerate(prompts) if budgets[index] > 0}
+    draws = 0
     while pending:
-        tokens = sampler(model.forward(cache.extend(pending), cache)).tolist()
-        step = dict(zip(pending, tokens, strict=True))
-        for index, token in step.items():
-            budgets[index] -= 1
-            pending[index] = [token]
-            if token in stop_tokens or budgets[index] == 0:
-                del pending[index]
-                cache.release(index)
-        if kept := {index: token for index, token in step.items() if token not in stop_tokens}:
-            yield kept
+        names = list(pending)
+        if draws == 0:
+            series = steps.prefill(model, cache, sampler, dict(pending))
+        else:
+            count = min(budgets[index] for index in names)
+            series = steps.decode(model, cache, sampler, dict(pending), count, draws)
+        for tokens in series:
+            draws += len(names)
+            step = dict(zip(names, tokens, strict=True))
+            for index, token in step.items():
+                budgets[index] -= 1
+                pending[index] = [token]
+                if token in stop_tokens or budgets[index] == 0:
+                    del pending[index]
+                    cache.release(index)
+            if kept := {index: token for index, token in step.items() if token not in stop_tokens}:
+                yield kept
+            if len(pending) < len(names):
+                break  # The rest go on as a smaller batch.

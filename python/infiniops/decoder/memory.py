@@ -1,6 +1,6 @@
 """Who owns the decoder's tensors: NumPy on the CPU, torch elsewhere. Neither does any maths."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Protocol, TypeAlias
 
 import ml_dtypes  # noqa: F401  (teaches NumPy and safetensors bfloat16)
@@ -17,6 +17,9 @@ class Memory(Protocol):
 
     def upload(self, array: NDArray[Any]) -> Tensor: ...
 
+    def repeat(self, step: Callable[[], None], count: int, result: Tensor) -> Iterator[list[int]]:
+        """Runs `step` up to `count` times, and yields what each run leaves in `result`."""
+
 
 class NumPyMemory:
     def empty(self, shape: Sequence[int], dtype: str) -> Tensor:
@@ -24,6 +27,11 @@ class NumPyMemory:
 
     def upload(self, array: NDArray[Any]) -> Tensor:
         return array
+
+    def repeat(self, step: Callable[[], None], count: int, result: Tensor) -> Iterator[list[int]]:
+        for _ in range(count):
+            step()
+            yield result.tolist()
 
 
 class TorchMemory:
@@ -46,6 +54,31 @@ class TorchMemory:
         # As integers, since torch does not know NumPy's bfloat16.
         bits = self._torch.from_numpy(array.view(f"i{array.itemsize}"))
         return bits.view(getattr(self._torch, array.dtype.name)).to(self._device)
+
+    def repeat(self, step: Callable[[], None], count: int, result: Tensor) -> Iterator[list[int]]:
+        if not result.is_cuda:
+            yield from NumPyMemory().repeat(step, count, result)
+            return
+        cuda = self._torch.cuda
+        graph = cuda.CUDAGraph()
+        with cuda.stream(cuda.Stream(result.device)):
+            graph.capture_begin()
+            try:
+                step()
+            finally:
+                graph.capture_end()
+
+        def start() -> tuple[Tensor, Any]:
+            with cuda.device(result.device):
+                graph.replay()
+                return result.to("cpu", non_blocking=True), cuda.current_stream().record_event()
+
+        # The next step is queued before this one's result is awaited, so the GPU never idles.
+        queued = start()
+        for left in reversed(range(count)):
+            (copy, arrival), queued = queued, start() if left else queued
+            arrival.synchronize()
+            yield copy.tolist()
 
 
 def memory_on(device: str) -> Memory:

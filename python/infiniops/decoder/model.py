@@ -20,8 +20,8 @@ class Model:
         self._final_norm = load.tensor({"model.norm.weight": width})
         tied = config.tied_embedding
         self._head = self._embedding if tied else load.tensor({"lm_head.weight": rows}, width)
-        self._rope_table = memory.empty([0], "float32")
-        self._unit_scale = memory.upload(np.ones(1, np.float32))
+        # Outgrown tables stay, since a captured step may still read one.
+        self._rope_tables = [memory.upload(np.empty((0, config.head_size), np.float32))]
 
     @staticmethod
     def load(checkpoint: Checkpoint, memory: Memory, dtype: str) -> "Model":
@@ -32,40 +32,52 @@ class Model:
         weights.require_all_read(spare_suffixes=["lm_head.weight", "rotary_emb.inv_freq"])
         return model
 
+    def prepare_for(self, positions: int) -> None:
+        """Does the host's share of a forward pass, which a capture could not hold."""
+        if len(self._rope_tables[-1]) < positions:
+            table = self.config.rope.table(2 * positions, self.config.head_size)
+            self._rope_tables.append(self.memory.upload(table))
+
     def forward(self, batch: Batch, cache: PagedCache) -> Tensor:
         """Returns the logits that follow each sequence's last token."""
-        if len(self._rope_table) < batch.most_keys:
-            table = self.config.rope.table(2 * batch.most_keys, self.config.head_size)
-            self._rope_table = self.memory.upload(table)
-
+        self.prepare_for(batch.most_keys)
         eps = self.config.norm_eps
-        norms = [layer.attention_norm for layer in self._layers] + [self._final_norm]
-        residual = ops.embedding(batch.tokens, self._embedding)
-        hidden = ops.rms_norm(residual, norms[0], eps)
-        for index, layer in enumerate(self._layers):
-            hidden = self._attention(hidden, layer, batch, cache.keys[index], cache.values[index])
-            ops.fused_add_rms_norm(hidden, residual, layer.mlp_norm, eps)
-            hidden = ops.linear(ops.silu_and_mul(ops.linear(hidden, *layer.gate_up)), *layer.down)
-            ops.fused_add_rms_norm(hidden, residual, norms[index + 1], eps)
-        return ops.linear(ops.index_select(hidden, batch.last_tokens, 0), self._head)
+        hidden = ops.embedding(batch.tokens, self._embedding)
+        for layer, keys, values in zip(self._layers, cache.keys, cache.values, strict=True):
+            qkv = ops.fused_linear(hidden, *layer.qkv, layer.attention_norm, eps=eps)
+            attended = self._attention(qkv, layer, batch, keys, values)
+            ops.fused_linear(attended, *layer.attention_out, residual=hidden, out=hidden)
+            gated = ops.fused_linear(hidden, *layer.gate_up, layer.mlp_norm, eps=eps, gated=True)
+            ops.fused_linear(gated, *layer.down, residual=hidden, out=hidden)
+        if batch.most_queries > 1:
+            hidden = ops.index_select(hidden, batch.last_tokens, 0)
+        return ops.fused_linear(hidden, self._head, norm_weight=self._final_norm, eps=eps)
 
     def _attention(
-        self, hidden: Tensor, layer: Layer, batch: Batch, keys: Tensor, values: Tensor
+        self, qkv: Tensor, layer: Layer, batch: Batch, keys: Tensor, values: Tensor
     ) -> Tensor:
         config = self.config
-        tokens = len(hidden)
-        qkv = ops.linear(hidden, *layer.qkv).reshape(tokens, -1, config.head_size)
-        q = qkv[:, : config.heads]
-        k = qkv[:, config.heads : -config.kv_heads]
-        v = qkv[:, -config.kv_heads :]
-        if layer.q_norm is not None and layer.k_norm is not None:
-            ops.rms_norm(q, layer.q_norm, config.norm_eps, q)
-            ops.rms_norm(k, layer.k_norm, config.norm_eps, k)
-        ops.rotary_embedding(batch.positions, q, k, self._rope_table, config.head_size, True)
-        scale = self._unit_scale
-        ops.reshape_and_cache_flash(k, v, batch.slots, scale, scale, "auto", keys, values)
+        heads = qkv.reshape(len(qkv), -1, config.head_size)
+        q = heads[:, : config.heads]
+        k = heads[:, config.heads : -config.kv_heads]
+        v = heads[:, -config.kv_heads :]
+        norms = layer.q_norm, layer.k_norm
+        table = self._rope_tables[-1]
+        ops.rotary_and_cache(
+            batch.positions,
+            q,
+            k,
+            v,
+            *norms,
+            table,
+            batch.slots,
+            config.norm_eps,
+            True,
+            keys,
+            values,
+        )
         attend = _decode if batch.most_queries == 1 else _prefill
-        return ops.linear(attend(q, keys, values, batch).reshape(tokens, -1), *layer.attention_out)
+        return attend(q, keys, values, batch).reshape(len(qkv), -1)
 
 
 def _prefill(q: Tensor, keys: Tensor, values: Tensor, batch: Batch) -> Tensor:

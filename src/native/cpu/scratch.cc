@@ -6,12 +6,16 @@
 
 namespace infini::ops::cpu {
 
-void* ThreadScratchBytes(std::size_t size) {
+void* ThreadScratchBytes(std::size_t size, ScratchUse use) {
   struct alignas(64) Line {
     char bytes[64];
   };
-  thread_local std::unique_ptr<Line[]> lines;
-  thread_local std::size_t capacity = 0;
+  struct Buffer {
+    std::unique_ptr<Line[]> lines;
+    std::size_t capacity = 0;
+  };
+  thread_local Buffer buffers[2];
+  auto& [lines, capacity] = buffers[static_cast<int>(use)];
   const std::size_t wanted = CeilDiv(size, sizeof(Line));
   if (wanted > capacity) {
     lines.reset(new Line[wanted]);

@@ -17,6 +17,9 @@ struct LaunchShape {
   size_t shared_bytes = 0;  // The same for every launch of a kernel.
 };
 
+// About how many blocks can start early, and so gain by prefetching.
+inline constexpr unsigned kEarlyBlocks = 1024;
+
 // Every kernel calls this before it reads or writes global memory. Up to here
 // it may run beside the kernel before it; from here, the next may start to.
 __device__ inline void AwaitEarlierKernels() {

@@ -56,3 +56,11 @@ implementations:
     slot: 8
     symbol: aten::TopKTopPSamplingFromLogits
     sources: [top_k_top_p_sampling_from_logits.cc]
+  - operator: fused_linear
+    slot: 8
+    symbol: aten::FusedLinear
+    sources: [fused_linear.cc]
+  - operator: rotary_and_cache
+    slot: 8
+    symbol: aten::RotaryAndCache
+    sources: [rotary_and_cache.cc]

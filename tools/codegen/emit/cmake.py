@@ -12,12 +12,12 @@ from .plugins import Plugin, Plugins
 def emit(build: Build, plugins: Plugins, output: Path) -> dict[str, str]:
     operators = build.selection.operators
     native = [each for each in build.selection.implementations() if each.backend == "native"]
+    native += [helper for _, helper in build.helpers]
+    ruled = [*(each.operator for each in operators), *(operator for operator, _ in build.helpers)]
     sources = [path for each in native for path in each.sources]
     sources += [output / custom.file_of(each) for each in operators if each.headers]
     lists: dict[str, Iterable[object]] = {
-        "SELECTED_RULE_SOURCES": [
-            path for each in operators for path in each.operator.rule_sources
-        ],
+        "SELECTED_RULE_SOURCES": [path for each in ruled for path in each.rule_sources],
         "SELECTED_SOURCES": sources,
         "SELECTED_SIMD_SOURCES": [path for each in native for path in each.simd_sources],
         "SELECTED_SM90A_SOURCES": [path for each in native for path in each.sm90a_sources],

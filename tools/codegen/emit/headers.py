@@ -2,23 +2,26 @@
 
 import textwrap
 
+from ..build import Build
 from ..schema import Form, Operator, Overload
-from ..selection import Selection
 from ..signature import Parameter
 from . import cpp
 
 
-def emit(selection: Selection) -> dict[str, str]:
-    operators = [selected.operator for selected in selection.operators]
+def emit(build: Build) -> dict[str, str]:
+    operators = [selected.operator for selected in build.selection.operators]
     files = {f"include/{cpp.header_of(each)}": _header(each) for each in operators}
     everything = cpp.includes(["infini/ops/operator.h", *map(cpp.header_of, operators)])
     files["include/infini/ops/operators.h"] = f"{cpp.BANNER}#pragma once\n\n{everything}"
+    for helper, _ in build.helpers:
+        if f"include/{cpp.header_of(helper)}" not in files:
+            files[f"src/{cpp.header_of(helper)}"] = _header(helper, has_class=False)
     return files
 
 
-def _header(operator: Operator) -> str:
+def _header(operator: Operator, has_class: bool = True) -> str:
     structs = "\n".join(_args_struct(operator, form) for form in operator.forms)
-    definition = _class(operator)
+    definition = _class(operator) if has_class else ""
     if operator.namespaces:
         definition = cpp.in_namespace("::".join(operator.namespaces), definition)
     body = cpp.in_namespace("infini::ops", f"{structs}\n{definition}")

@@ -15,7 +15,7 @@ _ENTRY_HEADERS = {"cpu": "native/cpu/isa.h", "nvidia": "native/cuda/device_guard
 def emit(
     selection: Selection, platforms: Sequence[str], isas: Sequence[str], plugins: Plugins
 ) -> dict[str, str]:
-    headers = ["core/dispatch.h", "infini/ops/operators.h", "../src/plugins.h"]
+    headers = ["core/dispatch.h", "infini/ops/operators.h", "plugins.h"]
     headers += [_ENTRY_HEADERS[platform] for platform in platforms if platform in _ENTRY_HEADERS]
     files, shared = {}, []
     for selected in selection.operators:

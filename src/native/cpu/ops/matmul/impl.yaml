@@ -12,3 +12,8 @@ implementations:
     slot: 0
     symbol: cpu::{isa}::Matmul
     simd_sources: [matmul.cc, multiply.cc]
+  - operator: fused_linear
+    slot: 0
+    symbol: cpu::{isa}::FusedLinear
+    simd_sources: [fused_linear.cc]
+    calls: [add, linear, rms_norm, silu_and_mul]

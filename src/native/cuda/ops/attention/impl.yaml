@@ -8,3 +8,7 @@ implementations:
     slot: 0
     symbol: cuda::ReshapeAndCacheFlash
     sources: [reshape_and_cache_flash.cu]
+  - operator: rotary_and_cache
+    slot: 0
+    symbol: cuda::RotaryAndCache
+    sources: [rotary_and_cache.cu]

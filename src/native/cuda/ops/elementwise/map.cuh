@@ -32,6 +32,11 @@ struct Mapper<Function, std::index_sequence<kIndex...>, Out, In...> {
   template <int kSize>
   __device__ void Run(int64_t index) const {
     const Offsets<kOperands> offsets = nest.At(index);
+    if (blockIdx.x < kEarlyBlocks)
+      (PrefetchLine(static_cast<const In*>(inputs[kIndex]) +
+                    offsets[kIndex + 1]),
+       ...);
+    AwaitEarlierKernels();
     StorePack(
         Apply<kSize, Out>(
             function, LoadPack<kSize>(static_cast<const In*>(inputs[kIndex]) +
@@ -56,7 +61,6 @@ struct Mapper<Function, std::index_sequence<kIndex...>, Out, In...> {
 
 template <int kSize, typename Mapper>
 __global__ void MapKernel(const Mapper mapper, int64_t first) {
-  AwaitEarlierKernels();
   const int64_t index = first + ThreadIndex();
   if (index < mapper.nest.count) mapper.template Run<kSize>(index);
 }

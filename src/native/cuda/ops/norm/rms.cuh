@@ -32,7 +32,6 @@ struct RmsRows {
 template <bool kAdds, typename T, typename Weight, int kSize>
 __global__ void __launch_bounds__(1024)
     RmsKernel(const RmsRows<T, Weight, kSize> task) {
-  AwaitEarlierKernels();
   // Teams past the last row stay for the reduction, with nothing to do.
   const int64_t packs = RowIndex() < task.rows.count ? task.packs : 0;
   const Offsets<3> offsets = task.rows.At(RowIndex());
@@ -64,8 +63,25 @@ __global__ void __launch_bounds__(1024)
   };
   const int64_t first_unkept = threadIdx.x + kKeptPacks * blockDim.x;
 
+  const bool weighs = !kAdds || task.weight.data != nullptr;
+  const auto load_weight = [&](int64_t pack) {
+    return weighs ? task.weight.Load(pack) : Pack<Weight, kSize>{};
+  };
+
+  // Every load of a row's first packs is in flight at once.
   Pack<T, kSize> kept[kKeptPacks];
+  Pack<Weight, kSize> kept_weights[kKeptPacks];
+  if (blockIdx.x < kEarlyBlocks) {
+    for_each_kept([&](int, int pack) {
+      PrefetchLine(input.Address(pack));
+      if (kAdds) PrefetchLine(residual.Address(pack));
+      if (weighs) PrefetchLine(task.weight.Address(pack));
+    });
+  }
+  AwaitEarlierKernels();
   for_each_kept([&](int slot, int pack) { kept[slot] = load(pack); });
+  for_each_kept(
+      [&](int slot, int pack) { kept_weights[slot] = load_weight(pack); });
   for_each_kept([&](int slot, int pack) { take_in(pack, kept[slot]); });
 #pragma unroll 1
   for (int64_t pack = first_unkept; pack < packs; pack += blockDim.x) {
@@ -74,19 +90,19 @@ __global__ void __launch_bounds__(1024)
 
   const auto width = static_cast<float>(task.packs * kSize);
   const float scale = rsqrtf(ReduceTeam(squares, Plus()) / width + task.eps);
-  const auto finish = [&](int64_t pack, Pack<T, kSize> x) {
-    const bool weighs = !kAdds || task.weight.data != nullptr;
-    Pack<Weight, kSize> weight;
-    if (weighs) weight = task.weight.Load(pack);
+  const auto finish = [&](int64_t pack, Pack<T, kSize> x,
+                          const Pack<Weight, kSize>& weight) {
 #pragma unroll
     for (int i = 0; i < kSize; ++i)
       x.Set(i, x[i] * scale * (weighs ? weight[i] : 1));
     out.Store(pack, x);
   };
-  for_each_kept([&](int slot, int pack) { finish(pack, kept[slot]); });
+  for_each_kept([&](int slot, int pack) {
+    finish(pack, kept[slot], kept_weights[slot]);
+  });
 #pragma unroll 1
   for (int64_t pack = first_unkept; pack < packs; pack += blockDim.x) {
-    finish(pack, residual.Load(pack));
+    finish(pack, residual.Load(pack), load_weight(pack));
   }
 }
 

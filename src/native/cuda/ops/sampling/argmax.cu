@@ -80,17 +80,18 @@ bool HasPacks(const MaximumSearch& search) {
 template <typename T, int kSize>
 void Search(const Context& context, MaximumSearch search, const T* input,
             int64_t* out) {
-  constexpr int64_t kShortestPart = 1 << 13;  // In packs.
+  constexpr int64_t kShortestPart = 1 << 10;  // In packs.
   search.elements = InPacks(search.elements, kSize);
   const int64_t rows = search.rows.count;
   const int64_t packs = search.elements.count;
   const auto parts = static_cast<int>(Max<int64_t>(
-      Min(2 * MultiprocessorCount(context) / rows, packs / kShortestPart), 1));
+      Min(8 * MultiprocessorCount(context) / rows, packs / kShortestPart), 1));
   Scratch scratch(context);
   Best<T>* const winners = scratch.Take<Best<T>>(parts > 1 ? rows * parts : 0);
-  Launch<SearchKernel<T, kSize>>(context,
-                                 TeamsFor(rows * parts, CeilDiv(packs, 4)),
-                                 search, input, out, parts, winners);
+  Launch<SearchKernel<T, kSize>>(
+      context,
+      TeamsFor(rows * parts, parts > 1 ? kShortestPart / 4 : CeilDiv(packs, 4)),
+      search, input, out, parts, winners);
   if (parts == 1) return;
   Launch<FinalKernel<Best<T>>>(context, {rows, kWarpSize}, search.rows, winners,
                                parts, out);

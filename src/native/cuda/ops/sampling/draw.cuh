@@ -1,14 +1,15 @@
 #ifndef INFINI_OPS_NATIVE_CUDA_OPS_SAMPLING_DRAW_CUH_
 #define INFINI_OPS_NATIVE_CUDA_OPS_SAMPLING_DRAW_CUH_
 
-// A block for each draw. The k-th best of the threads' own best tokens bounds
-// the k best from below, so a second pass can list the few tokens above it in
-// shared memory, and all selection runs on that list. When there would be too
-// many, it runs on the row. Bound by how fast one multiprocessor reads.
+// A block for each draw. Where the shortlist does not serve, the k-th best of
+// the threads' own best tokens bounds the k best from below, so a second pass
+// can list the few tokens above it in shared memory, and all selection runs on
+// that list. When there would be too many, it runs on the row. Bound by how
+// fast one multiprocessor reads.
 
 #include "native/cuda/device/pack.cuh"
 #include "native/cuda/launch.cuh"
-#include "native/cuda/ops/sampling/radix_select.cuh"
+#include "native/cuda/ops/sampling/shortlist.cuh"
 #include "ops/sampling/sampling.h"
 
 namespace infini::ops::cuda {
@@ -56,7 +57,6 @@ struct Tokens {
 
   // Moves to a list in shared memory, if the tokens fit one.
   __device__ void TryToList() {
-    __shared__ Rank ranks[kListCapacity];
     __shared__ int size;
     if (threadIdx.x == 0) size = 0;
     __syncthreads();
@@ -72,15 +72,18 @@ struct Tokens {
   const T* row;
   int64_t stride;
   int vocabulary;
+  Rank* ranks;  // Room for a list.
   Rank bound = 0;
   const Rank* list = nullptr;
   int list_size = 0;
 };
 
 template <typename T>
-__device__ void KeepTopK(Tokens<T>& tokens, int64_t k, Rank own_best) {
+__device__ void KeepTopK(Tokens<T>& tokens, int64_t k) {
   const auto one = [] { return uint64_t{1}; };
   if (k <= kSelectThreads) {
+    Rank own_best = 0;
+    tokens.ForEach([&](Rank rank) { own_best = Max(own_best, rank); });
     tokens.RaiseBound(SelectBound<false>(64, k, [&](auto visit) {
       if (own_best != 0) visit(own_best, one);
     }));
@@ -91,40 +94,23 @@ __device__ void KeepTopK(Tokens<T>& tokens, int64_t k, Rank own_best) {
   }));
 }
 
-// The token drawn, or -1 if the row does not exist or fails the NaN check.
+// The general draw. `row_mass` is 0 unless top-p is measured against the whole
+// row.
 template <typename T>
-__device__ int DrawToken(const Sampling& sampling, int64_t output) {
-  const int64_t row = sampling.RowOf(output);
-  if (!InRange(row, sampling.rows)) return -1;
-  const Filter filter = sampling.FilterOf(row);
-  Tokens<T> tokens{
-      static_cast<const T*>(sampling.logits) + row * sampling.row_stride,
-      sampling.token_stride, static_cast<int>(sampling.vocabulary)};
-
-  Rank own_best = 0;
-  bool has_nan = false;
-  tokens.ForEachLogit([&](float logit, int token) {
-    has_nan |= logit != logit;
-    own_best = Max(own_best, RankOf(CleanLogit(logit), token));
-  });
-  if (sampling.check_nan && __syncthreads_or(has_nan)) return -1;
-  const Rank best = ReduceTeam(own_best, Larger());
-  if (filter.k == 1) return TokenOf(best);
-
+__device__ int DrawToken(const Sampling& sampling, int64_t output,
+                         const Filter& filter, float best, uint64_t row_mass,
+                         Tokens<T>& tokens) {
   const auto mass_of = [&](Rank rank) {
-    return filter.MassOf(LogitOf(rank), LogitOf(best));
+    return filter.MassOf(LogitOf(rank), best);
   };
   const auto total_mass = [&] {
     uint64_t mass = 0;
     tokens.ForEach([&](Rank rank) { mass += mass_of(rank); });
     return ReduceTeam(mass, Plus());
   };
-  const uint64_t row_mass =
-      filter.has_top_p() && sampling.joint ? total_mass() : 0;
-  if (filter.k < tokens.vocabulary) KeepTopK(tokens, filter.k, own_best);
+  if (filter.k < tokens.vocabulary) KeepTopK(tokens, filter.k);
   if (filter.has_top_p()) {
-    const uint64_t quota =
-        filter.Quota(sampling.joint ? row_mass : total_mass());
+    const uint64_t quota = filter.Quota(row_mass > 0 ? row_mass : total_mass());
     tokens.RaiseBound(SelectBound<false>(64, quota, [&](auto visit) {
       tokens.ForEach(
           [&](Rank rank) { visit(rank, [&] { return mass_of(rank); }); });
@@ -143,10 +129,42 @@ __device__ int DrawToken(const Sampling& sampling, int64_t output) {
 
 template <typename T>
 __global__ void __launch_bounds__(kSelectThreads)
-    DrawKernel(const Sampling sampling) {
+    DrawKernel(const __grid_constant__ Sampling sampling, const Peaks peaks) {
+  __shared__ union {
+    Shortlist list;
+    Rank ranks[kListCapacity];
+  } shared;
   AwaitEarlierKernels();
-  const int token = DrawToken<T>(sampling, blockIdx.x);
-  if (threadIdx.x == 0) sampling.Store(blockIdx.x, token);
+  const int64_t output = blockIdx.x;
+  const int64_t row = sampling.RowOf(output);
+  const auto store = [&](int token) {
+    if (threadIdx.x == 0) sampling.Store(output, token);
+  };
+  if (!InRange(row, sampling.rows)) return store(-1);
+  const Filter filter = sampling.FilterOf(row);
+  const float* const row_peaks = peaks.values + output * peaks.count;
+  if (!FindBound(row_peaks, peaks.count,
+                 Min<int64_t>(filter.k, kLongestShortlist), shared.list))
+    return store(-1);
+
+  const float best = shared.list.best;
+  Tokens<T> tokens{LogitsOf<T>(sampling, row), sampling.token_stride,
+                   static_cast<int>(sampling.vocabulary), shared.ranks};
+  uint64_t row_mass = 0;
+  if (filter.has_top_p() && (sampling.joint || filter.k == tokens.vocabulary)) {
+    tokens.ForEachLogit([&](float logit, int) {
+      row_mass += filter.MassOf(CleanLogit(logit), best);
+    });
+    row_mass = ReduceTeam(row_mass, Plus());
+  }
+  const bool may_be_short = filter.k <= kLongestShortlist || row_mass > 0;
+  if (may_be_short &&
+      ListTokens(sampling, tokens.row, row_peaks, peaks.count, shared.list) &&
+      DrawFromList(sampling, output, filter, row_mass, shared.list)) {
+    return;
+  }
+  __syncthreads();
+  store(DrawToken(sampling, output, filter, best, row_mass, tokens));
 }
 
 }  // namespace infini::ops::cuda

@@ -2,6 +2,7 @@ platforms: [nvidia]
 shared_sources:
   - multiply.cu
   - plan.cc
+  - thin.cu
   - ../../cublaslt.cc
   - ../../../cuda/ops/elementwise/copy_tensor.cu
 implementations:
@@ -21,3 +22,8 @@ implementations:
     slot: 0
     symbol: nvidia::Matmul
     sources: [matmul.cc]
+  - operator: fused_linear
+    slot: 0
+    symbol: nvidia::FusedLinear
+    sources: [fused_linear.cc]
+    calls: [add, linear, rms_norm, silu_and_mul]

@@ -7,6 +7,7 @@
 #include "native/cuda/scratch.h"
 #include "native/nvidia/ops/matmul/multiply.h"
 #include "native/nvidia/ops/matmul/plan.h"
+#include "native/nvidia/ops/matmul/thin.h"
 
 namespace infini::ops::nvidia {
 
@@ -135,6 +136,7 @@ void MultiplyEmpty(const Context& context, const MatrixProduct& product) {
 
 void Multiply(const Context& context, MatrixProduct product) {
   if (product.k() == 0) return MultiplyEmpty(context, product);
+  if (TryMultiplyThin(context, product)) return;
   if (!IsRowMajor(product.y) && IsColumnMajor(product.y)) {
     product = product.Transposed();
   }

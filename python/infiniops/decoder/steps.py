@@ -1,0 +1,55 @@
+"""Steps of one batch. On a GPU, decode is one CUDA graph, and the host only watches its tokens."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from infini import ops
+from infiniops.decoder.cache import PagedCache
+from infiniops.decoder.model import Model
+from infiniops.decoder.sampler import Sampler
+
+
+def prefill(
+    model: Model, cache: PagedCache, sampler: Sampler, prompts: Mapping[int, Sequence[int]]
+) -> Iterator[list[int]]:
+    """Yields once: each prompt's next token."""
+    memory = model.memory
+    tokens = memory.empty([len(prompts)], "int64")
+    sampler(
+        model.forward(cache.extend(prompts), cache), memory.upload(np.zeros(1, np.int64)), tokens
+    )
+    yield tokens.tolist()
+
+
+def decode(
+    model: Model,
+    cache: PagedCache,
+    sampler: Sampler,
+    last: Mapping[int, Sequence[int]],
+    steps: int,
+    draws: int,
+) -> Iterator[list[int]]:
+    """Yields each step's tokens, given each sequence's last one and the draws made so far."""
+    memory, count = model.memory, len(last)
+    batch = cache.extend(last, ahead=steps - 1)
+    model.prepare_for(batch.most_keys)
+    # Each step reads its own row of a schedule, and leaves its tokens for the next.
+    positions, slots = cache.places_ahead(last, steps)
+    first_draws = draws + count * np.arange(steps)[:, None]
+    schedule = memory.upload(np.hstack([positions, slots, positions + 1, first_draws]))
+    row = memory.empty([1, 3 * count + 1], "int64")
+    number, one = (memory.upload(np.array([value], np.int64)) for value in (0, 1))
+    batch = replace(batch, positions=row[0, :count], slots=row[0, count : 2 * count])
+
+    def step() -> None:
+        ops.index_select(schedule, number, 0, row)
+        ops.cast(row[0, 2 * count : -1], batch.key_counts)
+        ops.add(number, one, number)
+        sampler(model.forward(batch, cache), row[0, -1:], batch.tokens)
+
+    for index, tokens in enumerate(memory.repeat(step, steps, batch.tokens)):
+        if index > 0:
+            cache.count_step(last)
+        yield tokens

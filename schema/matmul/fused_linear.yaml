@@ -1,0 +1,8 @@
+signature: >-
+  fused_linear(Tensor input, Tensor weight, Tensor? bias, Tensor? norm_weight, Tensor? residual,
+  float32 eps=1e-6, bool gated=False) -> Tensor out
+aliasing: exact
+doc: |
+  Computes `linear`, with the steps that surround it in a transformer. With `norm_weight` [K],
+  `rms_norm` comes first. With `gated`, `silu_and_mul` follows, so `weight` [2H, K] gives [..., H].
+  Last, `residual` is added; it may be `out` itself. A step may skip its rounding to the dtype.

@@ -1,0 +1,21 @@
+#include "infini/ops/operators/rotary_and_cache.h"
+#include "torch/ops/cache.h"
+#include "torch/ops/rms.h"
+#include "torch/ops/rotation.h"
+
+namespace infini::ops::aten {
+
+void RotaryAndCache(const Context& context, const RotaryAndCacheArgs& args) {
+  CheckSlots(context, args);
+  const auto [cosines, sines] =
+      AnglesOf(context, args.positions, args.cos_sin_cache);
+  for (const auto& [heads, norm] :
+       {std::pair(ToTorch(args.query), ToTorch(args.query_norm)),
+        std::pair(ToTorch(args.key), ToTorch(args.key_norm))}) {
+    if (norm) heads.copy_(Normalized(heads, norm, args.eps));
+    Rotate(heads, cosines, sines, !args.is_neox);
+  }
+  StoreAtSlots(args);
+}
+
+}  // namespace infini::ops::aten
