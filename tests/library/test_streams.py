@@ -142,6 +142,18 @@ def test_an_early_launch_sees_weights_that_were_just_written(writer):
     assert (results == torch.arange(1, 101, device="cuda").view(-1, 1, 1)).all()
 
 
+def test_a_product_may_write_the_next_one_s_weights():
+    swap = torch.eye(16, device="cuda", dtype=torch.bfloat16).roll(1, 0)
+    start = torch.randn(16, 16, device="cuda", dtype=torch.bfloat16)
+    result = start.clone()
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        for _ in range(64):  # Each pair shifts rows and columns by one.
+            result = ops.linear(swap, result)
+    graph.replay()
+    assert torch.equal(result, start)
+
+
 def test_graphs_do_not_share_scratch_memory():
     def capture():
         call, graph = sample_calls("cuda")["flash_attn_with_kvcache"], torch.cuda.CUDAGraph()

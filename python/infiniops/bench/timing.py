@@ -44,7 +44,7 @@ def _graph_timer(calls: Sequence[Call]) -> Timer:
 
 
 def _clock_timer(calls: Sequence[Call], waits: bool) -> Timer:
-    synchronize = torch.cuda.synchronize if on_gpu() else lambda: None
+    synchronize = torch.cuda.synchronize if on_gpu() else torch.cpu.synchronize
 
     def run(repeats: int) -> float:
         series = list(calls) * repeats

@@ -39,15 +39,17 @@ class Options:
         return self._values.pop(name, default)
 
     def take(self, name: str, kind: type[T], default: T | None = None) -> T:
-        value = self._values.pop(name, default)
+        value: Any = self._values.pop(name, default)
         if value is None:
             raise UsageError(f"{self._where} has no {name}")
         if kind is float and type(value) is int:
             value = float(value)
-        if type(value) is not kind or (kind in (int, float) and not 0 < value < math.inf):
+        is_number = type(value) in (int, float)
+        if (is_number and not 0 < value < math.inf) or type(value) is not kind:
             wanted = _WANTED.get(kind, "text")
             raise UsageError(f"{name} in {self._where} must be {wanted}, got {value!r}")
-        return kind(value)
+        checked: T = value
+        return checked
 
     def take_choice(self, name: str, *supported: Any) -> Any:
         """The first choice is the default."""

@@ -46,6 +46,30 @@ struct alignas(Min<size_t>(sizeof(T) * kSize, 16)) Pack {
   T items[kSize];
 };
 
+// One sum or product of each pair of elements. Half types go two at a time,
+// which rounds just as going through float would.
+template <typename T, int kSize, typename Operation>
+__device__ Pack<T, kSize> Combine(Pack<T, kSize> a, const Pack<T, kSize>& b,
+                                  Operation operation) {
+  using Pair = std::conditional_t<std::is_same_v<T, Float16>, NativeFloat16Pair,
+                                  NativeBFloat16Pair>;
+  constexpr bool kIsPaired = kIsOneOf<T, HalfTypes> && kSize % 2 == 0;
+  using Units = Pack<std::conditional_t<kIsPaired, uint32_t, T>,
+                     kIsPaired ? kSize / 2 : kSize>;
+  auto x = BitCast<Units>(a);
+  const auto y = BitCast<Units>(b);
+#pragma unroll
+  for (int i = 0; i < (kIsPaired ? kSize / 2 : kSize); ++i) {
+    if constexpr (kIsPaired) {
+      x.items[i] = BitCast<uint32_t>(
+          operation(BitCast<Pair>(x.items[i]), BitCast<Pair>(y.items[i])));
+    } else {
+      x.Set(i, operation(x[i], y[i]));
+    }
+  }
+  return BitCast<Pack<T, kSize>>(x);
+}
+
 // How many elements of the widest of the types make 16 bytes.
 template <typename... T>
 inline constexpr int kFullPack = 16 / std::max({sizeof(T)...});

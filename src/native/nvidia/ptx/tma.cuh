@@ -6,22 +6,12 @@
 #include <cuda.h>
 
 #include "native/nvidia/ptx/barrier.cuh"
+#include "native/nvidia/ptx/cache.cuh"
 
 namespace infini::ops::nvidia::ptx {
 
 __device__ inline void PrefetchMap(const CUtensorMap& map) {
   asm volatile("prefetch.tensormap [%0];" ::"l"(&map));
-}
-
-// How the L2 cache is to treat what is loaded.
-__device__ inline uint64_t CachePolicy(bool is_read_once) {
-  uint64_t policy;
-  if (is_read_once) {
-    asm("createpolicy.fractional.L2::evict_first.b64 %0;" : "=l"(policy));
-  } else {
-    asm("createpolicy.fractional.L2::evict_normal.b64 %0;" : "=l"(policy));
-  }
-  return policy;
 }
 
 __device__ inline void PrefetchBox(const CUtensorMap& map, int4 at) {

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "native/cuda/device/pack.cuh"
+#include "native/cuda/last_kernel.h"
 #include "native/cuda/launch.cuh"
 
 namespace infini::ops::cuda {
@@ -89,6 +90,7 @@ void Map(const Context& context, Function function, const Tensor& out,
   }
   Launch<detail::MapKernel<1, Mapper>>(
       context, ThreadsFor(mapper.nest.count - done), mapper, done);
+  NoteWrites(context, {&out});
 }
 
 struct Identity {

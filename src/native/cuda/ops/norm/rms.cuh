@@ -9,6 +9,7 @@
 #include "core/views.h"
 #include "native/cuda/device/reduce.cuh"
 #include "native/cuda/device/row.cuh"
+#include "native/cuda/last_kernel.h"
 #include "native/cuda/launch.cuh"
 
 namespace infini::ops::cuda {
@@ -25,34 +26,26 @@ struct RmsRows {
   Row<T, kSize> out;
   Row<Weight, kSize> weight;  // No data means ones.
   int64_t packs;
+  float inverse_width;
   float eps;
 };
 
 // With `kAdds`, the residual first takes in the input, and is what is normed.
-template <bool kAdds, typename T, typename Weight, int kSize>
+// `kIsEager` spends registers to have all of a row's loads in flight at once.
+template <bool kAdds, bool kIsEager, typename T, typename Weight, int kSize>
 __global__ void __launch_bounds__(1024)
     RmsKernel(const RmsRows<T, Weight, kSize> task) {
+  using Values = Pack<T, kSize>;
+  using Weights = Pack<Weight, kSize>;
   // Teams past the last row stay for the reduction, with nothing to do.
   const int64_t packs = RowIndex() < task.rows.count ? task.packs : 0;
   const Offsets<3> offsets = task.rows.At(RowIndex());
   const auto input = task.input + offsets[task.kInput];
   const auto residual = task.residual + offsets[task.kResidual];
   const auto out = task.out + offsets[task.kOut];
-
-  float squares = 0;
-  const auto load = [&](int64_t pack) {
-    Pack<T, kSize> x = input.Load(pack);
-    if constexpr (kAdds) {
-      const Pack<T, kSize> y = residual.Load(pack);
-#pragma unroll
-      for (int i = 0; i < kSize; ++i) x.Set(i, x[i] + y[i]);
-    }
-    return x;
-  };
-  const auto take_in = [&](int64_t pack, const Pack<T, kSize>& x) {
-    if constexpr (kAdds) residual.Store(pack, x);
-#pragma unroll
-    for (int i = 0; i < kSize; ++i) squares += x[i] * x[i];
+  const bool weighs = !kAdds || task.weight.data != nullptr;
+  const auto load_weights = [&](int64_t pack) {
+    return weighs ? task.weight.Load(pack) : Weights{};
   };
   const auto for_each_kept = [&](auto body) {
 #pragma unroll
@@ -62,16 +55,7 @@ __global__ void __launch_bounds__(1024)
     }
   };
   const int64_t first_unkept = threadIdx.x + kKeptPacks * blockDim.x;
-
-  const bool weighs = !kAdds || task.weight.data != nullptr;
-  const auto load_weight = [&](int64_t pack) {
-    return weighs ? task.weight.Load(pack) : Pack<Weight, kSize>{};
-  };
-
-  // Every load of a row's first packs is in flight at once.
-  Pack<T, kSize> kept[kKeptPacks];
-  Pack<Weight, kSize> kept_weights[kKeptPacks];
-  if (blockIdx.x < kEarlyBlocks) {
+  if constexpr (kIsEager) {
     for_each_kept([&](int, int pack) {
       PrefetchLine(input.Address(pack));
       if (kAdds) PrefetchLine(residual.Address(pack));
@@ -79,31 +63,45 @@ __global__ void __launch_bounds__(1024)
     });
   }
   AwaitEarlierKernels();
-  for_each_kept([&](int slot, int pack) { kept[slot] = load(pack); });
-  for_each_kept(
-      [&](int slot, int pack) { kept_weights[slot] = load_weight(pack); });
-  for_each_kept([&](int slot, int pack) { take_in(pack, kept[slot]); });
-#pragma unroll 1
-  for (int64_t pack = first_unkept; pack < packs; pack += blockDim.x) {
-    take_in(pack, load(pack));
-  }
 
-  const auto width = static_cast<float>(task.packs * kSize);
-  const float scale = rsqrtf(ReduceTeam(squares, Plus()) / width + task.eps);
-  const auto finish = [&](int64_t pack, Pack<T, kSize> x,
-                          const Pack<Weight, kSize>& weight) {
+  Values kept[kKeptPacks];
+  Values addends[kKeptPacks];
+  Weights kept_weights[kKeptPacks] = {};
+  for_each_kept([&](int slot, int pack) {
+    kept[slot] = input.Load(pack);
+    if constexpr (kAdds) addends[slot] = residual.Load(pack);
+    if constexpr (kIsEager) kept_weights[slot] = load_weights(pack);
+  });
+  float squares = 0;
+  const auto take_in = [&](int64_t pack, Values x, const Values& addend) {
+    if constexpr (kAdds) x = Combine(x, addend, Plus());
+#pragma unroll
+    for (int i = 0; i < kSize; ++i) squares += x[i] * x[i];
+    if constexpr (kAdds) residual.Store(pack, x);
+    return x;
+  };
+  for_each_kept([&](int slot, int pack) {
+    kept[slot] = take_in(pack, kept[slot], addends[slot]);
+  });
+#pragma unroll 1
+  for (int64_t pack = first_unkept; pack < packs; pack += blockDim.x)
+    take_in(pack, input.Load(pack), residual.Load(pack));
+
+  const float scale =
+      rsqrtf(ReduceTeam(squares, Plus()) * task.inverse_width + task.eps);
+  const auto finish = [&](int64_t pack, Values x, const Weights& weights) {
 #pragma unroll
     for (int i = 0; i < kSize; ++i)
-      x.Set(i, x[i] * scale * (weighs ? weight[i] : 1));
+      x.Set(i, x[i] * scale * (weighs ? weights[i] : 1));
     out.Store(pack, x);
   };
   for_each_kept([&](int slot, int pack) {
-    finish(pack, kept[slot], kept_weights[slot]);
+    finish(pack, kept[slot],
+           kIsEager ? kept_weights[slot] : load_weights(pack));
   });
 #pragma unroll 1
-  for (int64_t pack = first_unkept; pack < packs; pack += blockDim.x) {
-    finish(pack, residual.Load(pack), load_weight(pack));
-  }
+  for (int64_t pack = first_unkept; pack < packs; pack += blockDim.x)
+    finish(pack, residual.Load(pack), load_weights(pack));
 }
 
 // Without `kAdds`, `residual` must be `input`.
@@ -125,11 +123,19 @@ void NormalizeRows(const Context& context, const Tensor& input,
         Row<T, kSize>::Of(out),
         weight ? Row<Weight, kSize>::Of(*weight) : Row<Weight, kSize>{},
         Extent(input, -1) / kSize,
+        1 / static_cast<float>(input.size(-1)),
         eps};
-    Launch<RmsKernel<kAdds, T, Weight, kSize>>(
-        context, TeamsFor(task.rows.count, CeilDiv(task.packs, kKeptPacks)),
-        task);
+    const LaunchShape shape =
+        TeamsFor(task.rows.count, CeilDiv(task.packs, kKeptPacks));
+    // With a residual, memory hides what the eager loads cost in occupancy.
+    if (kSize > 1 &&
+        (kAdds || shape.blocks <= 2 * MultiprocessorCount(context))) {
+      return Launch<RmsKernel<kAdds, (kSize > 1), T, Weight, kSize>>(
+          context, shape, task);
+    }
+    Launch<RmsKernel<kAdds, false, T, Weight, kSize>>(context, shape, task);
   });
+  NoteWrites(context, {&out, kAdds ? &residual : nullptr});
 }
 
 }  // namespace infini::ops::cuda

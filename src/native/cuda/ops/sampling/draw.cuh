@@ -16,6 +16,10 @@ namespace infini::ops::cuda {
 
 inline constexpr int kListCapacity = 4096;
 
+struct One {
+  __device__ uint64_t operator()() const { return 1; }
+};
+
 // The tokens of one row that are still in the running.
 template <typename T>
 struct Tokens {
@@ -43,7 +47,10 @@ struct Tokens {
   template <typename Visit>
   __device__ void ForEach(Visit visit) const {
     if (list == nullptr) {
+      const float lowest = LogitOf(bound);
       return ForEachLogit([&](float logit, int token) {
+        if (logit < lowest)
+          return;  // Most are, and this is quicker than ranking them.
         const Rank rank = RankOf(CleanLogit(logit), token);
         if (rank >= bound) visit(rank);
       });
@@ -78,20 +85,16 @@ struct Tokens {
   int list_size = 0;
 };
 
+// Lists the tokens that reach the `wanted`-th best peak, if they fit.
 template <typename T>
-__device__ void KeepTopK(Tokens<T>& tokens, int64_t k) {
-  const auto one = [] { return uint64_t{1}; };
-  if (k <= kSelectThreads) {
-    Rank own_best = 0;
-    tokens.ForEach([&](Rank rank) { own_best = Max(own_best, rank); });
-    tokens.RaiseBound(SelectBound<false>(64, k, [&](auto visit) {
-      if (own_best != 0) visit(own_best, one);
-    }));
-    tokens.TryToList();
-  }
-  tokens.RaiseBound(SelectBound<false>(64, k, [&](auto visit) {
-    tokens.ForEach([&](Rank rank) { visit(rank, one); });
-  }));
+__device__ void ListAtLeast(int64_t wanted, const float* peaks, int count,
+                            Tokens<T>& tokens) {
+  const Rank bound = SelectBound<false>(64, wanted, [&](auto visit) {
+    for (int i = threadIdx.x; i < count; i += kSelectThreads)
+      visit(RankOf(CleanLogit(peaks[i]), i), One());
+  });
+  tokens.RaiseBound(bound >> 32 << 32);
+  tokens.TryToList();
 }
 
 // The general draw. `row_mass` is 0 unless top-p is measured against the whole
@@ -99,6 +102,7 @@ __device__ void KeepTopK(Tokens<T>& tokens, int64_t k) {
 template <typename T>
 __device__ int DrawToken(const Sampling& sampling, int64_t output,
                          const Filter& filter, float best, uint64_t row_mass,
+                         const float* peaks, int peak_count,
                          Tokens<T>& tokens) {
   const auto mass_of = [&](Rank rank) {
     return filter.MassOf(LogitOf(rank), best);
@@ -108,7 +112,20 @@ __device__ int DrawToken(const Sampling& sampling, int64_t output,
     tokens.ForEach([&](Rank rank) { mass += mass_of(rank); });
     return ReduceTeam(mass, Plus());
   };
-  if (filter.k < tokens.vocabulary) KeepTopK(tokens, filter.k);
+  if (filter.k <= Min(peak_count, kListCapacity)) {
+    ListAtLeast(filter.k, peaks, peak_count, tokens);
+  } else if (row_mass > 0) {
+    // A guess at the nucleus, for as many as the list is likely to hold.
+    ListAtLeast(Min(peak_count * 7 / 8, kListCapacity / 2), peaks, peak_count,
+                tokens);
+    if (total_mass() < filter.Quota(row_mass))
+      tokens = {tokens.row, tokens.stride, tokens.vocabulary, tokens.ranks};
+  }
+  if (filter.k < tokens.vocabulary) {
+    tokens.RaiseBound(SelectBound<false>(64, filter.k, [&](auto visit) {
+      tokens.ForEach([&](Rank rank) { visit(rank, One()); });
+    }));
+  }
   if (filter.has_top_p()) {
     const uint64_t quota = filter.Quota(row_mass > 0 ? row_mass : total_mass());
     tokens.RaiseBound(SelectBound<false>(64, quota, [&](auto visit) {
@@ -164,7 +181,8 @@ __global__ void __launch_bounds__(kSelectThreads)
     return;
   }
   __syncthreads();
-  store(DrawToken(sampling, output, filter, best, row_mass, tokens));
+  store(DrawToken(sampling, output, filter, best, row_mass, row_peaks,
+                  peaks.count, tokens));
 }
 
 }  // namespace infini::ops::cuda

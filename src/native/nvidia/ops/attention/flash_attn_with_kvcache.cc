@@ -1,4 +1,5 @@
 #include "infini/ops/operators/flash_attn_with_kvcache.h"
+#include "native/cuda/last_kernel.h"
 #include "native/cuda/ops/attention/append.h"
 #include "native/nvidia/ops/attention/attend.h"
 
@@ -12,6 +13,9 @@ void FlashAttnWithKvcache(const Context& context,
     cuda::RunAppend(context, attention, append);
   }
   Attend(context, attention);
+  if (args.out.numel() > 0)
+    cuda::NoteWrites(
+        context, {&args.out, args.softmax_lse ? &*args.softmax_lse : nullptr});
 }
 
 }  // namespace infini::ops::nvidia

@@ -1,14 +1,10 @@
+#include "native/cuda/last_kernel.h"
 #include "native/nvidia/ops/matmul/thin.cuh"
 #include "native/nvidia/ops/matmul/thin.h"
 
 namespace infini::ops::nvidia {
 
 namespace {
-
-inline int Knob(const char* n, int d) {
-  const char* v = getenv(n);
-  return v ? atoi(v) : d;
-}
 
 constexpr int64_t kLargestExtent = 1 << 30;
 
@@ -23,17 +19,29 @@ template <typename T, int kHalves, bool kNorms>
 void LaunchGroups(const Context& context, const thin::Task<T>& task) {
   const int64_t groups =
       CeilDiv(task.outputs, thin::kGroupRows) * (task.gated ? 2 : 1);
-  const auto launch = [&](auto size) {
-    cuda::Launch<thin::Kernel<T, size, kHalves, kNorms>>(
-        context, {CeilDiv(groups, size()), thin::kThreads}, task);
+  const auto launch = [&](auto shape) {
+    using S = decltype(shape);
+    cuda::Launch<thin::Kernel<T, S, kHalves, kNorms>>(
+        context, {CeilDiv(groups, S::kGroups), thin::kThreads}, task);
   };
-  // More rows share each load of the input, while nearly every multiprocessor
-  // has a block.
-  const int64_t each =
-      Knob("G", groups * 10 / (cuda::MultiprocessorCount(context) * 9));
-  if (each >= 4) return launch(std::integral_constant<int, 4>());
-  if (each >= 2 || task.gated) return launch(std::integral_constant<int, 2>());
-  launch(std::integral_constant<int, 1>());
+  const int64_t multiprocessors = cuda::MultiprocessorCount(context);
+  if (!task.gated && 2 * groups < 3 * multiprocessors) {
+    // Few blocks must each have much in flight.
+    return launch(std::conditional_t<kHalves == 1, thin::Shape<1, 16, 8>,
+                                     thin::Shape<1, 12, 6>>());
+  }
+  // A weight of which the first round loads most is bound by latency.
+  const bool is_small =
+      groups * task.depth <= multiprocessors * 32 * thin::kStepDepth;
+  if constexpr (kHalves == 1) {
+    // Light blocks balance best, while the input is too small to matter.
+    if (!is_small && !task.gated && task.tokens <= 4)
+      return launch(thin::Shape<1, 4, 4>());
+  } else if constexpr (!kNorms) {
+    // Fewer registers leave the next kernel room to start.
+    if (is_small) return launch(thin::Shape<2, 4, 2>());
+  }
+  launch(thin::Shape<2, 4, 4>());
 }
 
 template <typename T, bool kNorms>
@@ -48,7 +56,7 @@ bool TryMultiplyThin(const Context& context, const Tensor& a, const Tensor& b,
                      const std::optional<Tensor>& c, const Tensor& y,
                      const Fusions& fusions) {
   if (y.ndim() != 2 || y.size(0) > thin::kMostTokens ||
-      !Contains(HalfTypes{}, y.dtype()) || getenv("OLD"))
+      !Contains(HalfTypes{}, y.dtype()))
     return false;
   const Tensor weight = b.T();
   const auto has_chunks = cuda::HasPackedRows<thin::kLaneDepth, Float16>;
@@ -75,12 +83,13 @@ bool TryMultiplyThin(const Context& context, const Tensor& a, const Tensor& b,
                              static_cast<int>(y.size(1)),
                              static_cast<int>(a.size(1)),
                              fusions.gated,
-                             Knob("A", 2)};
+                             cuda::IsSettled(context, weight)};
     if constexpr (std::is_same_v<T, BFloat16>) {
       if (fusions.norm_weight) return LaunchTokens<T, true>(context, task);
     }
     LaunchTokens<T, false>(context, task);
   });
+  cuda::NoteWrites(context, {&y});
   return true;
 }
 

@@ -123,7 +123,12 @@ __device__ void ShareKeys(const Attention& attention, const Plan& plan,
     return blocks_of(sequence) * rounds;
   });
   const unsigned member = blockIdx.x % plan.team_size;
-  const int64_t stretch = CeilDiv(walk.Total(), gridDim.x / plan.team_size);
+  const int64_t total = walk.Total();
+  // Merging costs about as much as this many blocks, so one team takes so few.
+  constexpr int kUnsplitBlocks = 5;
+  const int64_t stretch = total <= kUnsplitBlocks
+                              ? total
+                              : CeilDiv(total, gridDim.x / plan.team_size);
   int64_t item = blockIdx.x / plan.team_size * stretch;
   const int64_t end = item + stretch;
   Sequence sequence;
