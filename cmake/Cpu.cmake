@@ -14,18 +14,21 @@ set(flags_baseline "")
 set(flags_avx2 -mavx2 -mfma -mf16c)
 set(flags_avx512 ${flags_avx2} -mavx512f -mavx512bw -mavx512dq -mavx512vl)
 
+function(compile_for_isa target isa)
+  target_link_libraries(${target} PRIVATE infiniops_internal)
+  target_compile_definitions(${target} PRIVATE INFINI_OPS_ISA=${isa})
+  # This code is vectorized and unrolled by hand: -O3 only slows its build.
+  target_compile_options(${target} PRIVATE
+                         ${flags_${isa}} -ffp-contract=off $<$<CONFIG:Release>:-O2>)
+  set_target_properties(${target} PROPERTIES INTERPROCEDURAL_OPTIMIZATION OFF)
+endfunction()
+
 # An inline function that several objects hold is taken from the first on the
 # link line. With the narrowest first, no code calls a wider copy than itself.
 if(INFINI_OPS_SELECTED_SIMD_SOURCES)
   foreach(isa IN LISTS INFINI_OPS_ISAS)
     add_library(infiniops_${isa} OBJECT ${INFINI_OPS_SELECTED_SIMD_SOURCES})
-    target_link_libraries(infiniops_${isa} PRIVATE infiniops_internal)
-    target_compile_definitions(infiniops_${isa} PRIVATE INFINI_OPS_ISA=${isa})
-    # This code is vectorized and unrolled by hand: -O3 only slows its build.
-    target_compile_options(infiniops_${isa} PRIVATE
-                           ${flags_${isa}} -ffp-contract=off $<$<CONFIG:Release>:-O2>)
-    set_target_properties(infiniops_${isa} PROPERTIES
-                          INTERPROCEDURAL_OPTIMIZATION OFF)
+    compile_for_isa(infiniops_${isa} ${isa})
     target_link_libraries(infiniops PRIVATE
                           "$<BUILD_INTERFACE:$<TARGET_OBJECTS:infiniops_${isa}>>")
     add_dependencies(infiniops infiniops_${isa})

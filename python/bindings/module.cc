@@ -99,6 +99,12 @@ std::vector<std::pair<std::string, std::string>> Devices() {
   return devices;
 }
 
+void SetThreadCount(int count) try {
+  SetCpuThreadCount(count);
+} catch (const Error& error) {
+  throw nb::value_error(error.what());
+}
+
 nb::list Providers() {
   nb::list rows;
   for (const ProviderInfo& info : LinkedProviders()) {
@@ -120,4 +126,8 @@ NB_MODULE(_core, module) {
   module.def("platforms", python::Platforms);
   module.def("providers", python::Providers);
   module.def("devices", python::Devices);
+  module.def("get_num_threads", infini::ops::CpuThreadCount,
+             "The threads that CPU kernels use.");
+  module.def("set_num_threads", python::SetThreadCount, nanobind::arg("count"),
+             "Sets them for the whole process. 0 goes back to OpenMP's count.");
 }

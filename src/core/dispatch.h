@@ -46,6 +46,13 @@ void EraseKernel(const Context& context, const void* args) {
 void Dispatch(const Form& form, const CallOptions& options,
               Span<Operand> operands, const void* args);
 
+template <std::size_t kCount>
+void Dispatch(const Form& form, const CallOptions& options,
+              const Operand (&operands)[kCount], const void* args) {
+  static_assert(kCount <= kMaxOperands);
+  Dispatch(form, options, Span<Operand>(operands), args);
+}
+
 std::vector<std::size_t> ActiveSlots(Span<const Form*> forms,
                                      Device::Type platform);
 

@@ -9,6 +9,8 @@
 
 namespace infini::ops {
 
+inline constexpr size_t kMaxOperands = 32;
+
 // A tensor argument, or a list of them. It may be absent.
 struct Operand {
   enum Use { kRead, kReadFromHostOrDevice, kWrite };

@@ -64,21 +64,9 @@ int64_t LastIndex(const Tensor& tensor, size_t dim) {
   return static_cast<int64_t>(tensor.shape()[dim]) - 1;
 }
 
-// True when each dimension steps past all that the later ones reach.
-bool IsNested(const Tensor& tensor) {
-  int64_t reach = 0;
-  for (size_t dim = tensor.ndim(); dim-- > 0;) {
-    const int64_t step = std::abs(tensor.strides()[dim]);
-    if (LastIndex(tensor, dim) > 0 && step <= reach) return false;
-    reach += step * LastIndex(tensor, dim);
-  }
-  return true;
-}
-
 }  // namespace
 
 bool OverlapsItself(const Tensor& tensor) {
-  if (IsNested(tensor)) return false;
   // Two indices that meet first differ in some dimension.
   for (size_t first = 0; first < tensor.ndim(); ++first) {
     if (LastIndex(tensor, first) == 0) continue;

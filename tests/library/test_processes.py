@@ -83,6 +83,31 @@ print(infini.ops._core.devices()[0][1])
     assert description.endswith("2 threads")
 
 
+def test_the_thread_count_follows_openmp_until_it_is_set():
+    code = """
+import os
+counts = [ops.get_num_threads()]
+for wanted in (1, 5, 0):
+    ops.set_num_threads(wanted)
+    product(512)
+    counts.append((ops.get_num_threads(), len(os.listdir("/proc/self/task")) >= 5))
+print(counts[:3], counts[3][0])
+"""
+    result = run_python(PRODUCT + code, OMP_NUM_THREADS="3", OPENBLAS_NUM_THREADS="1")
+    assert result.stdout == "[3, (1, False), (5, True)] 3\n"
+
+
+@pytest.mark.parametrize("count", [-1, 1025])
+def test_an_absurd_thread_count_is_refused(count):
+    with pytest.raises(ValueError, match=f"from 0 to 1024, got {count}"):
+        ops.set_num_threads(count)
+
+
+def test_a_small_call_starts_no_thread():
+    code = "import os\nproduct(16)\nprint(len(os.listdir('/proc/self/task')))"
+    assert run_python(PRODUCT + code, OMP_NUM_THREADS="4", OPENBLAS_NUM_THREADS="1").stdout == "1\n"
+
+
 def test_importing_needs_no_framework():
     code = "import sys, infini.ops; print({'torch', 'numpy'} & set(sys.modules))"
     assert run_python(code).stdout == "set()\n"

@@ -25,6 +25,13 @@ INFINI_OPS_API std::vector<Device::Type> BuiltPlatforms();
 // The devices of those platforms that are present.
 INFINI_OPS_API std::vector<DeviceInfo> AvailableDevices();
 
+// The threads that CPU kernels use: OpenMP's count, which follows
+// `OMP_NUM_THREADS`, unless one is set.
+INFINI_OPS_API int CpuThreadCount();
+
+// Sets it for the whole process, to at most 1024. 0 goes back to OpenMP's.
+INFINI_OPS_API void SetCpuThreadCount(int count);
+
 }  // namespace infini::ops
 
 #endif  // INFINI_OPS_RUNTIME_H_

@@ -8,6 +8,8 @@ Outputs follow the inputs; left out, they are allocated and returned. Every func
 from infini.ops import _core, _prepared
 
 __version__ = _core.version
+get_num_threads = _core.get_num_threads
+set_num_threads = _core.set_num_threads
 
 _operators = _prepared.public_names()
 __all__ = sorted(_operators)

@@ -1,9 +1,13 @@
 """How fast this machine can read, copy and multiply: the best of several ways to do each."""
 
+import functools
+from collections.abc import Collection
+
 import torch
 
 from infiniops.bench.case import Case, Ceiling, Contenders, on_gpu, random
-from infiniops.bench.timing import measure
+from infiniops.bench.cpu_probes import cpu_probes
+from infiniops.bench.timing import Timings, measure
 
 
 def _read(elements: int) -> Contenders:
@@ -20,18 +24,30 @@ def _copy(elements: int) -> Contenders:
 
 
 def _multiply(size: int) -> Contenders:
-    dtype = torch.bfloat16 if on_gpu() else torch.float32
-    a, b, c = (random(size, size, dtype=dtype) for _ in range(3))
+    a, b, c = (random(size, size) for _ in range(3))
     return {"mm": lambda: torch.mm(a, b, out=c), "transposed": lambda: torch.mm(a, b.T, out=c)}
 
 
-def measure_ceiling(ceiling: Ceiling) -> float:
-    """In bytes or operations a second. A copy counts what it reads and what it writes."""
-    elements = 1 << (29 if on_gpu() else 26)
-    size = 8192 if on_gpu() else 2048
+@functools.cache
+def _gpu_ceiling(ceiling: Ceiling) -> float:
+    elements, size = 1 << 29, 8192
     prepare, amount = {
         "read": (lambda: _read(elements), 4 * elements),
         "copy": (lambda: _copy(elements), 8 * elements),
         "compute": (lambda: _multiply(size), 2 * size**3),
     }[ceiling]
     return amount / min(measure(Case(ceiling, prepare)).seconds.values())
+
+
+def measure_with_ceiling(
+    case: Case, skipped_peers: Collection[str]
+) -> tuple[Timings, float | None]:
+    """The ceiling is in bytes or operations a second. A copy counts what it reads and writes."""
+    if case.ceiling is None:
+        return measure(case, skipped_peers), None
+    if on_gpu():
+        return measure(case, skipped_peers), _gpu_ceiling(case.ceiling)
+    # A CPU's speed drifts with its neighbours' load, so each case finds its own ceiling.
+    probes, amount = cpu_probes(case.ceiling)
+    timings = measure(case, skipped_peers, probes)
+    return timings, amount / min(timings.probe_seconds)

@@ -8,12 +8,34 @@ from infiniops.bench.case import OURS, Case, Contenders, random
 _FEWEST_COMPUTE_BOUND_ROWS = 64
 
 
-def gemm(m: int, n: int, k: int) -> Case:
+def gemm(m: int, n: int, k: int, layout: str) -> Case:
+    """`layout` has an N or a T for each factor."""
+
+    def factor(rows: int, columns: int, letter: str) -> torch.Tensor:
+        if letter == "T":
+            return random(columns, rows, dtype=torch.float32).T
+        return random(rows, columns, dtype=torch.float32)
+
     def prepare() -> Contenders:
-        a, b, y = (random(*shape, dtype=torch.float32) for shape in ((m, k), (k, n), (m, n)))
+        a, b, y = factor(m, k, layout[0]), factor(k, n, layout[1]), factor(m, n, "N")
         return {OURS: lambda: ops.gemm(a, b, y), "torch": lambda: torch.mm(a, b, out=y)}
 
-    return Case(f"gemm {m}x{n}x{k} f32", prepare, "compute", 2 * m * n * k)
+    return Case(f"gemm {m}x{n}x{k} f32 {layout}", prepare, "compute", 2 * m * n * k)
+
+
+def wide_linear(m: int, n: int, k: int, dtype: torch.dtype) -> Case:
+    """Beside torch's f32 product, since on most CPUs its 16-bit ones are far slower."""
+
+    def prepare() -> Contenders:
+        x, weight, out = (random(*shape, dtype=dtype) for shape in ((m, k), (n, k), (m, n)))
+        wide_x, wide_weight, wide_out = x.float(), weight.float(), out.float()
+        return {
+            OURS: lambda: ops.linear(x, weight, None, out),
+            "torch f32": lambda: torch.mm(wide_x, wide_weight.T, out=wide_out),
+        }
+
+    name = f"linear M={m} {n}x{k} {'bf16' if dtype == torch.bfloat16 else 'f16'}"
+    return Case(name, prepare, "compute", 2 * m * n * k)
 
 
 def linear(m: int, n: int, k: int, *, warm: bool = False) -> Case:

@@ -6,6 +6,7 @@ from typing import Any
 
 import torch
 
+from infiniops.bench import llama_cpp
 from infiniops.bench.case import DEVICE, OURS, Call, Case, Contenders, installed, on_gpu, random
 from infiniops.decoder import Config, Model, generate
 from infiniops.decoder.memory import TorchMemory
@@ -86,6 +87,10 @@ def _transformers_steps(model: Any, prompts: torch.Tensor, steps: int, *, compil
 def _contenders(architecture: Mapping[str, Any], batch: int, length: int, steps: int) -> Contenders:
     prompts = torch.randint(architecture["vocab_size"], [batch, length])
     contenders = {OURS: _our_steps(architecture, prompts, steps)}
+    if not on_gpu() and llama_cpp.is_available():
+        contenders |= llama_cpp.contenders(
+            Config.from_json(architecture), prompts[0].tolist(), steps
+        )
     if installed("transformers"):
         transformers = __import__("transformers")
         config = transformers.AutoConfig.for_model(**architecture)

@@ -9,8 +9,7 @@ import torch
 from infini import ops
 from infini.ops import _core
 from infiniops.bench.case import OURS, Case
-from infiniops.bench.ceilings import measure_ceiling
-from infiniops.bench.timing import measure
+from infiniops.bench.ceilings import measure_with_ceiling
 from infiniops.tables import format_table
 
 
@@ -45,13 +44,12 @@ def run_cases(cases: Sequence[Case], device: str, skipped_peers: Collection[str]
     with torch.no_grad():
         for number, case in enumerate(cases, 1):
             print(f"[{number}/{len(cases)}] {case.name}", file=sys.stderr, flush=True)
-            if case.ceiling and case.ceiling not in report.ceilings:
-                report.ceilings[case.ceiling] = measure_ceiling(case.ceiling)
-            timings = measure(case, skipped_peers)
+            timings, ceiling = measure_with_ceiling(case, skipped_peers)
             rate = share = None
-            if case.ceiling:
+            if case.ceiling and ceiling:
                 rate = case.amount / timings.seconds[OURS]
-                share = rate / report.ceilings[case.ceiling]
+                share = rate / ceiling
+                report.ceilings[case.ceiling] = max(ceiling, report.ceilings.get(case.ceiling, 0))
             times = {name: seconds * 1e6 for name, seconds in timings.seconds.items()}
             report.results.append(
                 Result(case.name, times, timings.failures, case.ceiling, rate, share)

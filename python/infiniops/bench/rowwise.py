@@ -67,6 +67,14 @@ def add(elements: int) -> Case:
     return _streaming(f"add {elements} f32", lambda: _prepare_add(elements), 12 * elements)
 
 
+def cast(elements: int) -> Case:
+    def prepare() -> Contenders:
+        x, out = random(elements, dtype=torch.float32), random(elements)
+        return {OURS: lambda: ops.cast(x, out), "torch": lambda: out.copy_(x)}
+
+    return _streaming(f"cast {elements} f32 to bf16", prepare, 6 * elements)
+
+
 def rms_norm(rows: int, width: int) -> Case:
     def prepare() -> Contenders:
         x, out, weight = random(rows, width), random(rows, width), random(width)

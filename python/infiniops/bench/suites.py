@@ -1,5 +1,7 @@
 """The standard cases for each kind of device. Data is bf16 unless a name says otherwise."""
 
+import torch
+
 from infiniops.bench import attention, matrices, models, rowwise, sampling
 from infiniops.bench.case import Case
 
@@ -43,16 +45,17 @@ def cpu_cases() -> list[Case]:
     return [
         rowwise.small_call(),
         rowwise.add(1 << 24),
+        rowwise.cast(1 << 24),
         rowwise.rms_norm(2048, 4096),
         rowwise.fused_add_rms_norm(2048, 4096),
         rowwise.silu_and_mul(2048, 3072),
         rowwise.softmax(2048, 4096),
         rowwise.rotary_embedding(2048),
         sampling.sampling(1, _VOCABULARY),
-        matrices.gemm(512, 1024, 1024),
+        *(matrices.gemm(512, 1024, 1024, layout) for layout in ("NN", "NT", "TN", "TT")),
         matrices.linear(1, 3072, 1024, warm=True),
-        matrices.linear(1, 3072, 1024),
-        matrices.linear(512, 3072, 1024),
+        *(matrices.linear(m, 3072, 1024) for m in (1, 2, 3, 4)),
+        *(matrices.wide_linear(512, 3072, 1024, each) for each in (torch.bfloat16, torch.float16)),
         attention.prefill(1, 2048, heads),
         attention.decode(1, 4096, heads),
         models.prefill("Qwen3-0.6B layer", models.QWEN3_0_6B_LAYER, 32),

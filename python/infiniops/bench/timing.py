@@ -22,6 +22,7 @@ Timer = Callable[[], float]  # Runs one round, and returns the seconds for each 
 class Timings:
     seconds: dict[str, float] = field(default_factory=dict)
     failures: dict[str, str] = field(default_factory=dict)
+    probe_seconds: list[float] = field(default_factory=list)
 
 
 def _graph_timer(calls: Sequence[Call]) -> Timer:
@@ -63,8 +64,10 @@ def _clock_timer(calls: Sequence[Call], waits: bool) -> Timer:
     return lambda: run(repeats)
 
 
-def measure(case: Case, skipped_peers: Collection[str] = ()) -> Timings:
-    """The median of several rounds, in which the contenders take turns."""
+def measure(
+    case: Case, skipped_peers: Collection[str] = (), probes: Sequence[Call] = ()
+) -> Timings:
+    """The median of several rounds, in which the contenders and the probes take turns."""
     set_count = min(round(_ROTATED_BYTES / case.footprint), _MOST_CALLS) if case.footprint else 1
     with torch.device(DEVICE.get()):
         sets = [case.prepare() for _ in range(max(set_count, 1))]
@@ -83,6 +86,9 @@ def measure(case: Case, skipped_peers: Collection[str] = ()) -> Timings:
             if name == OURS:
                 raise
             timings.failures[name] = f"{type(error).__name__}: {error}".splitlines()[0]
-    rounds = [{name: timer() for name, timer in timers.items()} for _ in range(_ROUNDS)]
-    timings.seconds = {name: statistics.median(each[name] for each in rounds) for name in timers}
+    turns = [*timers.values(), *(_clock_timer([probe], waits=True) for probe in probes)]
+    rounds = [[timer() for timer in turns] for _ in range(_ROUNDS)]
+    medians = [statistics.median(each) for each in zip(*rounds, strict=True)]
+    timings.seconds = dict(zip(timers, medians, strict=False))
+    timings.probe_seconds = medians[len(timers) :]
     return timings

@@ -16,6 +16,8 @@ namespace {
 // them for ever. It works alone.
 std::atomic<bool> is_forked_child{false};
 
+std::atomic<int> chosen_count{0};
+
 [[maybe_unused]] const int kForkHandler =
     pthread_atfork(nullptr, nullptr, [] { is_forked_child = true; });
 
@@ -23,10 +25,15 @@ std::atomic<bool> is_forked_child{false};
 
 int ThreadCount() {
 #ifdef _OPENMP
-  if (!is_forked_child && omp_in_parallel() == 0) return omp_get_max_threads();
+  if (!is_forked_child && omp_in_parallel() == 0) {
+    const int chosen = chosen_count.load(std::memory_order_relaxed);
+    return chosen > 0 ? chosen : omp_get_max_threads();
+  }
 #endif
   return 1;
 }
+
+void SetThreadCount(int count) { chosen_count = count; }
 
 void detail::Share(int64_t count, int64_t smallest_range,
                    void (*run)(const void*, int64_t, int64_t),
@@ -37,7 +44,7 @@ void detail::Share(int64_t count, int64_t smallest_range,
   std::atomic<int64_t> next{0};
   std::exception_ptr failure;
   // Always the whole team: a smaller one makes libgomp end the other threads.
-#pragma omp parallel
+#pragma omp parallel num_threads(threads)
   try {
     int64_t begin = next.load(std::memory_order_relaxed);
     while (begin < count) {
@@ -48,6 +55,8 @@ void detail::Share(int64_t count, int64_t smallest_range,
         begin = end;
       }
     }
+    // Streamed stores need a full fence to be seen in order.
+    std::atomic_thread_fence(std::memory_order_seq_cst);
   } catch (...) {
 #pragma omp critical
     failure = std::current_exception();

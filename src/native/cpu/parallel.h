@@ -9,7 +9,11 @@
 
 namespace infini::ops::cpu {
 
+// For the calling thread, now: 1 inside a parallel region.
 int ThreadCount();
+
+// 0 goes back to OpenMP's count.
+void SetThreadCount(int count);
 
 namespace detail {
 
@@ -27,6 +31,10 @@ void Share(int64_t count, int64_t smallest_range,
 // so uneven items should come lightest first.
 template <typename Body>
 void ParallelFor(int64_t count, int64_t work, const Body& body) {
+  if (static_cast<double>(count) * static_cast<double>(work) <
+      detail::kWorkWorthSharing) {
+    return body(int64_t{0}, count);
+  }
   const int64_t smallest_range =
       CeilDiv(detail::kWorkWorthSharing / 2, Max<int64_t>(work, 1));
   if (count < 2 * smallest_range) return body(int64_t{0}, count);

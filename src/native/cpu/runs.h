@@ -41,6 +41,8 @@ void ForEachRun(const LoopNest<kOperands>& nest, const Body& body) {
   // Threads part on multiples of this, keeping vectors and cache lines whole.
   constexpr int64_t kBlock = 256;
   const int64_t width = nest.sizes[0];
+  if (nest.depth == 1 && width <= kBlock)
+    return body(Offsets<kOperands>{}, width);
   const int64_t blocks = CeilDiv(nest.count, kBlock);
   ParallelFor(blocks, kBlock, [&](int64_t begin, int64_t end) {
     const int64_t stop = Min(end * kBlock, nest.count);
@@ -66,7 +68,8 @@ void ForEachRunOf(std::index_sequence<kIndex...> /*indices*/, const Body& body,
 
 }  // namespace detail
 
-// Calls `body(length, runs...)` over tensors of one shape and of types `T`.
+// Calls `body(length, runs...)` over tensors of types `T`, all broadcast to the
+// first.
 template <typename... T, typename Body, typename... Tensors>
 void ForEachRunOf(const Body& body, const Tensors&... tensors) {
   detail::ForEachRunOf<T...>(std::index_sequence_for<T...>(), body, tensors...);

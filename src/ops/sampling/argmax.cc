@@ -40,7 +40,8 @@ MaximumSearch Lower(const ArgmaxArgs& args) {
   }
   const Tensor input = MoveToBack(args.input, *args.dim);
   const Tensor out = args.keepdim ? Select(args.out, *args.dim, 0) : args.out;
-  return {ElementsOf(out, input), {{input.size(-1)}, {{input.stride(-1)}}}};
+  return {{out.shape(), {out.strides(), input.strides()}},
+          {{input.size(-1)}, {{input.stride(-1)}}}};
 }
 
 }  // namespace infini::ops

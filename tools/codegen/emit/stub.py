@@ -31,6 +31,9 @@ Tensor: TypeAlias = _ExportsDLPack | _HasDataPointer
 DataType: TypeAlias = object
 
 __version__: str
+
+def get_num_threads() -> int: ...
+def set_num_threads(count: int) -> None: ...
 """
 
 

@@ -61,9 +61,8 @@ bool AreDense(Run<T>... runs) {
 
 // `dense` says that every run which `body` touches has stride 1.
 template <typename Body>
-[[gnu::flatten]] inline void ForEachChunk(int64_t length, bool dense,
-                                          Body body) {
-  int64_t i = 0;
+[[gnu::flatten]] inline void ForEachChunk(int64_t length, bool dense, Body body,
+                                          int64_t i = 0) {
   if (dense) {
     for (; i + kLanes <= length; i += kLanes) body(WholeChunk{i});
   }
@@ -72,58 +71,15 @@ template <typename Body>
   }
 }
 
-// Folds `step(accumulator, chunk)` over the chunks. Several accumulators take
-// turns, which hides the latency of each; `merge` joins them.
-template <typename Step, typename Merge>
-[[gnu::flatten]] inline Vec FoldChunks(int64_t length, bool dense, Vec start,
-                                       Step step, Merge merge) {
-  Vec partial[4] = {start, start, start, start};
-  int64_t i = 0;
-  for (; dense && i + int64_t{4} * kLanes <= length;) {
-#pragma GCC unroll 4
-    for (Vec& accumulator : partial) {
-      accumulator = step(accumulator, WholeChunk{i});
-      i += kLanes;
-    }
-  }
-  Vec total =
-      merge(merge(partial[0], partial[1]), merge(partial[2], partial[3]));
-  ForEachChunk(length - i, dense, [&](auto chunk) {
-    chunk.first += i;
-    total = step(total, chunk);
-  });
-  return total;
-}
-
-// The sum of a fold that starts from zeros.
-template <typename Step>
-float SumChunks(int64_t length, bool dense, Step step) {
-  return SumOf(FoldChunks(length, dense, Vec{}, step,
-                          [](Vec a, Vec b) { return a + b; }));
-}
-
-// The largest element of a run that is not NaN, or -inf.
+// The elements in a cache line.
 template <typename T>
-float LargestIn(Run<T> run, int64_t length) {
-  return LargestOf(FoldChunks(
-      length, AreDense(run), Splat(-kInfinity),
-      [=](Vec largest, auto chunk) {
-        return Larger(Pad(Load(run, chunk), chunk, -kInfinity), largest);
-      },
-      [](Vec a, Vec b) { return Larger(a, b); }));
-}
+inline constexpr int kLineOf = 64 / sizeof(T);
 
-// Sets each vector of `out` to `function` of the inputs' vectors.
-template <typename Out, typename... In, typename Function, typename... Tensors>
-void MapVectors(const Function& function, const Tensor& out,
-                const Tensors&... inputs) {
-  ForEachRunOf<Out, In...>(
-      [&](int64_t length, Run<Out> to, Run<In>... from) {
-        ForEachChunk(length, AreDense(to, from...), [=](auto chunk) {
-          Store(function(Load(from, chunk)...), to, chunk);
-        });
-      },
-      out, inputs...);
+// `data` may point anywhere.
+template <int kCount = 1, typename T>
+INFINI_OPS_INLINE void Prefetch(const T* data) {
+#pragma GCC unroll 32
+  for (int i = 0; i < kCount; i += kLineOf<T>) __builtin_prefetch(data + i);
 }
 
 }  // namespace infini::ops::cpu::INFINI_OPS_ISA

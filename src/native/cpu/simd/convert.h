@@ -95,10 +95,27 @@ INFINI_OPS_INLINE Vec Load(const T* data) {
   return Widen(lanes);
 }
 
-template <typename T>
+// A streamed store bypasses the cache, and so does not first read the line that
+// it overwrites. It must be aligned to `kLanes` elements.
+template <bool kStreams = false, typename T>
 INFINI_OPS_INLINE void Store(Vec x, T* data) {
   const Lanes<T> lanes = Narrow<T>(x);
+#ifdef __AVX2__
+  if constexpr (kStreams) {
+    asm("vmovntps %1, %0"
+        : "=m"(*reinterpret_cast<char(*)[sizeof(lanes)]>(data))
+        : "v"(lanes.bits));
+    return;
+  }
+#endif
   std::memcpy(static_cast<void*>(data), &lanes.bits, sizeof(lanes.bits));
+}
+
+// Makes this thread's streamed stores visible before its later ones.
+INFINI_OPS_INLINE void FinishStreaming() {
+#ifdef __AVX2__
+  _mm_sfence();
+#endif
 }
 
 }  // namespace infini::ops::cpu::INFINI_OPS_ISA

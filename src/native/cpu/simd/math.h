@@ -7,8 +7,8 @@
 
 namespace infini::ops::cpu::INFINI_OPS_ISA {
 
-// e^x, to a few units in the last place. Below -87.7 it gives 0 and above 88.3
-// infinity; NaN stays NaN.
+// e^x, with a relative error of at most 2.5e-7. A subnormal result may be 0,
+// and past x = 88.3 it may be infinite; NaN stays NaN.
 INFINI_OPS_INLINE Vec Exp(Vec x) {
   x = Smaller(Splat(89), Larger(Splat(-88), x));
   // x = n ln 2 + r. Adding 1.5 * 2^23 rounds n, and leaves it in the low bits
@@ -19,14 +19,17 @@ INFINI_OPS_INLINE Vec Exp(Vec x) {
   constexpr float kLn2High = 0x1.63p-1F;  // Its product with n is exact.
   constexpr auto kLn2Low = static_cast<float>(0.6931471805599453 - kLn2High);
   const Vec r = MulAdd(n, Splat(-kLn2Low), MulAdd(n, Splat(-kLn2High), x));
-  Vec series = Splat(1.0F / 720);
+  // The quintic of least relative error for |r| <= ln 2 / 2.
+  Vec series = Splat(0.00829030667F);
 #pragma GCC unroll 8
-  for (const float term : {1.0F / 120, 1.0F / 24, 1.0F / 6, 0.5F, 1.0F, 1.0F}) {
+  for (const float term :
+       {0.0418979749F, 0.166676372F, 0.499991506F, 0.999999702F, 1.0F}) {
     series = MulAdd(series, r, Splat(term));
   }
   return series * BitCast<Vec>(BitCast<BitsVec>(biased) << 23);
 }
 
+// With a relative error of at most 6e-7.
 INFINI_OPS_INLINE Vec Tanh(Vec x) {
   // Near 0 the quotient cancels, and the series is exact enough.
   const Vec square = x * x;

@@ -22,7 +22,7 @@ INFINI_OPS_INLINE void ForEachGroup(int64_t count, const Body& body,
     body(first, std::integral_constant<int, kLargest>());
   }
   if constexpr (kLargest > 1) {
-    constexpr int kNext = kLargest > 8 ? 8 : kLargest > 4 ? 4 : kLargest / 2;
+    constexpr int kNext = kLargest > 8 ? 8 : kLargest > 4 ? 4 : kLargest - 1;
     ForEachGroup<kNext>(count, body, first);
   }
 }
@@ -49,10 +49,9 @@ void MultiplyTile(const float* a, const float* panel, int64_t depth,
   Vec sums[kRows][2];
 #pragma GCC unroll 16
   for (int64_t row = 0; row < kRows; ++row) {
-    sums[row][0] = accumulates ? Load(tile + row * kTileColumns) : Vec{};
-    sums[row][1] =
-        accumulates ? Load(tile + row * kTileColumns + kLanes) : Vec{};
+    sums[row][0] = sums[row][1] = Vec{};
   }
+  Prefetch<kRows * kTileColumns>(tile);
 #pragma GCC unroll 4
   for (int64_t i = 0; i < depth;
        ++i, a += kDepthStride, panel += kTileColumns) {
@@ -67,8 +66,10 @@ void MultiplyTile(const float* a, const float* panel, int64_t depth,
   }
 #pragma GCC unroll 16
   for (int64_t row = 0; row < kRows; ++row) {
-    Store(sums[row][0], tile + row * kTileColumns);
-    Store(sums[row][1], tile + row * kTileColumns + kLanes);
+    float* const to = tile + row * kTileColumns;
+    Store(accumulates ? sums[row][0] + Load(to) : sums[row][0], to);
+    Store(accumulates ? sums[row][1] + Load(to + kLanes) : sums[row][1],
+          to + kLanes);
   }
 }
 
@@ -80,47 +81,6 @@ void MultiplyPanel(const float* a, int64_t rows, const float* panel,
     MultiplyTile<size(), kRowStride, kDepthStride, kWords>(
         a + row * kRowStride, panel, depth, accumulates,
         tiles + row * kTileColumns);
-  });
-}
-
-// The dot products of `kRows` float rows with `kColumns` vectors that are read
-// where they lie. `rows` are padded with zeros to whole vectors.
-template <int kRows, int kColumns, typename T>
-INFINI_OPS_INLINE void DotTile(const float* rows, int64_t row_stride,
-                               const T* const* columns, int64_t length,
-                               float* dots, int64_t dots_stride) {
-  Vec sums[kRows][kColumns] = {};
-  ForEachChunk(length, true, [&](auto chunk) {
-#pragma GCC unroll 8
-    for (int column = 0; column < kColumns; ++column) {
-      const Vec x = Load(Run<const T>{columns[column], 1}, chunk);
-#pragma GCC unroll 8
-      for (int row = 0; row < kRows; ++row) {
-        sums[row][column] = MulAdd(Load(rows + row * row_stride + chunk.first),
-                                   x, sums[row][column]);
-      }
-    }
-  });
-#pragma GCC unroll 8
-  for (int row = 0; row < kRows; ++row) {
-#pragma GCC unroll 8
-    for (int column = 0; column < kColumns; ++column) {
-      dots[row * dots_stride + column] = SumOf(sums[row][column]);
-    }
-  }
-}
-
-// The same for any numbers of rows and columns.
-template <typename T>
-void Dots(const float* rows, int64_t row_count, int64_t row_stride,
-          const T* const* columns, int64_t column_count, int64_t length,
-          float* dots, int64_t dots_stride) {
-  ForEachGroup<4>(column_count, [&](int64_t column, auto width) {
-    ForEachGroup<kRegisters / 8>(row_count, [&](int64_t row, auto height) {
-      DotTile<height(), decltype(width)::value>(
-          rows + row * row_stride, row_stride, columns + column, length,
-          dots + row * dots_stride + column, dots_stride);
-    });
   });
 }
 

@@ -111,8 +111,8 @@ bool HasPackedRuns(const LoopNest<kOperands>& nest, int operand, int size) {
 }
 
 // The same walk a pack at a time, without what is left over of each run.
-template <int kOperands>
-LoopNest<kOperands> InPacks(LoopNest<kOperands> nest, int size) {
+template <typename Nest>
+Nest InPacks(Nest nest, int size) {
   nest.count = nest.count / nest.sizes[0] * (nest.sizes[0] / size);
   nest.sizes[0] /= size;
   for (int64_t& stride : nest.strides[0]) stride *= size;

@@ -11,24 +11,29 @@ namespace infini::ops::cpu::INFINI_OPS_ISA {
 void Attend(const Attention& attention) {
   const int most_rows = attention.max_queries * attention.group();
   const int64_t blocks = CeilDiv(most_rows, kManyRows);
+  // In decode, as many KV heads together as still leaves each thread a task.
+  const int shares = CeilDiv(ThreadCount(), attention.batches);
+  const int together =
+      most_rows > kFewRows ? 1 : Min(CeilDiv(attention.kv_heads, shares), 8);
+  const int across = CeilDiv(attention.kv_heads, together);
   const int64_t work = int64_t{attention.max_keys + 1} * attention.head_size *
-                       Min(most_rows, kFewRows);
-  const int64_t tasks = blocks * attention.kv_heads * attention.batches;
+                       Min(most_rows, kFewRows) * together;
   VisitType(FloatTypes{}, attention.dtype, [&](auto type) {
     using T = decltype(type);
-    ParallelForEach(tasks, work, [&](int64_t task) {
-      const int64_t head_of_batch = task / blocks;
-      const Sequence sequence = attention.SequenceAt(
-          static_cast<int>(head_of_batch / attention.kv_heads));
-      const int first_row = static_cast<int>(task % blocks) * kManyRows;
-      const int rows =
-          Min(kManyRows, sequence.queries * attention.group() - first_row);
-      if (rows <= 0) return;
-      const RowBlock block{attention, sequence,
-                           static_cast<int>(head_of_batch % attention.kv_heads),
-                           first_row, rows};
-      rows <= kFewRows ? AttendFewRows<T>(block) : AttendManyRows<T>(block);
-    });
+    ParallelForEach(
+        blocks * across * attention.batches, work, [&](int64_t task) {
+          const Sequence sequence =
+              attention.SequenceAt(static_cast<int>(task / blocks / across));
+          const int kv_head =
+              static_cast<int>(task / blocks % across) * together;
+          const int first_row = static_cast<int>(task % blocks) * kManyRows;
+          const int rows =
+              Min(kManyRows, sequence.queries * attention.group() - first_row);
+          if (rows <= 0) return;
+          const RowBlock block{attention, sequence, kv_head, first_row, rows};
+          if (rows > kFewRows) return AttendManyRows<T>(block);
+          AttendFewRows<T>(block, Min(together, attention.kv_heads - kv_head));
+        });
   });
 }
 

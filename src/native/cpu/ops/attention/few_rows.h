@@ -3,9 +3,12 @@
 
 // Attention for decode. Too few rows share a key to fill the lanes, so
 // channels lie across them, and keys and values are read once, where they lie.
+// A token's KV heads lie side by side, so a thread takes several in turns.
 // Bound by memory.
 
 #include "native/cpu/ops/attention/row_block.h"
+#include "native/cpu/scratch.h"
+#include "native/cpu/simd/dots.h"
 
 namespace infini::ops::cpu::INFINI_OPS_ISA {
 
@@ -54,14 +57,16 @@ inline void UpdateSoftmax(const RowBlock& block, int row, KeyRange keys,
 
 // Adds the weighted values to `kVectors` chunks of each of `kRows` rows.
 template <int kRows, int kVectors, typename T, typename Chunk>
-void AddValues(const T* const* values, int count, int64_t first_row,
+void AddValues(Vectors<T> values, int count, int64_t first_row,
                Chunk first_chunk, FewRowsState& state) {
   Vec sums[kRows][kVectors] = {};
   for (int key = 0; key < count; ++key) {
     Chunk chunk = first_chunk;
 #pragma GCC unroll 4
     for (int i = 0; i < kVectors; ++i, chunk.first += kLanes) {
-      const Vec value = Load(Run<const T>{values[key], 1}, chunk);
+      if (i * kLanes % kLineOf<T> == 0)
+        Prefetch(values.upcoming[key] + chunk.first);
+      const Vec value = Load(Run<const T>{values.now[key], 1}, chunk);
 #pragma GCC unroll 4
       for (int row = 0; row < kRows; ++row) {
         sums[row][i] = MulAdd(Splat(state.scores[first_row + row][key]), value,
@@ -79,59 +84,97 @@ void AddValues(const T* const* values, int count, int64_t first_row,
   }
 }
 
-// A head's vectors lie too far apart for the hardware to fetch ahead.
 template <typename T>
-void Prefetch(const T* const* vectors, int count, int head_size) {
-  for (int i = 0; i < count; ++i) {
-    for (int offset = 0; offset < head_size; offset += 64 / sizeof(T)) {
-      __builtin_prefetch(vectors[i] + offset, 0, 2);
-    }
-  }
-}
-
-template <typename T>
-void AttendFewRows(const RowBlock& block) {
-  const int head_size = block.attention.head_size;
-  FewRowsState state;
+void StartRows(const RowBlock& block, FewRowsState& state) {
   for (int row = 0; row < block.rows; ++row) {
-    WidenRun(Run<T>{block.VectorOf<T>(block.attention.q, row), 1}, head_size,
-             state.queries[row]);
+    WidenInPairs<T>(Run<T>{block.VectorOf<T>(block.attention.q, row), 1},
+                    block.attention.head_size, state.queries[row]);
     std::memset(state.sums[row], 0, sizeof(state.sums[row]));
     std::memset(state.scores[row], 0, sizeof(state.scores[row]));
     state.largest[row] = -kInfinity;
     state.total[row] = 0;
   }
+}
 
-  const KeyRange range = block.KeysOfAny(0, block.rows - 1);
-  for (int first = range.begin; first < range.end; first += kKeyBlock) {
-    const int count = Min(kKeyBlock, range.end - first);
-    const T* keys[kKeyBlock];
-    const T* values[kKeyBlock];
-    block.Locate(first, count, keys, values);
-    Prefetch(keys, count, head_size);
-    Prefetch(values, count, head_size);
-    Dots(state.queries[0], block.rows, kMaxHeadSize, keys, count, head_size,
-         state.scores[0], kKeyBlock);
-    for (int row = 0; row < block.rows; ++row) {
-      UpdateSoftmax(block, row, {first, first + count}, state);
-    }
-    ForEachGroup<kRegisters / 8>(block.rows, [&](int64_t row, auto height) {
-      constexpr int kRows = decltype(height)::value;
-      const int whole = head_size / kLanes;
-      ForEachGroup<4>(whole, [&](int64_t vector, auto width) {
-        AddValues<kRows, width()>(values, count, row,
-                                  WholeChunk{vector * kLanes}, state);
-      });
-      if (const int rest = head_size % kLanes) {
-        AddValues<kRows, 1>(values, count, row,
-                            PartialChunk{head_size - rest, rest}, state);
-      }
+// Where a block of keys and values lies.
+template <typename T>
+struct KeyBlock {
+  const T* keys[kKeyBlock];
+  const T* values[kKeyBlock];
+
+  // Entry `i` becomes `key` of `from`, so many KV heads on.
+  void Take(int i, const KeyBlock& from, int key, int heads,
+            const Attention& attention) {
+    keys[i] = from.keys[key] + heads * attention.k.head_stride;
+    values[i] = from.values[key] + heads * attention.v.head_stride;
+  }
+};
+
+template <typename T>
+void AttendToBlock(const RowBlock& block, KeyRange range,
+                   const KeyBlock<T>& now, const KeyBlock<T>& upcoming,
+                   FewRowsState& state) {
+  const int head_size = block.attention.head_size;
+  const int count = range.end - range.begin;
+  Dots<T>({state.queries[0], kMaxHeadSize}, block.rows,
+          {now.keys, upcoming.keys}, count, head_size,
+          {state.scores[0], kKeyBlock});
+  for (int row = 0; row < block.rows; ++row)
+    UpdateSoftmax(block, row, range, state);
+  const Vectors<T> values{now.values, upcoming.values};
+  ForEachGroup<kRegisters / 8>(block.rows, [&](int64_t row, auto height) {
+    constexpr int kRows = decltype(height)::value;
+    ForEachGroup<4>(head_size / kLanes, [&](int64_t vector, auto width) {
+      AddValues<kRows, width()>(values, count, row, WholeChunk{vector * kLanes},
+                                state);
     });
+    if (const int rest = head_size % kLanes) {
+      AddValues<kRows, 1>(values, count, row,
+                          PartialChunk{head_size - rest, rest}, state);
+    }
+  });
+}
+
+// Attends with the rows of `first` in its own KV head and the following ones.
+template <typename T>
+void AttendFewRows(const RowBlock& first, int kv_heads) {
+  auto* const states = ThreadScratch<FewRowsState>(kv_heads);
+  for (int head = 0; head < kv_heads; ++head)
+    StartRows<T>(first.After(head), states[head]);
+
+  const KeyRange range = first.KeysOfAny(0, first.rows - 1);
+  KeyBlock<T> next = {};
+  const auto locate_next = [&](int begin) {
+    first.Locate(begin, Min(kKeyBlock, range.end - begin), next.keys,
+                 next.values);
+  };
+  locate_next(range.begin);
+  for (int begin = range.begin; begin < range.end; begin += kKeyBlock) {
+    const KeyBlock<T> current = next;
+    locate_next(begin + kKeyBlock);
+    // The next block is fetched in the order of memory, a part with each head.
+    int ahead_key = 0;
+    int ahead_head = 0;
+    for (int head = 0; head < kv_heads; ++head) {
+      KeyBlock<T> now;
+      KeyBlock<T> upcoming;
+      for (int i = 0; i < kKeyBlock; ++i) {
+        now.Take(i, current, i, head, first.attention);
+        upcoming.Take(i, next, ahead_key, ahead_head, first.attention);
+        if (++ahead_head == kv_heads) ahead_head = 0, ++ahead_key;
+      }
+      AttendToBlock(first.After(head),
+                    {begin, Min(begin + kKeyBlock, range.end)}, now, upcoming,
+                    states[head]);
+    }
   }
 
-  for (int row = 0; row < block.rows; ++row) {
-    block.Finish<T>(row, {state.sums[row], 1}, state.largest[row],
-                    state.total[row]);
+  for (int head = 0; head < kv_heads; ++head) {
+    FewRowsState& state = states[head];
+    for (int row = 0; row < first.rows; ++row) {
+      first.After(head).Finish<T>(row, {state.sums[row], 1}, state.largest[row],
+                                  state.total[row]);
+    }
   }
 }
 

@@ -12,7 +12,8 @@ namespace infini::ops::cpu::INFINI_OPS_ISA {
 
 // A block's rows come in panels of `kTileColumns`, which share each widened
 // key.
-inline constexpr int kManyRows = 128;
+inline constexpr int kManyRows = 256;
+inline constexpr int kKeysAhead = 4;
 inline constexpr int kWidenedStride = kMaxHeadSize + 16;
 
 struct RowPanel {
@@ -122,6 +123,12 @@ void AttendManyRows(const RowBlock& block) {
     const T* values[kKeyBlock];
     block.Locate(first, count, keys, values);
     for (int i = 0; i < count; ++i) {
+      // A head's vectors lie too far apart for the hardware to fetch ahead.
+      for (int j = 0; j < head_size && i + kKeysAhead < count;
+           j += kLineOf<T>) {
+        Prefetch(keys[i + kKeysAhead] + j);
+        Prefetch(values[i + kKeysAhead] + j);
+      }
       WidenRun(Run<const T>{keys[i], 1}, head_size, scratch.keys[i]);
       WidenRun(Run<const T>{values[i], 1}, head_size, scratch.values[i]);
     }

@@ -4,7 +4,7 @@
 #include "infini/ops/operators/rotary_embedding.h"
 #include "core/context.h"
 #include "native/cpu/scratch.h"
-#include "native/cpu/simd/tiles.h"
+#include "native/cpu/simd/pairs.h"
 #include "ops/attention/rotation.h"
 #include "ops/checks.h"
 
@@ -12,19 +12,33 @@ namespace infini::ops::cpu::INFINI_OPS_ISA {
 
 namespace {
 
+// The tables are in the order of the walk.
 template <typename T>
 void TurnHalves(T* channels, const float* cosines, const float* sines,
                 int pairs) {
   const Run<T> first{channels, 1};
   const Run<T> second{channels + pairs, 1};
-  ForEachChunk(pairs, true, [=](auto chunk) {
+  const auto turn = [=](auto chunk) {
     const Vec cosine = Load(cosines + chunk.first);
     const Vec sine = Load(sines + chunk.first);
     const Vec x = Load(first, chunk);
     const Vec y = Load(second, chunk);
-    Store(MulAdd(x, cosine, -(y * sine)), first, chunk);
-    Store(MulAdd(y, cosine, x * sine), second, chunk);
-  });
+    return std::pair(MulAdd(x, cosine, -(y * sine)),
+                     MulAdd(y, cosine, x * sine));
+  };
+  ForEachPair(
+      pairs, true,
+      [=](int64_t i) {
+        const auto [x0, y0] = turn(ChunkOfPair<T, 0>(i));
+        const auto [x1, y1] = turn(ChunkOfPair<T, 1>(i));
+        StorePair(x0, x1, first.data + i);
+        StorePair(y0, y1, second.data + i);
+      },
+      [=](auto chunk) {
+        const auto [x, y] = turn(chunk);
+        Store(x, first, chunk);
+        Store(y, second, chunk);
+      });
 }
 
 // The tables have an entry for each channel, with the sine's sign folded in.
@@ -41,15 +55,18 @@ void TurnNeighbours(T* channels, const float* cosines, const float* sines,
   });
 }
 
-template <typename Entry>
+template <typename T, typename Entry>
 void WidenTables(const Rotation& rotation, int64_t position, float* cosines,
                  float* sines) {
   const int64_t pairs = rotation.pairs;
   const Entry* const row = static_cast<const Entry*>(rotation.table) +
                            position * rotation.table_stride;
-  WidenRun(Run<const Entry>{row, 1}, pairs, cosines);
-  WidenRun(Run<const Entry>{row + pairs, 1}, pairs, sines);
-  for (int64_t i = 0; i < pairs; ++i) sines[i] *= rotation.sine_sign;
+  const auto widen = rotation.is_neox ? WidenInPairs<T, const Entry>
+                                      : WidenInPairs<float, const Entry>;
+  widen({row, 1}, pairs, cosines);
+  widen({row + pairs, 1}, pairs, sines);
+  for (int64_t i = 0; i < pairs; i += kLanes)
+    Store(Load(sines + i) * rotation.sine_sign, sines + i);
   for (int64_t i = pairs - 1; i >= 0 && !rotation.is_neox; --i) {
     cosines[2 * i] = cosines[2 * i + 1] = cosines[i];
     sines[2 * i + 1] = sines[i];
@@ -63,13 +80,16 @@ void TurnToken(const Rotation& rotation, DataType table_dtype, int64_t token) {
   float* const cosines = ThreadScratch<float>(2 * width);
   float* const sines = cosines + width;
   VisitType(FloatTypes{}, table_dtype, [&](auto entry) {
-    WidenTables<decltype(entry)>(rotation, rotation.positions[token], cosines,
-                                 sines);
+    WidenTables<T, decltype(entry)>(rotation, rotation.positions[token],
+                                    cosines, sines);
   });
   const int64_t sequence = token / rotation.sequence_length;
   token -= sequence * rotation.sequence_length;
   const auto turn = rotation.is_neox ? TurnHalves<T> : TurnNeighbours<T>;
   for (int head = 0; head < rotation.heads; ++head) {
+    const T* const upcoming = rotation.Channels<T>(sequence, token + 1, head);
+    for (int i = 0; i < 2 * rotation.pairs; i += kLineOf<T>)
+      Prefetch(upcoming + i);
     turn(rotation.Channels<T>(sequence, token, head), cosines, sines,
          rotation.pairs);
   }

@@ -22,6 +22,11 @@ struct RowBlock {
     return kv_head * attention.group() + (first_row + row) % attention.group();
   }
 
+  // The same rows, so many KV heads on.
+  RowBlock After(int heads) const {
+    return {attention, sequence, kv_head + heads, first_row, rows};
+  }
+
   template <typename T>
   T* VectorOf(const Heads& heads, int row) const {
     return attention.RowOf<T>(heads, sequence, QueryOf(row), HeadOf(row));

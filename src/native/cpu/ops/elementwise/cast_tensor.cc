@@ -3,7 +3,7 @@
 #include "native/cpu/ops/elementwise/cast_tensor.h"
 #include "core/element_types.h"
 #include "native/cpu/ops/elementwise/convert.h"
-#include "native/cpu/simd/chunks.h"
+#include "native/cpu/simd/writer.h"
 
 namespace infini::ops::cpu::INFINI_OPS_ISA {
 

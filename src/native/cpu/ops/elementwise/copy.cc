@@ -3,7 +3,6 @@
 #include "infini/ops/operators/copy.h"
 #include "core/context.h"
 #include "core/element_types.h"
-#include "core/views.h"
 #include "native/cpu/runs.h"
 
 namespace infini::ops::cpu {
@@ -13,7 +12,7 @@ void Copy(const Context& /*context*/, const CopyArgs& args) {
     using T = decltype(type);
     ForEachRunOf<T, T>([](int64_t length, Run<T> to,
                           Run<T> from) { CopyRun(from, to, length); },
-                       args.out, Expand(args.src, args.out.shape()));
+                       args.out, args.src);
   });
 }
 

@@ -2,22 +2,20 @@
 
 #include "infini/ops/operators/mul.h"
 #include "core/context.h"
-#include "native/cpu/simd/chunks.h"
+#include "native/cpu/simd/writer.h"
 #include "ops/elementwise/arithmetic.h"
 
 namespace infini::ops::cpu::INFINI_OPS_ISA {
 
 void Mul(const Context& /*context*/, const MulArgs& args) {
-  const Tensor input = Expand(args.input, args.out.shape());
-  const Tensor other = Expand(args.other, args.out.shape());
   VisitType(ArithmeticTypes{}, args.out.dtype(), [&](auto type) {
     using T = decltype(type);
     if constexpr (kIsOneOf<T, FloatTypes>) {
-      MapVectors<T, T, T>([](Vec a, Vec b) { return a * b; }, args.out, input,
-                          other);
+      MapVectors<T, T, T>([](Vec a, Vec b) { return a * b; }, args.out,
+                          args.input, args.other);
     } else {
       MapElements<T, T, T>([](T a, T b) { return Product(a, b); }, args.out,
-                           input, other);
+                           args.input, args.other);
     }
   });
 }

@@ -7,8 +7,8 @@
 #include "core/element_types.h"
 #include "core/views.h"
 #include "infini/ops/operators/silu_and_mul.h"
-#include "native/cpu/simd/chunks.h"
 #include "native/cpu/simd/math.h"
+#include "native/cpu/simd/writer.h"
 
 namespace infini::ops::cpu::INFINI_OPS_ISA {
 

@@ -12,7 +12,9 @@
 namespace infini::ops::cpu::INFINI_OPS_ISA {
 
 inline constexpr int kBlockRows = 264;  // A multiple of every `kTileRows`.
-inline constexpr int kBlockColumns = 256;
+inline constexpr int kBlockColumns = 512;
+// `b` is packed a strip at a time, which leaves the L2 cache to `a`.
+inline constexpr int kStripColumns = 64;
 inline constexpr int kBlockDepth = 256;
 inline constexpr int kBlockPanels = kBlockColumns / kTileColumns;
 // Not a power of two, so that a tile's rows fall into different cache sets.
@@ -20,7 +22,7 @@ inline constexpr int kPackedRowStride = kBlockDepth + 16;
 
 struct PackedBlock {
   float a[kBlockRows][kPackedRowStride];
-  float b[kBlockPanels][kBlockDepth][kTileColumns];
+  float b[kStripColumns / kTileColumns][kBlockDepth][kTileColumns];
   float sums[kBlockPanels][kBlockRows][kTileColumns];
 };
 
@@ -28,6 +30,8 @@ struct PackedBlock {
 // Rows are padded with zeros to whole vectors.
 template <typename T, typename Place>
 void Pack(const Matrix<T>& from, int64_t rows, int64_t columns, Place place) {
+  // Slices are too short for the hardware to fetch ahead.
+  constexpr int kRowsAhead = 6;
   // Squares of a column-major matrix are loaded along columns and transposed.
   const bool transposes = from.row_stride == 1 && from.column_stride != 1;
   const int64_t square_rows = transposes ? rows / kLanes * kLanes : 0;
@@ -36,8 +40,9 @@ void Pack(const Matrix<T>& from, int64_t rows, int64_t columns, Place place) {
       Vec square[kLanes];
 #pragma GCC unroll 16
       for (int i = 0; i < kLanes; ++i) {
-        square[i] = column + i < columns ? Load(from.From(row, column + i).data)
-                                         : Vec{};
+        const T* const data = from.From(row, column + i).data;
+        if (row % kLineOf<T> == 0) Prefetch(data + kLanes * from.column_stride);
+        square[i] = column + i < columns ? Load(data) : Vec{};
       }
       Transpose(square);
 #pragma GCC unroll 16
@@ -46,6 +51,8 @@ void Pack(const Matrix<T>& from, int64_t rows, int64_t columns, Place place) {
   }
   for (int64_t row = square_rows; row < rows; ++row) {
     const Run<T> run = from.Row(row);
+    for (int64_t i = 0; i < columns; i += kLineOf<T>)
+      Prefetch(&from.Row(row + kRowsAhead)[i]);
     ForEachChunk(columns, AreDense(run), [=](auto chunk) {
       Store(Load(run, chunk), place(row, chunk.first));
     });
@@ -62,25 +69,28 @@ struct Block {
 template <Words kWords, typename T>
 void SumBlock(const Matrix<T>& a, const Matrix<T>& b, const Block& block,
               int64_t k, PackedBlock& packed) {
-  const int64_t panels = CeilDiv(block.columns, kTileColumns);
-  if (block.columns % kTileColumns != 0) {
-    // Stale bits there could be subnormal, and slow.
-    std::memset(packed.b[panels - 1], 0,
-                Min<int64_t>(k, kBlockDepth) * sizeof(packed.b[0][0]));
-  }
   int64_t first = 0;
   do {  // Once even if `k` is 0, which clears the sums.
     const int64_t depth = Min<int64_t>(kBlockDepth, k - first);
     Pack(a.From(block.row, first), block.rows, depth,
          [&](int64_t row, int64_t i) { return &packed.a[row][i]; });
-    Pack(b.From(first, block.column), depth, block.columns,
-         [&](int64_t i, uint64_t column) {
-           return &packed.b[column / kTileColumns][i][column % kTileColumns];
-         });
-    for (int64_t panel = 0; panel < panels; ++panel) {
-      MultiplyPanel<kPackedRowStride, 1, kWords>(
-          packed.a[0], block.rows, packed.b[panel][0], depth, first > 0,
-          packed.sums[panel][0]);
+    for (int64_t strip = 0; strip < block.columns; strip += kStripColumns) {
+      const int64_t columns =
+          Min<int64_t>(kStripColumns, block.columns - strip);
+      const int64_t panels = CeilDiv(columns, kTileColumns);
+      if (columns % kTileColumns != 0) {
+        // Stale bits there could be subnormal, and slow.
+        std::memset(packed.b[panels - 1], 0, depth * sizeof(packed.b[0][0]));
+      }
+      Pack(b.From(first, block.column + strip), depth, columns,
+           [&](int64_t i, uint64_t column) {
+             return &packed.b[column / kTileColumns][i][column % kTileColumns];
+           });
+      for (int64_t panel = 0; panel < panels; ++panel) {
+        MultiplyPanel<kPackedRowStride, 1, kWords>(
+            packed.a[0], block.rows, packed.b[panel][0], depth, first > 0,
+            packed.sums[strip / kTileColumns + panel][0]);
+      }
     }
     first += kBlockDepth;
   } while (first < k);

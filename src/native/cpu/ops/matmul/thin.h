@@ -7,11 +7,12 @@
 
 #include "native/cpu/ops/matmul/matrix.h"
 #include "native/cpu/scratch.h"
+#include "native/cpu/simd/dots.h"
 
 namespace infini::ops::cpu::INFINI_OPS_ISA {
 
 // With more rows, packing pays for itself.
-inline constexpr int kMostThinRows = 8;
+inline constexpr int kMostThinRows = 12;
 
 inline bool IsThin(const MatrixProduct& product) {
   constexpr int64_t kMostScratchFloats = 1 << 20;
@@ -19,40 +20,56 @@ inline bool IsThin(const MatrixProduct& product) {
          product.m() * product.k() <= kMostScratchFloats;
 }
 
+// Threads part on multiples of this many columns: whole tiles and vectors.
+inline constexpr int kThinGroup = 48;
+inline constexpr int kMostGroupsAtOnce = 4;
+
+template <typename T>
+void MultiplyColumns(const Operands<T>& operands, FloatRows rows, int64_t m,
+                     int64_t k, int64_t first, int64_t count) {
+  constexpr int kMostColumns = kMostGroupsAtOnce * kThinGroup;
+  const T* columns[kMostColumns];
+  const T* upcoming[kMostColumns];
+  for (int64_t i = 0; i < count; ++i) {
+    columns[i] = operands.b.From(0, first + i).data;
+    upcoming[i] = columns[i] + 8 * kLineOf<T>;
+  }
+  float dots[kMostThinRows][kMostColumns];
+  std::memset(dots, 0, m * sizeof(dots[0]));
+  Dots<T>(rows, m, {columns, upcoming}, count, k, {dots[0], kMostColumns});
+  for (int64_t row = 0; row < m; ++row) {
+    operands.Finish(row, first, dots[row], count);
+  }
+}
+
 template <typename T>
 void MultiplyThin(const MatrixProduct& product) {
-  constexpr int kGroup = 16;  // Columns that are finished together.
   const LoopNest<4> batches = product.Batches();
   const int64_t m = product.m();
   const int64_t n = product.n();
   const int64_t k = product.k();
-  const int64_t stride = RoundUp(k, kLanes);
-  const int64_t groups = CeilDiv(n, kGroup);
-
-  ParallelFor(batches.count * groups, kGroup * k,
-              [&](int64_t task, int64_t end) {
-                float* const rows = ThreadScratch<float>(m * stride);
-                while (task < end) {
-                  const int64_t batch = task / groups;
-                  const Operands<T> operands(product, batches.At(batch));
-                  for (int64_t row = 0; row < m; ++row) {
-                    WidenRun(operands.a.Row(row), k, rows + row * stride);
-                  }
-                  for (; task < Min(end, (batch + 1) * groups); ++task) {
-                    const int64_t first = (task - batch * groups) * kGroup;
-                    const int64_t count = Min<int64_t>(kGroup, n - first);
-                    const T* columns[kGroup];
-                    for (int64_t i = 0; i < count; ++i) {
-                      columns[i] = operands.b.From(0, first + i).data;
-                    }
-                    float dots[kMostThinRows][kGroup] = {};
-                    Dots(rows, m, stride, columns, count, k, dots[0], kGroup);
-                    for (int64_t row = 0; row < m; ++row) {
-                      operands.Finish(row, first, dots[row], count);
-                    }
-                  }
-                }
-              });
+  // An odd number of lines, so that the rows fall into different cache sets.
+  const int64_t stride = (CeilDiv(k, 16) | 1) * 16;
+  const int64_t groups = CeilDiv(n, kThinGroup);
+  const auto multiply = [&](int64_t task, int64_t end) {
+    const FloatRows rows{ThreadScratch<float>(m * stride), stride};
+    while (task < end) {
+      const int64_t batch = task / groups;
+      const Operands<T> operands(product, batches.At(batch));
+      for (int64_t row = 0; row < m; ++row) {
+        WidenInPairs<T>(operands.a.Row(row), k, rows.Row(row));
+      }
+      const int64_t stop = Min(end, (batch + 1) * groups);
+      while (task < stop) {
+        const int64_t taken = Min<int64_t>(stop - task, kMostGroupsAtOnce);
+        const int64_t first = (task - batch * groups) * kThinGroup;
+        MultiplyColumns(operands, rows, m, k, first,
+                        Min(taken * kThinGroup, n - first));
+        task += taken;
+      }
+    }
+  };
+  ParallelFor(batches.count * groups, kThinGroup * k, multiply);
 }
 
 }  // namespace infini::ops::cpu::INFINI_OPS_ISA

@@ -13,17 +13,17 @@ void AddAndNormalizeRows(const FusedAddRmsNormArgs& args) {
   const int64_t width = Extent(args.input, -1);
   const Run<T> weight =
       args.weight ? RowAt<T>(*args.weight, 0) : Run<T>{nullptr, 1};
+  const Writer writer(args.input, args.input);
   ParallelForEach(rows.count, width, [&](int64_t row) {
     const Offsets<2> offsets = rows.At(row);
     const Run<T> input = RowAt<T>(args.input, offsets[0]);
     const Run<T> residual = RowAt<T>(args.residual, offsets[1]);
-    const float squares =
-        SumChunks(width, AreDense(input, residual), [=](Vec sum, auto chunk) {
-          Store(Load(input, chunk) + Load(residual, chunk), residual, chunk);
-          const Vec rounded = Load(residual, chunk);
-          return MulAdd(rounded, rounded, sum);
-        });
-    ScaleRow(residual, weight, width, squares, args.epsilon, input);
+    writer.Write(
+        residual, width, AreDense(input, residual),
+        [=](auto chunk) { return Load(input, chunk) + Load(residual, chunk); },
+        input.data + rows.strides[0][0]);
+    NormalizeRow(residual, weight, width, args.epsilon, writer, input,
+                 residual.data + rows.strides[0][1]);
   });
 }
 

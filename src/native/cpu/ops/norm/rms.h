@@ -1,26 +1,35 @@
 #ifndef INFINI_OPS_NATIVE_CPU_OPS_NORM_RMS_H_
 #define INFINI_OPS_NATIVE_CPU_OPS_NORM_RMS_H_
 
-// Threads share the rows. A row is read twice, the second time from the cache,
-// so memory bounds the speed.
+// Threads share the rows. A row is read twice, the second time from the cache
+// while the next is fetched, so memory bounds the speed.
 
 #include <cmath>
 
 #include "core/element_types.h"
-#include "native/cpu/simd/chunks.h"
+#include "native/cpu/simd/writer.h"
 
 namespace infini::ops::cpu::INFINI_OPS_ISA {
 
 // out = input * weight / sqrt(mean square + eps). No weight data means ones.
-template <typename T, typename Weight>
-void ScaleRow(Run<T> input, Run<Weight> weight, int64_t width,
-              float sum_of_squares, float eps, Run<T> out) {
+template <typename T, typename Weight, typename... Upcoming>
+void NormalizeRow(Run<T> input, Run<Weight> weight, int64_t width, float eps,
+                  const Writer& writer, Run<T> out,
+                  const Upcoming*... upcoming) {
+  const float squares =
+      SumChunks<T>(width, AreDense(input), [=](Vec sum, auto chunk) {
+        const Vec x = Load(input, chunk);
+        return MulAdd(x, x, sum);
+      });
   const Vec scale =
-      Splat(1 / std::sqrt(sum_of_squares / static_cast<float>(width) + eps));
-  ForEachChunk(width, AreDense(input, weight, out), [=](auto chunk) {
-    const Vec x = Load(input, chunk) * scale;
-    Store(weight.data ? x * Load(weight, chunk) : x, out, chunk);
-  });
+      Splat(1 / std::sqrt(squares / static_cast<float>(width) + eps));
+  writer.Write(
+      out, width, AreDense(input, weight, out),
+      [=](auto chunk) {
+        const Vec x = Load(input, chunk) * scale;
+        return weight.data ? x * Load(weight, chunk) : x;
+      },
+      upcoming...);
 }
 
 }  // namespace infini::ops::cpu::INFINI_OPS_ISA

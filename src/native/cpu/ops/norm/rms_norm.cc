@@ -11,16 +11,13 @@ template <typename T, typename Weight>
 void NormalizeRows(const RmsNormArgs& args) {
   const LoopNest<2> rows = RowsOf(args.input, args.out);
   const int64_t width = Extent(args.input, -1);
+  const Writer writer(args.out, args.input);
   ParallelForEach(rows.count, width, [&](int64_t row) {
     const Offsets<2> offsets = rows.At(row);
     const Run<T> input = RowAt<T>(args.input, offsets[0]);
-    const float squares =
-        SumChunks(width, AreDense(input), [=](Vec sum, auto chunk) {
-          const Vec x = Load(input, chunk);
-          return MulAdd(x, x, sum);
-        });
-    ScaleRow(input, RowAt<Weight>(args.weight, 0), width, squares, args.eps,
-             RowAt<T>(args.out, offsets[1]));
+    NormalizeRow(input, RowAt<Weight>(args.weight, 0), width, args.eps, writer,
+                 RowAt<T>(args.out, offsets[1]),
+                 input.data + rows.strides[0][0]);
   });
 }
 

@@ -20,8 +20,7 @@ void Add(const Context& context, const AddArgs& args) {
     using T = decltype(type);
     using Wide = ComputeType<T>;
     Map<T, T, T>(context, AddScaled<Wide>{Convert<Wide>(args.alpha)}, args.out,
-                 Expand(args.input, args.out.shape()),
-                 Expand(args.other, args.out.shape()));
+                 args.input, args.other);
   });
 }
 

@@ -1,11 +1,10 @@
 #include "infini/ops/operators/copy.h"
-#include "core/views.h"
 #include "native/cuda/ops/elementwise/copy_tensor.h"
 
 namespace infini::ops::cuda {
 
 void Copy(const Context& context, const CopyArgs& args) {
-  CopyTensor(context, Expand(args.src, args.out.shape()), args.out);
+  CopyTensor(context, args.src, args.out);
 }
 
 }  // namespace infini::ops::cuda

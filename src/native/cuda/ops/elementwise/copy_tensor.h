@@ -6,7 +6,7 @@
 
 namespace infini::ops::cuda {
 
-// Copies between tensors of one shape and dtype.
+// Copies between tensors of one dtype, broadcasting the source.
 void CopyTensor(const Context& context, const Tensor& source,
                 const Tensor& out);
 

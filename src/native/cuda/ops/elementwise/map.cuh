@@ -23,11 +23,17 @@ __device__ Pack<Out, kSize> Apply(Function function,
   return result;
 }
 
-template <typename Function, typename Indices, typename Out, typename... In>
+// Every byte of a kernel's arguments adds to the time of its launch, so packs
+// serve only layouts of up to this many loops.
+inline constexpr int kPackedDepth = 4;
+
+template <int kMaxDepth, typename Function, typename Indices, typename Out,
+          typename... In>
 struct Mapper;
 
-template <typename Function, size_t... kIndex, typename Out, typename... In>
-struct Mapper<Function, std::index_sequence<kIndex...>, Out, In...> {
+template <int kMaxDepth, typename Function, size_t... kIndex, typename Out,
+          typename... In>
+struct Mapper<kMaxDepth, Function, std::index_sequence<kIndex...>, Out, In...> {
   static constexpr int kOperands = 1 + sizeof...(In);
 
   template <int kSize>
@@ -47,14 +53,15 @@ struct Mapper<Function, std::index_sequence<kIndex...>, Out, In...> {
 
   template <int kSize>
   bool HasPacks() const {
-    return (nest.depth == 1 || nest.sizes[0] % kSize == 0) &&
+    return nest.depth <= kPackedDepth &&
+           (nest.depth == 1 || nest.sizes[0] % kSize == 0) &&
            StartsPack<kSize>(out) && HasPackedRuns(nest, 0, kSize) &&
            ((StartsPack<kSize>(static_cast<const In*>(inputs[kIndex])) &&
              HasPackedRuns(nest, kIndex + 1, kSize)) &&
             ...);
   }
 
-  LoopNest<kOperands> nest;
+  LoopNest<kOperands, kMaxDepth> nest;
   Function function;
   Out* out;
   const void* inputs[sizeof...(In)];
@@ -69,12 +76,14 @@ __global__ void MapKernel(const Mapper mapper, int64_t first) {
 }  // namespace detail
 
 // Sets each element of `out` to `function` of the inputs' widened elements. The
-// inputs have the shape of `out`.
+// inputs are broadcast to `out`.
 template <typename Out, typename... In, typename Function, typename... Tensors>
 void Map(const Context& context, Function function, const Tensor& out,
          const Tensors&... inputs) {
-  using Mapper =
-      detail::Mapper<Function, std::index_sequence_for<In...>, Out, In...>;
+  using Indices = std::index_sequence_for<In...>;
+  using Mapper = detail::Mapper<kMaxRank, Function, Indices, Out, In...>;
+  using Packed =
+      detail::Mapper<detail::kPackedDepth, Function, Indices, Out, In...>;
   constexpr int kSize = kFullPack<Out, In...>;
   const Mapper mapper{ElementsOf(out, inputs...),
                       function,
@@ -82,9 +91,11 @@ void Map(const Context& context, Function function, const Tensor& out,
                       {inputs.data()...}};
   int64_t done = 0;
   if (mapper.template HasPacks<kSize>()) {
-    Mapper packed = mapper;
-    packed.nest = InPacks(mapper.nest, kSize);
-    Launch<detail::MapKernel<kSize, Mapper>>(
+    const Packed packed{InPacks(decltype(Packed::nest)(mapper.nest), kSize),
+                        function,
+                        out.data<Out>(),
+                        {inputs.data()...}};
+    Launch<detail::MapKernel<kSize, Packed>>(
         context, ThreadsFor(packed.nest.count), packed, done);
     done = packed.nest.count * kSize;
   }

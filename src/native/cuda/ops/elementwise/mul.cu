@@ -18,9 +18,7 @@ struct Times {
 void Mul(const Context& context, const MulArgs& args) {
   VisitType(ArithmeticTypes{}, args.out.dtype(), [&](auto type) {
     using T = decltype(type);
-    Map<T, T, T>(context, Times(), args.out,
-                 Expand(args.input, args.out.shape()),
-                 Expand(args.other, args.out.shape()));
+    Map<T, T, T>(context, Times(), args.out, args.input, args.other);
   });
 }
 
