@@ -55,7 +55,7 @@ function(infini_ops_use_cuda target)
   target_sources(${target} PRIVATE
     src/native/cuda/device_guard.cc src/native/cuda/devices.cc
     src/native/cuda/graph_memory.cc src/native/cuda/last_kernel.cc
-    src/native/cuda/scratch.cc)
+    src/native/cuda/scratch.cc src/native/cuda/vendors/nvidia.cc)
 endfunction()
 
 if(INFINI_OPS_SELECTED_SM90A_SOURCES AND architectures MATCHES "(^|;)90")

@@ -58,6 +58,7 @@ def _add_bench_options(parser: argparse.ArgumentParser) -> None:
     add("--filter", nargs="+", metavar="TEXT", help="only cases whose name holds one of these")
     add("--skip-peers", nargs="+", default=[], metavar="PEER", help="for example torch.compile")
     add("--json", type=Path, metavar="FILE", help="also write the results here; - is stdout")
+    add("--chart", type=Path, metavar="FILE", help="also draw them here, as SVG")
 
 
 def _parser() -> argparse.ArgumentParser:

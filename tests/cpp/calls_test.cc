@@ -1,5 +1,7 @@
 // The calling conventions in C++.
 
+#include <infini/ops.h>
+
 #include <vector>
 
 #include "expect.h"

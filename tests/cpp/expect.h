@@ -3,7 +3,7 @@
 #ifndef INFINI_OPS_TESTS_CPP_EXPECT_H_
 #define INFINI_OPS_TESTS_CPP_EXPECT_H_
 
-#include <infini/ops.h>
+#include <infini/ops/error.h>
 
 #include <cstdio>
 #include <string_view>

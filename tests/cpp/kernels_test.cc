@@ -1,6 +1,8 @@
 // The CPU kernels against plain loops in double, for machines and emulators
 // where the Python tests cannot run.
 
+#include <infini/ops.h>
+
 #include <cmath>
 #include <random>
 #include <vector>

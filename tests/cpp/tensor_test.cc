@@ -1,5 +1,7 @@
 // The value types of the public interface.
 
+#include <infini/ops.h>
+
 #include <vector>
 
 #include "expect.h"

@@ -2,6 +2,7 @@
 
 import json
 import re
+from xml.etree import ElementTree
 
 import pytest
 
@@ -54,6 +55,7 @@ def test_info(capsys):
 def test_bench_reports_peers_and_ceilings(tmp_path):
     path = tmp_path / "results.json"
     arguments = ["bench", "--device=cpu", "--filter", "add 16,", "sampling", "--json", str(path)]
+    arguments += ["--chart", str(tmp_path / "chart.svg")]
     table = run_python(f"from infiniops.cli import main; main({arguments})").stdout
     report = json.loads(path.read_text())
     small, sampling = report["results"]
@@ -61,3 +63,6 @@ def test_bench_reports_peers_and_ceilings(tmp_path):
     rate = 4 * 151936 / sampling["microseconds"]["infiniops"] * 1e6
     assert sampling["share_of_ceiling"] == pytest.approx(rate / report["ceilings"]["read"])
     assert "% of read" in table
+    labels = [each.text for each in ElementTree.parse(tmp_path / "chart.svg").findall("{*}text")]
+    assert sampling["name"] in labels
+    assert labels.count("torch") == 2

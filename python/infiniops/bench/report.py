@@ -57,7 +57,7 @@ def run_cases(cases: Sequence[Case], device: str, skipped_peers: Collection[str]
     return report
 
 
-def _time(microseconds: float) -> str:
+def format_time(microseconds: float) -> str:
     return f"{microseconds:.3g}" if microseconds < 100 else f"{microseconds:,.0f}"
 
 
@@ -69,14 +69,14 @@ def _rate(rate: float, ceiling: str) -> str:
 def _row(result: Result) -> list[str]:
     ours = result.microseconds[OURS]
     peers = {name: time for name, time in result.microseconds.items() if name != OURS}
-    cells = [f"{name} {_time(time)}" for name, time in peers.items()]
+    cells = [f"{name} {format_time(time)}" for name, time in peers.items()]
     cells += [f"{name} failed" for name in result.failures]
     speedup = f"{min(peers.values()) / ours:.2f}x" if peers else ""
     rate = share = ""
     if result.ceiling and result.rate:
         rate = _rate(result.rate, result.ceiling)
         share = f"{result.share_of_ceiling:.0%} of {result.ceiling}"
-    return [result.name, _time(ours), ", ".join(cells), speedup, rate, share]
+    return [result.name, format_time(ours), ", ".join(cells), speedup, rate, share]
 
 
 def format_report(report: Report) -> str:

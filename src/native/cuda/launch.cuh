@@ -27,6 +27,19 @@ __device__ inline void AwaitEarlierKernels() {
   AllowNextGrid();
 }
 
+namespace detail {
+
+// Converts a kernel's arguments to the types of its parameters.
+template <typename... Parameters>
+auto ArgumentsFor(void (* /*kernel*/)(Parameters...)) {
+  return [](auto launch, const Parameters&... arguments) {
+    const void* addresses[] = {&arguments...};
+    return launch(const_cast<void**>(addresses));
+  };
+}
+
+}  // namespace detail
+
 template <auto kKernel, typename... Arguments>
 void Launch(const Context& context, const LaunchShape& shape,
             const Arguments&... arguments) {
@@ -35,21 +48,24 @@ void Launch(const Context& context, const LaunchShape& shape,
     FailUnsupported("the call needs ", shape.blocks,
                     " blocks of threads, more than one launch can have");
   }
-  static PerDevice<bool> starts_early;
-  const bool early = starts_early.Get(context, [&] {
+  static PerDevice<LoadedKernel> kernels;
+  const LoadedKernel& kernel = kernels.Get(context, [&] {
     if (shape.shared_bytes > 0) {
       CheckStatus(cudaFuncSetAttribute(
                       kKernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
                       static_cast<int>(shape.shared_bytes)),
                   "reserving shared memory");
     }
-    return ArchitectureOf(context) >= 90 && CanStartEarly(kKernel);
+    return LoadKernel(reinterpret_cast<const void*>(kKernel),
+                      ArchitectureOf(context) >= 90);
   });
-  CheckStatus(
-      LaunchGrid(kKernel, static_cast<unsigned>(shape.blocks), shape.threads,
-                 shape.shared_bytes, static_cast<cudaStream_t>(context.stream),
-                 early, arguments...),
-      "launching a kernel");
+  const auto launch = [&](void** addresses) {
+    return LaunchGrid(kernel, static_cast<unsigned>(shape.blocks),
+                      shape.threads, shape.shared_bytes,
+                      static_cast<cudaStream_t>(context.stream), addresses);
+  };
+  CheckStatus(detail::ArgumentsFor(kKernel)(launch, arguments...),
+              "launching a kernel");
 }
 
 // A thread for each of `count` items; see `ThreadIndex`.

@@ -3,27 +3,10 @@
 
 namespace infini::ops::nvidia {
 
-namespace {
-
-// Asked of the runtime, so that the library need not link the driver.
-auto FindEncoder() {
-  void* function = nullptr;
-#if CUDART_VERSION >= 12050
-  const cudaError_t status = cudaGetDriverEntryPointByVersion(
-      "cuTensorMapEncodeTiled", &function, 12000, cudaEnableDefault);
-#else
-  const cudaError_t status = cudaGetDriverEntryPoint(
-      "cuTensorMapEncodeTiled", &function, cudaEnableDefault);
-#endif
-  cuda::CheckStatus(status, "finding the driver's tensor maps");
-  if (function == nullptr) FailBackend("the driver has no tensor maps");
-  return reinterpret_cast<decltype(&cuTensorMapEncodeTiled)>(function);
-}
-
-}  // namespace
-
 CUtensorMap MapOfHalves(void* data, const MapDim (&dims)[4]) {
-  static const auto kEncode = FindEncoder();
+  static const auto kEncode =
+      reinterpret_cast<decltype(&cuTensorMapEncodeTiled)>(
+          cuda::FindInDriver("cuTensorMapEncodeTiled"));
   cuuint64_t sizes[4];
   cuuint64_t strides[4];
   cuuint32_t box[4];
