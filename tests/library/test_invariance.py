@@ -5,6 +5,7 @@ import torch
 
 from infini import ops
 from support.attention import Scoring, int32
+from support.targets import needs_gpu
 
 
 def noise(device, *shape):
@@ -25,6 +26,13 @@ def test_rms_norm_is_batch_invariant(device, batch):
 def test_products_repeat(device, batch):
     x, weight = noise(device, batch, 4096), noise(device, 4096, 4096)
     assert torch.equal(ops.linear(x, weight), ops.linear(x, weight))
+
+
+@needs_gpu
+@pytest.mark.parametrize("batch", [7, 16])
+def test_thin_products_are_batch_invariant(batch):
+    x, weight = noise("cuda", batch, 4096), noise("cuda", 4096, 4096)
+    assert torch.equal(ops.linear(x, weight)[-1], ops.linear(x[-1], weight))
 
 
 @pytest.mark.parametrize("batch", [7, 256])

@@ -4,7 +4,20 @@
 
 namespace infini::ops::cuda {
 
+namespace {
+
+bool HasOneDevice() {
+  static const bool kHasOne = [] {
+    int count = 0;
+    return cudaGetDeviceCount(&count) == cudaSuccess && count == 1;
+  }();
+  return kHasOne;
+}
+
+}  // namespace
+
 DeviceGuard::DeviceGuard(int index) : index_(index) {
+  if (index == 0 && HasOneDevice()) return;
   Require(index >= 0 && index < kMaxDevices, "a device's index must be below ",
           kMaxDevices, ", got ", index);
   CheckStatus(cudaGetDevice(&previous_), "finding the current device");

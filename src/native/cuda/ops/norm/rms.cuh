@@ -55,7 +55,7 @@ __global__ void __launch_bounds__(1024)
     }
   };
   const int64_t first_unkept = threadIdx.x + kKeptPacks * blockDim.x;
-  if constexpr (kIsEager) {
+  if (kIsEager && blockIdx.x < kEarlyBlocks) {
     for_each_kept([&](int, int pack) {
       PrefetchLine(input.Address(pack));
       if (kAdds) PrefetchLine(residual.Address(pack));
