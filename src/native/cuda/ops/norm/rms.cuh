@@ -30,11 +30,17 @@ struct RmsRows {
   float eps;
 };
 
+enum class Loads {
+  kLazy,
+  kEager,  // Spends registers to have all of a row's loads in flight at once.
+  kEarly,  // Also prefetches them while the kernel before still runs.
+};
+
 // With `kAdds`, the residual first takes in the input, and is what is normed.
-// `kIsEager` spends registers to have all of a row's loads in flight at once.
-template <bool kAdds, bool kIsEager, typename T, typename Weight, int kSize>
+template <bool kAdds, Loads kLoads, typename T, typename Weight, int kSize>
 __global__ void __launch_bounds__(1024)
     RmsKernel(const RmsRows<T, Weight, kSize> task) {
+  constexpr bool kIsEager = kLoads != Loads::kLazy;
   using Values = Pack<T, kSize>;
   using Weights = Pack<Weight, kSize>;
   // Teams past the last row stay for the reduction, with nothing to do.
@@ -55,7 +61,7 @@ __global__ void __launch_bounds__(1024)
     }
   };
   const int64_t first_unkept = threadIdx.x + kKeptPacks * blockDim.x;
-  if (kIsEager && blockIdx.x < kEarlyBlocks) {
+  if constexpr (kLoads == Loads::kEarly) {
     for_each_kept([&](int, int pack) {
       PrefetchLine(input.Address(pack));
       if (kAdds) PrefetchLine(residual.Address(pack));
@@ -127,13 +133,15 @@ void NormalizeRows(const Context& context, const Tensor& input,
         eps};
     const LaunchShape shape =
         TeamsFor(task.rows.count, CeilDiv(task.packs, kKeptPacks));
-    // With a residual, memory hides what the eager loads cost in occupancy.
-    if (kSize > 1 &&
-        (kAdds || shape.blocks <= 2 * MultiprocessorCount(context))) {
-      return Launch<RmsKernel<kAdds, (kSize > 1), T, Weight, kSize>>(
-          context, shape, task);
+    if constexpr (kSize > 1) {
+      if (shape.blocks <= 2 * MultiprocessorCount(context)) {
+        return Launch<RmsKernel<kAdds, Loads::kEarly, T, Weight, kSize>>(
+            context, shape, task);
+      }
     }
-    Launch<RmsKernel<kAdds, false, T, Weight, kSize>>(context, shape, task);
+    // With a residual, memory hides what the eager loads cost in occupancy.
+    constexpr Loads kLoads = kAdds && kSize > 1 ? Loads::kEager : Loads::kLazy;
+    Launch<RmsKernel<kAdds, kLoads, T, Weight, kSize>>(context, shape, task);
   });
   NoteWrites(context, {&out, kAdds ? &residual : nullptr});
 }
