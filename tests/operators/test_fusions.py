@@ -27,7 +27,7 @@ def rms_norm(x, weight):
 def test_fused_linear(op, data, rows, dtype):
     with Arena(data, op.device) as arena:
         n, k, gated = (
-            arena.choice(8, 1, 37, 1100, 2100),
+            arena.choice(8, 1, 37, 1100, 2100, 6500),
             arena.choice(64, 8, 50, 1032),
             arena.flag(),
         )

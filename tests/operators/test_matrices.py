@@ -109,6 +109,8 @@ def test_linear(op, data, rows, n, k, dtype):
         (301, 272, 1034),
         (16, 4099, 2056),
         (3, 2001, 8200),
+        (6, 13001, 1032),
+        (13, 13001, 1032),
     ],
 )
 def test_linear_across_blocks_and_threads(op, m, n, k):

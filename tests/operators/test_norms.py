@@ -62,6 +62,15 @@ def test_rms_norm_squares_do_not_overflow(op):
     assert op(x, torch.ones_like(x[0]), 1e-6).tolist() == [[1] * 4096, [-1] * 4096, [0] * 4096]
 
 
+@each_target("fused_add_rms_norm", slots=[0])
+def test_fused_add_rms_norm_of_more_than_a_cache_holds(op):
+    rows = torch.randn(2, 3, 4096, generator=torch.Generator().manual_seed(0)).to(op.device)
+    x, residual = rows.repeat(1, 700, 1)
+    op(x, residual, None, 1e-6)
+    op(*rows, None, 1e-6)
+    assert torch.equal(torch.stack([x, residual]), rows.repeat(1, 700, 1))
+
+
 @each_target("softmax")
 @given(st.data(), shapes(0) | row_shapes, st.sampled_from([*FLOATS, torch.float64]))
 def test_softmax(op, data, shape, dtype):

@@ -20,8 +20,14 @@ struct Row {
   __device__ Pack<T, kSize> Load(int64_t pack) const {
     return LoadPack<kSize>(Address(pack));
   }
+  template <bool kStreams = false>
   __device__ void Store(int64_t pack, const Pack<T, kSize>& value) const {
-    StorePack(value, Address(pack));
+    if constexpr (kStreams) {
+      StoreStreaming(BitCast<uint4>(value),
+                     reinterpret_cast<uint4*>(Address(pack)));
+    } else {
+      StorePack(value, Address(pack));
+    }
   }
 
   __device__ T* Address(int64_t pack) const {

@@ -30,17 +30,24 @@ struct RmsRows {
   float eps;
 };
 
-enum class Loads {
+enum class Access {
   kLazy,
-  kEager,  // Spends registers to have all of a row's loads in flight at once.
-  kEarly,  // Also prefetches them while the kernel before still runs.
+  // Spends registers to have all of a row's loads in flight at once, and
+  // prefetches them while the kernel before still runs.
+  kEager,
+  // The same loads with no prefetch, and stores that leave the cache first.
+  kStreamed,
 };
 
+// More than the L2 cache keeps until the next kernel.
+inline constexpr int64_t kStreamedBytes = 32 << 20;
+
 // With `kAdds`, the residual first takes in the input, and is what is normed.
-template <bool kAdds, Loads kLoads, typename T, typename Weight, int kSize>
+template <bool kAdds, Access kAccess, typename T, typename Weight, int kSize>
 __global__ void __launch_bounds__(1024)
     RmsKernel(const RmsRows<T, Weight, kSize> task) {
-  constexpr bool kIsEager = kLoads != Loads::kLazy;
+  constexpr bool kIsEager = kAccess != Access::kLazy;
+  constexpr bool kStreams = kAccess == Access::kStreamed;
   using Values = Pack<T, kSize>;
   using Weights = Pack<Weight, kSize>;
   // Teams past the last row stay for the reduction, with nothing to do.
@@ -61,7 +68,7 @@ __global__ void __launch_bounds__(1024)
     }
   };
   const int64_t first_unkept = threadIdx.x + kKeptPacks * blockDim.x;
-  if constexpr (kLoads == Loads::kEarly) {
+  if constexpr (kAccess == Access::kEager) {
     for_each_kept([&](int, int pack) {
       PrefetchLine(input.Address(pack));
       if (kAdds) PrefetchLine(residual.Address(pack));
@@ -83,7 +90,7 @@ __global__ void __launch_bounds__(1024)
     if constexpr (kAdds) x = Combine(x, addend, Plus());
 #pragma unroll
     for (int i = 0; i < kSize; ++i) squares += x[i] * x[i];
-    if constexpr (kAdds) residual.Store(pack, x);
+    if constexpr (kAdds) residual.template Store<kStreams>(pack, x);
     return x;
   };
   for_each_kept([&](int slot, int pack) {
@@ -99,7 +106,7 @@ __global__ void __launch_bounds__(1024)
 #pragma unroll
     for (int i = 0; i < kSize; ++i)
       x.Set(i, x[i] * scale * (weighs ? weights[i] : 1));
-    out.Store(pack, x);
+    out.template Store<kStreams>(pack, x);
   };
   for_each_kept([&](int slot, int pack) {
     finish(pack, kept[slot],
@@ -133,15 +140,21 @@ void NormalizeRows(const Context& context, const Tensor& input,
         eps};
     const LaunchShape shape =
         TeamsFor(task.rows.count, CeilDiv(task.packs, kKeptPacks));
-    if constexpr (kSize > 1) {
-      if (shape.blocks <= 2 * MultiprocessorCount(context)) {
-        return Launch<RmsKernel<kAdds, Loads::kEarly, T, Weight, kSize>>(
+    if constexpr (kSize > 1 && kAdds) {
+      if (Numel(out) * int64_t{sizeof(T)} >= kStreamedBytes) {
+        return Launch<RmsKernel<kAdds, Access::kStreamed, T, Weight, kSize>>(
             context, shape, task);
       }
     }
-    // With a residual, memory hides what the eager loads cost in occupancy.
-    constexpr Loads kLoads = kAdds && kSize > 1 ? Loads::kEager : Loads::kLazy;
-    Launch<RmsKernel<kAdds, kLoads, T, Weight, kSize>>(context, shape, task);
+    if constexpr (kSize > 1) {
+      // With a residual, memory hides what the eager loads cost in occupancy.
+      if (kAdds || shape.blocks <= 2 * MultiprocessorCount(context)) {
+        return Launch<RmsKernel<kAdds, Access::kEager, T, Weight, kSize>>(
+            context, shape, task);
+      }
+    }
+    Launch<RmsKernel<kAdds, Access::kLazy, T, Weight, kSize>>(context, shape,
+                                                              task);
   });
   NoteWrites(context, {&out, kAdds ? &residual : nullptr});
 }
