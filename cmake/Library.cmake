@@ -27,6 +27,7 @@ add_library(infiniops SHARED
   src/native/runtime.cc
   "${INFINI_OPS_GENERATED}/src/dispatch_table.cc"
   "${INFINI_OPS_GENERATED}/src/providers.cc"
+  "${INFINI_OPS_GENERATED}/src/steps.cc"
   ${INFINI_OPS_SELECTED_SOURCES})
 add_library(InfiniOps::infiniops ALIAS infiniops)
 
@@ -45,8 +46,14 @@ endif()
 
 foreach(platform IN LISTS INFINI_OPS_PLATFORMS)
   string(TOUPPER "${platform}" platform)
-  list(APPEND build_definitions "INFINI_OPS_WITH_${platform}")
+  target_compile_definitions(infiniops PRIVATE "INFINI_OPS_WITH_${platform}")
 endforeach()
-set_source_files_properties(src/core/build.cc src/native/runtime.cc src/core/device.cc
-  PROPERTIES COMPILE_DEFINITIONS
-  "${build_definitions};INFINI_OPS_VERSION=\"${PROJECT_VERSION}\"")
+set_source_files_properties(src/core/build.cc PROPERTIES
+  COMPILE_DEFINITIONS "INFINI_OPS_VERSION=\"${PROJECT_VERSION}\"")
+
+# The kernels that all devices share are plain C++ where there is no GPU.
+if(NOT WITH_NVIDIA)
+  set(shared_kernels ${INFINI_OPS_SELECTED_SOURCES})
+  list(FILTER shared_kernels INCLUDE REGEX "/src/native/shared/.*\\.cu$")
+  set_source_files_properties(${shared_kernels} PROPERTIES LANGUAGE CXX)
+endif()

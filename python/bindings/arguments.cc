@@ -56,6 +56,16 @@ double ReadFloat(PyObject* object) {
   return value;
 }
 
+uint64_t ReadUnsigned(PyObject* object) {
+  const nb::object number = nb::steal(PyNumber_Index(object));
+  if (!number) throw nb::python_error();
+  const uint64_t value = PyLong_AsUnsignedLongLong(number.ptr());
+  if (PyErr_Occurred() == nullptr) return value;
+  PyErr_Clear();
+  throw Error(Error::Code::kInvalidValue,
+              std::string(nb::str(number).c_str()) + " does not fit uint64");
+}
+
 template <typename List, typename ReadItem>
 List ReadList(PyObject* object, ReadItem read) {
   List list;
@@ -85,6 +95,9 @@ void ReadAs(Kind kind, PyObject* object, TensorReader& tensors, Value& value) {
       break;
     case Kind::kInt:
       value.integer = ReadInteger(object);
+      break;
+    case Kind::kUnsigned:
+      value.integer = static_cast<int64_t>(ReadUnsigned(object));
       break;
     case Kind::kFloat:
       value.real = ReadFloat(object);
@@ -135,6 +148,7 @@ bool Accepts(Kind kind, PyObject* object, Strictness strictness) {
     case Kind::kBool:
       return IsBool(object, strictness);
     case Kind::kInt:
+    case Kind::kUnsigned:
       return IsInteger(object, strictness);
     case Kind::kFloat:
       return IsFloat(object, strictness);
@@ -169,6 +183,7 @@ const char* Describe(Kind kind) {
     case Kind::kBool:
       return "a bool";
     case Kind::kInt:
+    case Kind::kUnsigned:
       return "an int";
     case Kind::kFloat:
       return "a float";

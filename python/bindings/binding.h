@@ -15,6 +15,7 @@ enum class Kind : std::uint8_t {
   kTensor,
   kBool,
   kInt,
+  kUnsigned,
   kFloat,
   kDataType,
   kString,

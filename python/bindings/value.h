@@ -41,6 +41,9 @@ struct Value {
   bool Get(bool* /*tag*/) const { return integer != 0; }
   int Get(int* /*tag*/) const { return static_cast<int>(integer); }
   int64_t Get(int64_t* /*tag*/) const { return integer; }
+  uint64_t Get(uint64_t* /*tag*/) const {
+    return static_cast<uint64_t>(integer);
+  }
   float Get(float* /*tag*/) const { return static_cast<float>(real); }
   double Get(double* /*tag*/) const { return real; }
   DataType Get(DataType* /*tag*/) const {

@@ -4,4 +4,5 @@ signature: >-
 doc: |
   Stores token t of `key` and `value` [T, H, D] at slot_mapping[t] of the caches
   [blocks, block size, H, D], where slots count through the blocks. Negative slots are skipped.
-  `kv_cache_dtype` must be "auto", which ignores the float32 scales.
+  A `kv_cache_dtype` of "auto" copies. "fp8" or "fp8_e4m3", and "fp8_e5m2", divide by the float32
+  scales, of 1 or H elements, and saturate; those caches have that float8 dtype, or uint8.

@@ -42,6 +42,10 @@ template <typename T>
 inline constexpr auto kDataTypeOf =
     static_cast<DataType>(IndexOf<T>(AllTypes{}));
 
+// `T`, once for each member of a pack.
+template <typename T, typename Member>
+using Repeated = typename std::conditional<true, T, Member>::type;
+
 // The type that arithmetic on `T` is done in.
 template <typename T>
 using ComputeType = std::conditional_t<std::is_class_v<T>, float, T>;
@@ -88,6 +92,15 @@ INFINI_OPS_HOST_DEVICE To LoadAs(TypeList<Types...> /*list*/, const void* data,
   return value;
 }
 
+template <typename From, typename... Types>
+INFINI_OPS_HOST_DEVICE void StoreAs(TypeList<Types...> /*list*/, From value,
+                                    void* data, DataType dtype,
+                                    int64_t offset) {
+  (void)((dtype == kDataTypeOf<Types> &&
+          (static_cast<Types*>(data)[offset] = Convert<Types>(value), true)) ||
+         ...);
+}
+
 }  // namespace detail
 
 // A vector whose dtype, one of `List`, is looked at for each element: for
@@ -119,7 +132,11 @@ struct AnyVector {
     return detail::LoadAs<T>(List{}, data, dtype, offset);
   }
 
-  const void* data = nullptr;
+  INFINI_OPS_HOST_DEVICE void StoreAtOffset(T value, int64_t offset) const {
+    detail::StoreAs(List{}, value, data, dtype, offset);
+  }
+
+  void* data = nullptr;
   int64_t stride = 0;
   DataType dtype = DataType::kInt8;
 };

@@ -18,6 +18,11 @@ bool Overlap(const Tensor& a, const Tensor& b);
 // Whether each element of `a` lies exactly on its counterpart in `b`.
 bool SameElements(const Tensor& a, const Tensor& b);
 
+// Whether writing `out` element by element could change what is yet to be read.
+inline bool OverlapsAskew(const Tensor& input, const Tensor& out) {
+  return !SameElements(input, out) && Overlap(input, out);
+}
+
 }  // namespace infini::ops
 
 #endif  // INFINI_OPS_CORE_OVERLAP_H_

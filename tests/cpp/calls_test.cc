@@ -84,6 +84,48 @@ void BadCallsThrowAndWriteNothing() {
   Expect(out == Floats{7, 7, 7});
 }
 
+// A caller's own tensor type.
+class Owning {
+ public:
+  static Owning Empty(const std::vector<size_t>& shape, DataType dtype,
+                      Device device) {
+    return Owning(Tensor(nullptr, shape, dtype, device));
+  }
+
+  const float* data() const { return values.data(); }
+  Span<size_t> shape() const { return layout_.shape(); }
+  Span<ptrdiff_t> strides() const { return layout_.strides(); }
+  DataType dtype() const { return layout_.dtype(); }
+  Device device() const { return layout_.device(); }
+
+  Floats values;
+
+ private:
+  explicit Owning(const Tensor& layout)
+      : values(layout.numel()), layout_(layout) {}
+
+  Tensor layout_;
+};
+
+void CallsWithoutAnOutputReturnOne() {
+  Owning x = Owning::Empty({2, 2}, DataType::kFloat32, Device());
+  x.values = {1, 2, 3, 4};
+  Expect(Add::Call(x, x).values == Floats{2, 4, 6, 8});
+  Expect(Add::Call(Handle(), Config(), x, x, 2.0).values ==
+         Floats{3, 6, 9, 12});
+  Expect(Gemm::Call(x, x).values == Floats{7, 10, 15, 22});
+  Expect(SiluAndMul::MakeReturnValue(x).values == Floats{0, 0});
+  const Tensor first_row(x.values.data(), {1, 2});
+  Expect(ScaledDotProductAttention::Call(x, first_row, first_row).values ==
+         Floats{1, 2, 1, 2});
+  Owning ids = Owning::Empty({3}, DataType::kInt32, Device());
+  Expect(Embedding::Call(ids, x).values == Floats{1, 2, 1, 2, 1, 2});
+
+  const Owning out = Add::MakeReturnValue(x, x);
+  Add::Call(x, x, out);
+  Expect(out.values == Floats{2, 4, 6, 8});
+}
+
 void SlotsAreListed() {
   Expect(RmsNorm::active_implementation_indices(Device::Type::kCpu).at(0) == 0);
   Expect(RmsNorm::active_implementation_indices(Device::Type::kMars).empty());
@@ -98,6 +140,7 @@ int main() {
   infini::ops::ListsMayBeVectors();
   infini::ops::PreparedOperatorsRunLater();
   infini::ops::BadCallsThrowAndWriteNothing();
+  infini::ops::CallsWithoutAnOutputReturnOne();
   infini::ops::SlotsAreListed();
   return testing::failures;
 }

@@ -21,8 +21,7 @@ class Array {
   Array(const Tensor::Shape& shape, DataType dtype)
       : storage_(Tensor(nullptr, shape).numel()),
         view_(storage_.data(), shape, dtype) {
-    static std::mt19937
-        generator;  // NOLINT(cert-msc51-cpp): seeded on purpose.
+    static std::mt19937 generator;
     std::normal_distribution<float> normal;
     std::vector<float> values(storage_.size());
     for (float& value : values) value = normal(generator);

@@ -46,6 +46,13 @@ bool TanhHolds(float x) {
   return IsWithin(6e-7, Tanh(Splat(x))[0], std::tanh(double{x}));
 }
 
+bool NormalDistributionHolds(float x) {
+  const float actual = NormalDistribution(Splat(x))[0];
+  return std::isnan(x)
+             ? std::isnan(actual)
+             : std::abs(actual - std::erfc(-x * M_SQRT1_2) / 2) <= 3e-7;
+}
+
 // The scalar conversions are held to torch's by the operators' tests.
 template <typename T>
 bool RoundsLikeScalarCode(float x) {
@@ -66,6 +73,7 @@ bool RoundsLikeScalarCode(float x) {
   Expect(HoldsEverywhere(ExpHolds));
   Expect(Exp(Splat(-kInfinity))[0] == 0 && Exp(Vec{})[0] == 1);
   Expect(HoldsEverywhere(TanhHolds));
+  Expect(HoldsEverywhere(NormalDistributionHolds));
   Expect(HoldsEverywhere(RoundsLikeScalarCode<Float16>));
   Expect(HoldsEverywhere(RoundsLikeScalarCode<BFloat16>));
 }

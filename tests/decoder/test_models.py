@@ -10,7 +10,7 @@ from infini import ops
 from infiniops.bench.models import QWEN3_0_6B
 from infiniops.cli import DEFAULT_MODEL
 from infiniops.decoder import Checkpoint, Config, Model, Sampler, Tokenizer, generate, memory_on
-from support.calls import NAMES
+from support.calls import SERVING
 from support.models import TINY, decoder_logits, random_model, random_sequences, reference_logits
 from support.targets import each_target, needs_aten
 
@@ -56,7 +56,7 @@ def test_logits_of_ragged_batches(model_type, options, device, tmp_path):
 def test_the_decoder_runs_on_aten_alone(device, tmp_path, monkeypatch):
     reference = random_model("qwen3", **TINY, head_dim=32)
     reference.save_pretrained(tmp_path)
-    for name in NAMES:
+    for name in SERVING:
         monkeypatch.setattr(
             ops, name, functools.partial(getattr(ops, name), implementation_index=8)
         )

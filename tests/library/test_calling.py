@@ -15,7 +15,7 @@ from support.processes import run_python
 RETURNING = [
     name
     for name, call in sample_calls("cpu").items()
-    if {"out", "y"} & set(call) and name != "cast"
+    if {"out", "y"} & set(call) and name not in ("cast", "add_rms_norm")
 ]
 
 

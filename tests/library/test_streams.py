@@ -6,7 +6,7 @@ import pytest
 import torch
 
 from infini import ops
-from support.calls import NAMES, cloned, same_tensors, sample_calls, tensors_of
+from support.calls import NAMES, SERVING, cloned, same_tensors, sample_calls, tensors_of
 from support.targets import needs_aten, needs_gpu
 
 pytestmark = needs_gpu
@@ -102,7 +102,7 @@ def test_a_device_that_is_not_current(name):
 
 
 @needs_aten
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", SERVING)
 @pytest.mark.parametrize("is_null", [False, True])
 def test_an_aten_slot_runs_on_the_given_stream_and_not_on_torch_s(name, is_null):
     function = functools.partial(getattr(ops, name), implementation_index=8)

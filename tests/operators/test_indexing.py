@@ -64,3 +64,20 @@ def test_gpu_leaves_the_row_of_a_stray_index(op, stray):
     out = torch.full([2, 8], 7.0, device="cuda")
     op(torch.tensor([stray, 1], device="cuda"), torch.ones(4, 8, device="cuda"), out)
     assert out.tolist() == [[7] * 8, [1] * 8]
+
+
+@each_target("cat")
+@given(st.data(), shapes(), st.sampled_from([torch.bfloat16, torch.float64, torch.uint8]))
+def test_cat(op, data, shape, dtype):
+    with Arena(data, op.device) as arena:
+        dim = arena.integer(-len(shape), len(shape) - 1)
+        tensors = []
+        for _ in range(arena.integer(1, 4)):
+            sizes = list(shape)
+            sizes[dim] = arena.choice(1, 0, 3, 8)
+            tensors.append(arena.random(sizes, dtype))
+        if arena.flag():
+            tensors.insert(0, torch.empty(0, dtype=dtype, device=op.device))
+        expected = torch.cat(tensors, dim)
+        op(tensors, dim, out := arena.output(expected.shape, dtype))
+        assert_identical(out, expected)

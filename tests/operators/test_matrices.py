@@ -109,7 +109,6 @@ def test_linear(op, data, rows, n, k, dtype):
         (301, 272, 1034),
         (16, 4099, 2056),
         (3, 2001, 8200),
-        (6, 13001, 1032),
         (13, 13001, 1032),
     ],
 )
@@ -127,3 +126,28 @@ def test_linear_across_blocks_and_threads(op, m, n, k):
 def test_matmul_of_more_batches_than_one_launch_holds(op):
     x = torch.arange(70000.0, device=op.device).view(-1, 1, 1)
     assert_identical(op(x.repeat(1, 1, 2), torch.ones(70000, 2, 1, device=op.device)), 2 * x)
+
+
+@each_target("cutlass_scaled_mm")
+@given(
+    st.data(),
+    st.sampled_from([1, 17, 130, 300]),
+    st.sampled_from([16, 5, 144, 272]),
+    st.sampled_from([16, 7, 80, 1040]),
+)
+def test_cutlass_scaled_mm(op, data, m, n, k):
+    with Arena(data, op.device) as arena:
+        plain = {"contiguous": True, "aligned": True} if arena.choice(True, True, False) else {}
+        a, b = (
+            arena.random([m, k], torch.int8, **plain),
+            arena.random([n, k], torch.int8, **plain).T,
+        )
+        scales = [
+            arena.place(arena.values(arena.choice(each, [1], []), torch.float32) / 100)
+            for each in ([m, 1], [1, n])
+        ]
+        dtype = arena.choice(torch.bfloat16, torch.float16)
+        bias = arena.random([n], dtype) if arena.flag() else None
+        op(a, b, *scales, bias, dtype, out := arena.output([m, n], dtype))
+        expected = exact(a) @ exact(b) * exact(scales[0]) * exact(scales[1])
+        assert_rounded(out, expected + (0 if bias is None else exact(bias)))

@@ -5,6 +5,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+from infini import ops
 from support.accuracy import assert_identical, assert_rounded, exact
 from support.arena import Arena, shapes
 from support.targets import FLOATS, each_target
@@ -100,3 +101,31 @@ def test_softmax_of_a_long_row(op, width):
     torch.testing.assert_close(
         exact(op(x.to(op.device), 0)), exact(x).softmax(0), rtol=5e-6, atol=0
     )
+
+
+@pytest.mark.parametrize("suffix", ["", "_infinilm"])
+@given(st.data(), shapes(2), floats)
+def test_causal_and_scaled_softmax(device, suffix, data, shape, dtype):
+    with Arena(data, device) as arena:
+        shape = (*shape[:-2], min(shape[-2:]), shape[-1])
+        x = arena.random(shape, dtype)
+        hidden = torch.ones(shape[-2:], dtype=torch.bool).triu(shape[-1] - shape[-2] + 1)
+        getattr(ops, f"causal_softmax{suffix}")(x, out := arena.output(shape, dtype))
+        assert_rounded(out, exact(x).masked_fill(hidden, -math.inf).softmax(-1))
+        scale = arena.choice(0.3, -2.0, 0.0)
+        getattr(ops, f"scaled_softmax{suffix}")(x, scale, out := arena.output(shape, dtype))
+        assert_rounded(out, (exact(x) * scale).softmax(-1))
+        assert_rounded(ops.softmax_infinilm(x, 0), exact(x).softmax(0))
+
+
+@each_target("add_rms_norm")
+@given(st.data(), row_shapes, floats, floats, st.sampled_from([(), (None,), (0.5,)]))
+def test_add_rms_norm(op, data, shape, dtype, weight_dtype, eps):
+    with Arena(data, op.device) as arena:
+        in_place = arena.flag()
+        x, residual = (arena.random(shape, dtype, written=in_place) for _ in range(2))
+        weight, total = arena.random(shape[-1:], weight_dtype), x + residual
+        outputs = [x, residual] if in_place else [arena.output(shape, dtype) for _ in range(2)]
+        op(x, residual, weight, *eps, *outputs)
+        assert_identical(outputs[1], total)
+        assert_rounded(outputs[0], rms_norm(total, weight, 0.5 if eps == (0.5,) else 1e-6))

@@ -1,8 +1,9 @@
-"""One small, valid call of every hand-written operator, as keyword arguments."""
+"""One small, valid call of the hand-written operators, as keyword arguments."""
 
 import torch
 
 from support.attention import Scoring, int32, offsets
+from support.more_calls import more_calls
 
 
 def sample_calls(device, tokens=4):
@@ -98,10 +99,12 @@ def sample_calls(device, tokens=4):
             seed=1,
             out=ids(torch.int32),
         ),
-    }
+    } | more_calls(x, ids, t)
 
 
 NAMES = list(sample_calls("cpu"))
+# Those that slot 8 must serve on any device.
+SERVING = NAMES[: NAMES.index("relu")]
 
 
 def tensors_of(call):

@@ -20,7 +20,21 @@ needs_gpu = pytest.mark.skipif(
 )
 needs_aten = pytest.mark.skipif(not hasattr(ops, "abs"), reason="needs a build with WITH_TORCH")
 # In torch's slots these are ATen's own functions, so tests/aten holds them to torch's results.
-ATEN_FUNCTIONS = ("add", "argmax", "index_select", "linear", "matmul", "mul", "softmax")
+ATEN_FUNCTIONS = (
+    "cat",
+    "fill",
+    "gelu",
+    "relu",
+    "sigmoid",
+    "silu",
+    "add",
+    "argmax",
+    "index_select",
+    "linear",
+    "matmul",
+    "mul",
+    "softmax",
+)
 DEVICES = ["cpu", pytest.param("cuda", marks=needs_gpu)]
 
 

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from .build import Options, configure
-from .emit import bindings, cmake, headers, providers, stub, table
+from .emit import bindings, cmake, headers, providers, steps, stub, table
 from .emit.plugins import Plugins
 from .errors import ConfigurationError
 
@@ -43,7 +43,8 @@ def _generate(arguments: argparse.Namespace) -> None:
     plugins = Plugins(build)
     files = {
         **headers.emit(build),
-        **table.emit(build.selection, arguments.platforms, arguments.isas, plugins),
+        **table.emit(build, arguments.platforms, arguments.isas, plugins),
+        **steps.emit(build, arguments.platforms, arguments.isas),
         **plugins.emit(),
         **providers.emit(build),
         **bindings.emit(build.selection),

@@ -65,17 +65,19 @@ def configure(options: Options) -> Build:
     if options.linked:
         _link_providers(build, options, folders, request.linked_operators or ())
     _fit_to_torch(build)
-    called = {
-        (name, each.platform, 0)
-        for each in build.selection.implementations()
-        for name in each.calls
-    }
     build.helpers = [
         (operators[each.operator], each)
-        for each in implementations
-        if (each.operator, each.platform, each.slot) in called
+        for each in _called_by(build.selection.implementations(), implementations)
     ]
     return build
+
+
+def _called_by(
+    callers: Sequence[Implementation], known: Sequence[Implementation]
+) -> list[Implementation]:
+    called = {(name, each.platform, 0) for each in callers for name in each.calls}
+    found = [each for each in known if (each.operator, each.platform, each.slot) in called]
+    return list(dict.fromkeys([*found, *_called_by(found, known)])) if found else []
 
 
 def _link_providers(

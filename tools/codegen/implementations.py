@@ -1,14 +1,14 @@
 """Implementations, as the `impl.yaml` files under `src` and the ATen catalog declare them."""
 
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
 from . import yaml_files
 from .aten import AtenCall, Catalog
 from .errors import ConfigurationError, quoted, suggestion
-from .schema import Form
+from .schema import Form, Operator
 
 SLOT_COUNT = 32
 PLATFORMS = ("cpu", "nvidia", "metax")
@@ -59,7 +59,7 @@ class Implementation:
 
 
 def load_implementations(
-    root: Path, operators: Collection[str], catalog: Catalog
+    root: Path, operators: Mapping[str, Operator], catalog: Catalog
 ) -> list[Implementation]:
     found = [
         Implementation(name, platform, slot, backend="torch", aten_calls=calls)
@@ -79,6 +79,14 @@ def load_implementations(
         is_torch = path.is_relative_to(root / "src" / "torch")
         for entry in manifest["implementations"]:
             found += _read_entry(entry, path, manifest, operators, is_torch)
+    for operator in operators.values():
+        if adapter := operator.forms[0].adapter:
+            target = adapter.target.name
+            found += [
+                replace(each, operator=operator.name, calls=(target,))
+                for each in found
+                if (each.operator, each.slot) == (target, 0)
+            ]
     return found
 
 

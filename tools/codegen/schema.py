@@ -1,14 +1,25 @@
 """Operators, as `schema/<family>/<operator>.yaml` declares them."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+import functools
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from . import signature, yaml_files
 from .errors import ConfigurationError
 from .signature import Signature
 
 _NAMESPACES = ("internal", "special", "linalg", "fft")
+_FORM_KEYS = (
+    "shorthands",
+    "aliasing",
+    "infers_outputs",
+    "host_tensors",
+    "written_only_with",
+    "adapts",
+    "with",
+)
 
 
 @dataclass(frozen=True)
@@ -31,6 +42,17 @@ class Form:
     infers_outputs: bool = False
     host_tensors: tuple[str, ...] = ()
     written_only_with: Mapping[str, str] = field(default_factory=dict)
+    adapter: "Adapter | None" = None
+
+
+@dataclass(frozen=True)
+class Adapter:
+    """Makes a form another name for a form of `target`, whose rules and slot 0 serve it."""
+
+    target: "Operator"
+    form: Form
+    # C++ for the target's parameters. Without it, the operator's rules define `Adapt`.
+    arguments: Mapping[str, str] | None
 
 
 @dataclass(frozen=True)
@@ -73,31 +95,55 @@ def pascal_case(name: str) -> str:
 
 
 def load_operators(root: Path) -> dict[str, Operator]:
-    paths = sorted(root.glob("schema/*/*.yaml"), key=lambda path: path.stem)
-    return {path.stem: _load_operator(root, path) for path in paths}
+    paths = {path.stem: path for path in root.glob("schema/*/*.yaml")}
+
+    @functools.cache
+    def load(name: str) -> Operator:
+        path = paths[name]
+        entry = yaml_files.fields(
+            yaml_files.load(path), path, ("signature", "doc"), (*_FORM_KEYS, "more_forms")
+        )
+        rules = _rule_sources(root, path)
+        has_own_rules = any(each.stem == name for each in rules)
+        try:
+            more = [
+                entry | yaml_files.fields(each, "more_forms", ("signature",), _FORM_KEYS)
+                for each in entry.get("more_forms", [])
+            ]
+            forms = tuple(
+                replace(_form(each, number), adapter=_adapter(each, load, has_own_rules))
+                for number, each in enumerate([entry, *more], 1)
+            )
+        except ConfigurationError as error:
+            raise ConfigurationError(f"{path}: {error}") from None
+        return Operator(name, entry["doc"].strip(), forms, rules)
+
+    return {name: load(name) for name in sorted(paths)}
 
 
-def _load_operator(root: Path, path: Path) -> Operator:
-    entry = yaml_files.fields(
-        yaml_files.load(path),
-        path,
-        required=("signature", "doc"),
-        optional=("shorthands", "aliasing", "infers_outputs", "host_tensors", "written_only_with"),
-    )
-    try:
-        full = signature.parse(entry["signature"])
-        shorthands = [_shorthand(full, item) for item in entry.get("shorthands", [])]
-    except ConfigurationError as error:
-        raise ConfigurationError(f"{path}: {error}") from None
-    form = Form(
+def _form(entry: Mapping[str, Any], number: int) -> Form:
+    full = signature.parse(entry["signature"])
+    shorthands = [_shorthand(full, item) for item in entry.get("shorthands", [])]
+    return Form(
         full,
         (*shorthands, Overload(full)),
+        number,
         aliasing=entry.get("aliasing", "none"),
         infers_outputs=entry.get("infers_outputs", bool(full.outputs)),
         host_tensors=tuple(entry.get("host_tensors", ())),
         written_only_with=entry.get("written_only_with", {}),
     )
-    return Operator(path.stem, entry["doc"].strip(), (form,), _rule_sources(root, path))
+
+
+def _adapter(
+    entry: Mapping[str, Any], load: Callable[[str], Operator], has_own_rules: bool
+) -> Adapter | None:
+    if "adapts" not in entry:
+        return None
+    name, _, number = entry["adapts"].partition(".")
+    target = load(name)
+    arguments = None if has_own_rules else entry.get("with", {})
+    return Adapter(target, target.forms[int(number or 1) - 1], arguments)
 
 
 def _shorthand(full: Signature, item: object) -> Overload:

@@ -30,6 +30,7 @@ KINDS = {
     "bool": _number("bool", "bool", "kBool"),
     "int": _number("int64_t", "int", "kInt"),
     "int32": _number("int", "int", "kInt"),
+    "uint64": _number("uint64_t", "int", "kUnsigned"),
     "float": _number("double", "float", "kFloat"),
     "float32": _number("float", "float", "kFloat"),
     "ScalarType": _number("DataType", "DataType", "kDataType"),

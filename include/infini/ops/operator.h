@@ -38,6 +38,25 @@ struct CallOptions {
 // optional output that the arguments do not ask for is unset.
 using Outputs = std::vector<std::optional<Tensor>>;
 
+namespace detail {
+
+// `Owner` if it is a caller's tensor type that can allocate.
+template <typename Owner>
+using IfAllocates = decltype(Owner(
+    Owner::Empty(Tensor::Shape(), std::declval<const Owner&>().dtype(),
+                 std::declval<const Owner&>().device())));
+
+template <typename Owner>
+Owner Allocate(const Owner& beside, const Outputs& outputs) {
+  const Tensor& spec = *outputs.front();
+  return Owner::Empty(
+      Tensor::Shape(spec.shape()),
+      static_cast<std::decay_t<decltype(beside.dtype())>>(spec.dtype()),
+      beside.device());
+}
+
+}  // namespace detail
+
 // The base of operator `Op`. Its specializations for a device and a slot are
 // users' own implementations.
 template <typename Op, Device::Type kDevice = Device::Type::kCount,

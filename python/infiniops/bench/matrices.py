@@ -52,3 +52,15 @@ def linear(m: int, n: int, k: int, *, warm: bool = False) -> Case:
     if m >= _FEWEST_COMPUTE_BOUND_ROWS:
         return Case(name, prepare, "compute", 2 * m * n * k)
     return Case(name, prepare, "read", 2 * n * k, footprint=2 * n * k)
+
+
+def scaled_int8(m: int, n: int, k: int) -> Case:
+    def prepare() -> Contenders:
+        a, weight = (random(rows, k).to(torch.int8) for rows in (m, n))
+        scale, out = torch.ones(1), random(m, n)
+        return {
+            OURS: lambda: ops.cutlass_scaled_mm(a, weight.T, scale, scale, None, out.dtype, out),
+            "torch": lambda: torch.mul(torch._int_mm(a, weight.T), scale, out=out),
+        }
+
+    return Case(f"cutlass_scaled_mm {m}x{n}x{k}", prepare)

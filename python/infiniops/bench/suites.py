@@ -2,7 +2,7 @@
 
 import torch
 
-from infiniops.bench import attention, matrices, models, rowwise, sampling
+from infiniops.bench import attention, matrices, models, moe, rowwise, sampling
 from infiniops.bench.case import Case
 
 _VOCABULARY = 151936
@@ -26,6 +26,9 @@ def gpu_cases() -> list[Case]:
         *(sampling.sampling(1, _VOCABULARY, k, spread=4) for k in (1000, 0)),
         *(sampling.argmax(rows, _VOCABULARY) for rows in (1, 64)),
         *(matrices.linear(m, n, k) for m in (1, 16) for n, k in [*weights, (_VOCABULARY, 1024)]),
+        matrices.scaled_int8(4096, 4096, 4096),
+        *moe.cases(1),
+        *moe.cases(4096),
         *(attention.prefill(batch, length, heads) for batch, length in prefills),
         *(attention.prefill(8, 2048, each) for each in other_heads),
         attention.paged_prefill(8, 2048, 0, heads),

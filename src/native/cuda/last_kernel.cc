@@ -60,8 +60,8 @@ bool IsSettled(const Context& context, const Tensor& tensor) {
   bool is_settled =
       now.capture == last.place.capture && now.node == last.place.node;
   for (const std::optional<Tensor>& written : last.written) {
-    is_settled = is_settled && !(written && written->numel() > 0 &&
-                                 Overlap(*written, tensor));
+    if (written && written->numel() > 0 && Overlap(*written, tensor))
+      is_settled = false;
   }
   return is_settled;
 }

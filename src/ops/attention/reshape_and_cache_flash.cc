@@ -1,27 +1,26 @@
 #include "infini/ops/operators/reshape_and_cache_flash.h"
 
 #include "ops/attention/cache_rules.h"
+#include "ops/attention/token_store.h"
 
-namespace infini::ops::rules {
+namespace infini::ops {
 
-namespace {
-
-void CheckScale(const char* name, const Tensor& scale, size_t heads) {
-  RequireDtype(name, scale, DataType::kFloat32);
-  Require(scale.numel() == 1 || scale.numel() == heads, "`", name,
-          "` must have 1 or ", heads, " elements, got shape ", scale.shape());
-}
-
-}  // namespace
+namespace rules {
 
 void Check(const ReshapeAndCacheFlashArgs& args) {
-  if (args.kv_cache_dtype != "auto") {
-    FailUnsupported(R"(`kv_cache_dtype` must be "auto", got ")",
-                    args.kv_cache_dtype, "\"");
-  }
-  CheckCacheWrite(args);
-  CheckScale("k_scale", args.k_scale, args.key.size(1));
-  CheckScale("v_scale", args.v_scale, args.key.size(1));
+  CheckCacheWrite(args, Float8Named(args.kv_cache_dtype));
+  CheckCacheScale("k_scale", args.k_scale, args.key.size(1));
+  CheckCacheScale("v_scale", args.v_scale, args.key.size(1));
 }
 
-}  // namespace infini::ops::rules
+}  // namespace rules
+
+TokenStores Lower(const ReshapeAndCacheFlashArgs& args) {
+  const std::optional<DataType> float8 = Float8Named(args.kv_cache_dtype);
+  return {{{args.key, args.slot_mapping, args.k_scale, float8,
+            Unsqueeze(args.key_cache, 3)},
+           {args.value, args.slot_mapping, args.v_scale, float8,
+            Unsqueeze(args.value_cache, 3)}}};
+}
+
+}  // namespace infini::ops

@@ -1,31 +1,43 @@
 #ifndef INFINI_OPS_TORCH_OPS_CACHE_H_
 #define INFINI_OPS_TORCH_OPS_CACHE_H_
 
-#include <limits>
-
-#include "ops/checks.h"
+#include "ops/attention/cache_rules.h"
+#include "ops/attention/token_store.h"
 #include "torch/ops/indexing.h"
 
 namespace infini::ops::aten {
 
-template <typename Args>
-void CheckSlots(const Context& context, const Args& args) {
-  if (!IsOnCpu(context)) return;
-  rules::RequireIndicesWithin(
-      "slot_mapping", args.slot_mapping, std::numeric_limits<int64_t>::min(),
-      Extent(args.key_cache, 0) * Extent(args.key_cache, 1));
+// `cache` begins with its blocks and their places.
+inline void CheckSlots(const Context& context, const Tensor& slots,
+                       const Tensor& cache) {
+  if (IsOnCpu(context))
+    rules::RequireSlotsBelow(slots, Extent(cache, 0) * Extent(cache, 1));
 }
 
-template <typename Args>
-void StoreAtSlots(const Args& args) {
-  const at::Tensor slots = ToTorch(args.slot_mapping);
-  const at::Tensor blocks = slots.div(Extent(args.key_cache, 1), "floor");
-  const at::Tensor tokens = slots.remainder(Extent(args.key_cache, 1));
-  const at::Tensor values = ToTorch(args.value);
-  const at::Tensor value_cache = ToTorch(args.value_cache);
-  StoreWhere(slots.ge(0), blocks, tokens, ToTorch(args.key),
-             ToTorch(args.key_cache));
-  StoreWhere(slots.ge(0), blocks, tokens, values, value_cache);
+inline void StoreAtSlots(const Tensor& slot_mapping, const at::Tensor& tokens,
+                         const at::Tensor& cache) {
+  const at::Tensor slots = ToTorch(slot_mapping);
+  StoreWhere(slots.ge(0), slots.div(cache.size(1), "floor"),
+             slots.remainder(cache.size(1)), tokens, cache);
+}
+
+inline void StoreTokens(const Context& context, const TokenStores& stores) {
+  for (const TokenStore& store : stores) {
+    CheckSlots(context, store.slots, store.cache);
+    at::Tensor tokens = ToTorch(store.tokens);
+    at::Tensor cache = ToTorch(store.cache);
+    if (store.float8) {
+      const float largest = LargestOf(*store.float8);
+      const at::Tensor scaled =
+          Widened(tokens).div(ToTorch(store.scales).reshape({-1, 1}));
+      tokens = scaled.clamp(-largest, largest)
+                   .to(ToTorch(*store.float8))
+                   .view(at::kByte);
+      cache = cache.view(at::kByte);
+    }
+    StoreAtSlots(store.slots, tokens.unflatten(2, cache.sizes().slice(3)),
+                 cache);
+  }
 }
 
 }  // namespace infini::ops::aten

@@ -64,3 +64,11 @@ implementations:
     slot: 8
     symbol: aten::RotaryAndCache
     sources: [rotary_and_cache.cc]
+  - operator: reshape_and_cache
+    slot: 1
+    symbol: aten::ReshapeAndCache
+    sources: [reshape_and_cache.cc]
+  - operator: scaled_dot_product_attention
+    slot: 1
+    symbol: aten::ScaledDotProductAttention
+    sources: [scaled_dot_product_attention.cc]

@@ -6,7 +6,7 @@
 namespace infini::ops::aten {
 
 void RotaryAndCache(const Context& context, const RotaryAndCacheArgs& args) {
-  CheckSlots(context, args);
+  CheckSlots(context, args.slot_mapping, args.key_cache);
   const auto [cosines, sines] =
       AnglesOf(context, args.positions, args.cos_sin_cache);
   for (const auto& [heads, norm] :
@@ -15,7 +15,9 @@ void RotaryAndCache(const Context& context, const RotaryAndCacheArgs& args) {
     if (norm) heads.copy_(Normalized(heads, norm, args.eps));
     Rotate(heads, cosines, sines, !args.is_neox);
   }
-  StoreAtSlots(args);
+  StoreAtSlots(args.slot_mapping, ToTorch(args.key), ToTorch(args.key_cache));
+  StoreAtSlots(args.slot_mapping, ToTorch(args.value),
+               ToTorch(args.value_cache));
 }
 
 }  // namespace infini::ops::aten

@@ -35,7 +35,9 @@ def _args_struct(operator: Operator, form: Form) -> str:
 
 def _class(operator: Operator) -> str:
     name = operator.cpp_class
-    overloads = "\n".join(_overload(operator, *pair) for pair in operator.overloads())
+    overloads = "\n".join(
+        _overload(operator, *pair) + _returning(operator, *pair) for pair in operator.overloads()
+    )
     entries = "".join(_entry_points(operator, form) for form in operator.forms)
     return f"""\
 {textwrap.indent(operator.doc, "// ", lambda _: True)}
@@ -94,5 +96,41 @@ def _overload(operator: Operator, form: Form, overload: Overload) -> str:
   }}
   void operator()(const Handle& handle, {views}) const {{
     Run(PreparedOptions(handle), {args});
+  }}
+"""
+
+
+def _returning(operator: Operator, form: Form, overload: Overload) -> str:
+    """Calls that allocate the one output as the type of the first input."""
+    *inputs, output = overload.signature.parameters
+    # With a tensor more, it must not pass for a call that is given its output.
+    arities = {len(each.signature.parameters) for _, each in operator.overloads()}
+    if (
+        not form.infers_outputs
+        or overload.signature.outputs != (output,)
+        or inputs[0].view_type != "const Tensor&"
+        or (len(inputs) in arities and inputs[-1].holds_tensors)
+    ):
+        return ""
+    first = inputs[0].name
+    declared = ", ".join(
+        filter(None, [f"const Owner& {first}", _declare(tuple(inputs[1:]), owning=False)])
+    )
+    names = ", ".join(each.name for each in inputs)
+    given = {each.name: each.name for each in inputs} | {output.name: first}
+    template = "template <typename Owner>\n  static detail::IfAllocates<Owner>"
+    return f"""\
+  {template} MakeReturnValue({declared}) {{
+    return detail::Allocate({first}, Infer({cpp.args_value(operator, form, overload, given)}));
+  }}
+  {template} Call({declared}) {{
+    Owner result = MakeReturnValue({names});
+    Invoke({{}}, {names}, result);
+    return result;
+  }}
+  {template} Call(const Handle& handle, const Config& config, {declared}) {{
+    Owner result = MakeReturnValue({names});
+    Invoke({{CallOptions::Mode::kCall, config.implementation_index(), &handle}}, {names}, result);
+    return result;
   }}
 """

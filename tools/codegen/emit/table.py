@@ -2,23 +2,28 @@
 
 from collections.abc import Sequence
 
+from ..build import Build
 from ..implementations import Implementation
 from ..schema import Form, Operator, pascal_case
-from ..selection import SelectedOperator, Selection
+from ..selection import SelectedOperator
 from ..signature import Parameter
-from . import cpp, custom
+from . import adapters, cpp, custom, kernels
 from .plugins import Plugins
-
-_ENTRY_HEADERS = {"cpu": "native/cpu/isa.h", "nvidia": "native/cuda/device_guard.h"}
 
 
 def emit(
-    selection: Selection, platforms: Sequence[str], isas: Sequence[str], plugins: Plugins
+    build: Build, platforms: Sequence[str], isas: Sequence[str], plugins: Plugins
 ) -> dict[str, str]:
-    headers = ["core/dispatch.h", "infini/ops/operators.h", "plugins.h"]
-    headers += [_ENTRY_HEADERS[platform] for platform in platforms if platform in _ENTRY_HEADERS]
+    headers = [
+        "core/adapter.h",
+        "core/dispatch.h",
+        "infini/ops/operators.h",
+        "plugins.h",
+        "steps.h",
+    ]
+    headers += kernels.entry_headers(platforms)
     files, shared = {}, []
-    for selected in selection.operators:
+    for selected in build.selection.operators:
         text = _operator(selected, platforms, isas, plugins)
         if selected.headers:
             users = [str(header.path) for header in selected.headers]
@@ -38,7 +43,9 @@ def _operator(
     for form in operator.forms:
         args = operator.args_struct(form)
         serving = [each for each in selected.implementations if each.serves(form)]
-        forms += "".join(_declarations(each, args, isas) for each in serving)
+        forms += adapters.definitions(operator, form)
+        served = adapters.served_args(operator, form)
+        forms += "".join(kernels.declarations(each, served, isas) for each in serving)
         rows = "".join(f"    {_row(each, operator, form, isas, plugins)},\n" for each in serving)
         if selected.headers:
             forms += custom.implementations(selected, form, rows, platforms)
@@ -90,17 +97,6 @@ Outputs {operator.qualified_class}::Infer(const {args}& args) try {{
 """
 
 
-def _declarations(implementation: Implementation, args: str, isas: Sequence[str]) -> str:
-    symbols = _symbols(implementation, isas) if implementation.backend == "native" else []
-    return "".join(
-        cpp.declare(each, f"void {{}}(const Context&, const {args}&)") for each in symbols
-    )
-
-
-def _symbols(implementation: Implementation, isas: Sequence[str]) -> list[str]:
-    return list(dict.fromkeys(implementation.symbol.format(isa=isa) for isa in isas))
-
-
 def _row(
     implementation: Implementation,
     operator: Operator,
@@ -110,20 +106,13 @@ def _row(
 ) -> str:
     args = operator.args_struct(form)
     if implementation.backend == "native":
-        kernel = f"EraseKernel<{args}, {_native_kernel(implementation, args, isas)}>"
+        native = kernels.native(implementation, adapters.served_args(operator, form), isas)
+        kernel = f"EraseKernel<{args}, {adapters.kernel(operator, form, native)}>"
     else:
         kernel = plugins.kernel(implementation, operator, form)
     checks_itself = cpp.literal(implementation.aten_calls is not None)
     platform = f"Device::Type::k{pascal_case(implementation.platform)}"
     return f"{{{platform}, {implementation.slot}, {kernel}, {checks_itself}}}"
-
-
-def _native_kernel(implementation: Implementation, args: str, isas: Sequence[str]) -> str:
-    if "{isa}" in implementation.symbol:
-        return f"cpu::ForIsa<{args}, {', '.join(_symbols(implementation, isas))}>"
-    if implementation.platform == "nvidia":
-        return f"cuda::OnDevice<{args}, {implementation.symbol}>"
-    return implementation.symbol
 
 
 def _operand(form: Form, parameter: Parameter) -> str:

@@ -41,7 +41,25 @@ INFINI_OPS_INLINE Vec Tanh(Vec x) {
   return Abs(x) < 0.3F ? series * x : 1.0F - 2.0F / (Exp(x + x) + 1.0F);
 }
 
-INFINI_OPS_INLINE Vec Silu(Vec x) { return x / (1.0F + Exp(-x)); }
+// numerator / (1 + e^-x).
+INFINI_OPS_INLINE Vec Logistic(Vec numerator, Vec x) {
+  return numerator / (1.0F + Exp(-x));
+}
+
+// The share of the normal distribution below x, to within 3e-7.
+INFINI_OPS_INLINE Vec NormalDistribution(Vec x) {
+  // The tail over the density is nearly a polynomial in t.
+  const Vec t = 1.0F / MulAdd(Abs(x), Splat(0.25F), Splat(1));
+  Vec series = Splat(0.0257235449F);
+#pragma GCC unroll 8
+  for (const float term :
+       {-0.152809352F, 0.296121418F, -0.20578225F, 0.201757312F, 0.0329284295F,
+        0.103746526F, 0.098516874F, 0.0997974798F}) {
+    series = MulAdd(series, t, Splat(term));
+  }
+  const Vec tail = series * t * Exp(x * x * -0.5F);
+  return x < 0 ? tail : 1.0F - tail;
+}
 
 }  // namespace infini::ops::cpu::INFINI_OPS_ISA
 

@@ -44,6 +44,16 @@ __device__ void MultiplyAdd(float (&sums)[4], const uint32_t (&a)[4],
 #undef INFINI_OPS_MMA
 }
 
+// sums (16 x 8) += a (16 x 32) * b (32 x 8), of int8. A matrix holds 8 x 16.
+__device__ inline void MultiplyAddBytes(int32_t (&sums)[4],
+                                        const uint32_t (&a)[4], uint32_t b0,
+                                        uint32_t b1) {
+  asm("mma.sync.aligned.m16n8k32.row.col.s32.s8.s8.s32 {%0, %1, %2, %3}, "
+      "{%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
+      : "+r"(sums[0]), "+r"(sums[1]), "+r"(sums[2]), "+r"(sums[3])
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b0), "r"(b1));
+}
+
 }  // namespace infini::ops::nvidia::ptx
 
 #endif  // INFINI_OPS_NATIVE_NVIDIA_PTX_MMA_CUH_

@@ -1,24 +1,25 @@
 // Threads share the tokens. Bound by memory.
 
 #include <cstring>
-#include <limits>
 
 #include "core/context.h"
 #include "infini/ops/operators/reshape_and_cache_flash.h"
 #include "native/cpu/parallel.h"
+#include "native/shared/ops/attention/store_tokens.h"
+#include "ops/attention/cache_rules.h"
 #include "ops/attention/heads.h"
-#include "ops/checks.h"
 
 namespace infini::ops::cpu {
 
-void ReshapeAndCacheFlash(const Context& /*context*/,
+void ReshapeAndCacheFlash(const Context& context,
                           const ReshapeAndCacheFlashArgs& args) {
+  if (args.kv_cache_dtype != "auto")
+    return shared::StoreTokens(context, Lower(args));
   const int64_t block_size = Extent(args.key_cache, 1);
   const int64_t heads = Extent(args.key, 1);
   const int64_t head_size = Extent(args.key, 2);
-  rules::RequireIndicesWithin("slot_mapping", args.slot_mapping,
-                              std::numeric_limits<int64_t>::min(),
-                              Extent(args.key_cache, 0) * block_size);
+  rules::RequireSlotsBelow(args.slot_mapping,
+                           Extent(args.key_cache, 0) * block_size);
   const Heads tokens[] = {Heads(args.key), Heads(args.value)};
   const Heads caches[] = {Heads(args.key_cache), Heads(args.value_cache)};
   VisitBits(args.key.dtype(), [&](auto type) {

@@ -1,12 +1,10 @@
 #include "infini/ops/operators/rotary_and_cache.h"
 
-#include <limits>
-
 #include "core/context.h"
 #include "infini/ops/operators/reshape_and_cache_flash.h"
 #include "infini/ops/operators/rms_norm.h"
 #include "infini/ops/operators/rotary_embedding.h"
-#include "ops/checks.h"
+#include "ops/attention/cache_rules.h"
 
 namespace infini::ops::cpu {
 
@@ -22,9 +20,8 @@ void RotaryAndCache(const Context& context, const RotaryAndCacheArgs& args) {
   // The later steps would find a bad index only after the first has written.
   rules::RequireIndicesWithin("positions", args.positions, 0,
                               Extent(args.cos_sin_cache, 0));
-  rules::RequireIndicesWithin(
-      "slot_mapping", args.slot_mapping, std::numeric_limits<int64_t>::min(),
-      Extent(args.key_cache, 0) * Extent(args.key_cache, 1));
+  rules::RequireSlotsBelow(
+      args.slot_mapping, Extent(args.key_cache, 0) * Extent(args.key_cache, 1));
   if (args.query_norm)
     RmsNorm(context, {args.query, *args.query_norm, args.eps, args.query});
   if (args.key_norm)

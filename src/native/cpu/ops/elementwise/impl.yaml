@@ -21,3 +21,27 @@ implementations:
     slot: 0
     symbol: cpu::{isa}::SiluAndMul
     simd_sources: [silu_and_mul.cc]
+  - operator: relu
+    slot: 0
+    symbol: cpu::{isa}::Relu
+    simd_sources: [relu.cc]
+  - operator: sigmoid
+    slot: 0
+    symbol: cpu::{isa}::Sigmoid
+    simd_sources: [sigmoid.cc]
+  - operator: silu
+    slot: 0
+    symbol: cpu::{isa}::Silu
+    simd_sources: [silu.cc]
+  - operator: gelu
+    slot: 0
+    symbol: cpu::{isa}::Gelu
+    simd_sources: [gelu.cc]
+  - operator: swiglu
+    slot: 0
+    symbol: cpu::{isa}::Swiglu
+    simd_sources: [swiglu.cc]
+  - operator: fill
+    slot: 0
+    symbol: cpu::Fill
+    sources: [fill.cc]

@@ -4,6 +4,7 @@
 #include "infini/ops/operators/reshape_and_cache_flash.h"
 #include "native/cuda/device/pack.cuh"
 #include "native/cuda/launch.cuh"
+#include "native/shared/ops/attention/store_tokens.h"
 #include "ops/attention/heads.h"
 
 namespace infini::ops::cuda {
@@ -48,6 +49,8 @@ __global__ void CacheWriteKernel(const CacheWrite write) {
 
 void ReshapeAndCacheFlash(const Context& context,
                           const ReshapeAndCacheFlashArgs& args) {
+  if (args.kv_cache_dtype != "auto")
+    return shared::StoreTokens(context, Lower(args));
   const int64_t block_size = Extent(args.key_cache, 1);
   const CacheWrite write{{Heads(args.key), Heads(args.value)},
                          {Heads(args.key_cache), Heads(args.value_cache)},

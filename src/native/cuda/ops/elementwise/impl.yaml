@@ -20,3 +20,27 @@ implementations:
     slot: 0
     symbol: cuda::SiluAndMul
     sources: [silu_and_mul.cu]
+  - operator: relu
+    slot: 0
+    symbol: cuda::Relu
+    sources: [relu.cu, copy_tensor.cu]
+  - operator: sigmoid
+    slot: 0
+    symbol: cuda::Sigmoid
+    sources: [sigmoid.cu]
+  - operator: silu
+    slot: 0
+    symbol: cuda::Silu
+    sources: [silu.cu]
+  - operator: gelu
+    slot: 0
+    symbol: cuda::Gelu
+    sources: [gelu.cu]
+  - operator: swiglu
+    slot: 0
+    symbol: cuda::Swiglu
+    sources: [swiglu.cu]
+  - operator: fill
+    slot: 0
+    symbol: cuda::Fill
+    sources: [fill.cu, cast_tensor.cu]

@@ -8,3 +8,7 @@ implementations:
     slot: 0
     symbol: cuda::TopKTopPSamplingFromLogits
     sources: [top_k_top_p_sampling_from_logits.cu]
+  - operator: random_sample_infinilm
+    slot: 0
+    symbol: cuda::RandomSampleInfinilm
+    sources: [random_sample_infinilm.cu]

@@ -19,12 +19,12 @@ template <typename T, int kHalves, bool kNorms>
 void LaunchGroups(const Context& context, const thin::Task<T>& task) {
   const int64_t groups =
       CeilDiv(task.outputs, thin::kGroupRows) * (task.gated ? 2 : 1);
-  const int64_t multiprocessors = cuda::MultiprocessorCount(context);
   const auto launch = [&](auto shape) {
     using S = decltype(shape);
-    cuda::Launch<thin::Kernel<T, S, kHalves, kNorms, false>>(
+    cuda::Launch<thin::Kernel<T, S, kHalves, kNorms>>(
         context, {CeilDiv(groups, S::kGroups), thin::kThreads}, task);
   };
+  const int64_t multiprocessors = cuda::MultiprocessorCount(context);
   if (!task.gated && 2 * groups < 3 * multiprocessors) {
     // Few blocks must each have much in flight.
     return launch(std::conditional_t<kHalves == 1, thin::Shape<1, 16, 8>,
@@ -41,13 +41,7 @@ void LaunchGroups(const Context& context, const thin::Task<T>& task) {
     // Fewer registers leave the next kernel room to start.
     if (is_small) return launch(thin::Shape<2, 4, 2>());
   }
-  using Wide = thin::Shape<2, 4, 4>;
-  // With few blocks at once, memory would idle between one and the next.
-  const int64_t at_once =
-      multiprocessors * Wide::BlocksAtOnce(kHalves + kNorms);
-  if (CeilDiv(groups, Wide::kGroups) <= at_once) return launch(Wide());
-  cuda::Launch<thin::Kernel<T, Wide, kHalves, kNorms, true>>(
-      context, {at_once, thin::kThreads}, task);
+  launch(thin::Shape<2, 4, 4>());
 }
 
 template <typename T, bool kNorms>

@@ -1,5 +1,5 @@
-// A block takes tiles of a few groups of 8 of the weight's rows, and its warps
-// divide their depth. Weights go from memory straight into the tensor cores'
+// A block takes a few groups of 8 of the weight's rows, and its warps divide
+// their depth. Weights go from memory straight into the tensor cores'
 // registers. Where they are settled, the first loads start while the kernel
 // before this one still runs. The order of each sum depends on the depth alone.
 // Bound by memory.
@@ -81,39 +81,36 @@ struct Shape {
   }
 };
 
-// `kHalves` counts groups of 8 tokens. With `kRoams`, a block takes several
-// tiles, and loads the next one's weights while it finishes the last.
-template <typename T, typename S, int kHalves, bool kNorms, bool kRoams>
+// `kHalves` counts groups of 8 tokens.
+template <typename T, typename S, int kHalves, bool kNorms>
 class Block {
  public:
   __device__ explicit Block(const Task<T>& task)
       : task_(task),
         width_(task.gated ? kRows / 2 : kRows),
         first_output_(blockIdx.x * width_) {
-    PointAt(first_output_);
+#pragma unroll
+    for (int group = 0; group < kGroups; ++group) {
+      rows_[group] =
+          task.weight.data +
+          WeightRowOf(group * kGroupRows + OwnRow()) * task.weight.row_stride;
+    }
   }
 
   __device__ void Run() {
     if (!task_.is_weight_settled) cuda::AwaitEarlierKernels();
     LoadWeights(0);
     if (task_.is_weight_settled) cuda::AwaitEarlierKernels();
+    const float residual = ResidualOf(threadIdx.x);
 #pragma unroll 1
-    while (true) {
-      const float residual = ResidualOf(threadIdx.x);
-      SumTile();
-      const int next = first_output_ + gridDim.x * width_;
-      const bool goes_on = kRoams && next < task_.outputs;
-      if (goes_on) {
-        PointAt(next);
-        LoadWeights(0);
-      }
-      Finish(residual);
-      if (!goes_on) return;
-      first_output_ = next;
-      memset(sums_, 0, sizeof(sums_));
-      memset(squares_, 0, sizeof(squares_));
-      __syncthreads();
+    for (int round = 0;;) {
+#pragma unroll
+      for (int step = 0; step < kSteps; step += kInputSteps)
+        AddSteps(round, step);
+      if (++round * kRoundDepth >= task_.depth) break;
+      LoadWeights(round);
     }
+    Finish(residual);
   }
 
  private:
@@ -133,32 +130,11 @@ class Block {
 
   // With a gate, the later half of the block's rows are the earlier half's
   // partners.
-  __device__ int64_t WeightRowOf(int first_output, int row) const {
+  __device__ int64_t WeightRowOf(int row) const {
     const bool is_partner = row >= width_;
-    return Min(first_output + row - (is_partner ? width_ : 0),
+    return Min(first_output_ + row - (is_partner ? width_ : 0),
                task_.outputs - 1) +
            (is_partner ? task_.outputs : 0);
-  }
-
-  __device__ void PointAt(int first_output) {
-#pragma unroll
-    for (int group = 0; group < kGroups; ++group) {
-      rows_[group] = task_.weight.data +
-                     WeightRowOf(first_output, group * kGroupRows + OwnRow()) *
-                         task_.weight.row_stride;
-    }
-  }
-
-  // The first round's weights are on their way already.
-  __device__ void SumTile() {
-#pragma unroll 1
-    for (int round = 0;;) {
-#pragma unroll
-      for (int step = 0; step < kSteps; step += kInputSteps)
-        AddSteps(round, step);
-      if (++round * kRoundDepth >= task_.depth) break;
-      LoadWeights(round);
-    }
   }
 
   __device__ void LoadWeights(int round) {
@@ -260,8 +236,7 @@ class Block {
       const auto product = [&](int column) {
         return total(column) * scale +
                (task_.bias.data
-                    ? cuda::Widen(task_.bias.At(
-                          token, WeightRowOf(first_output_, column)))
+                    ? cuda::Widen(task_.bias.At(token, WeightRowOf(column)))
                     : 0);
       };
       float result = product(row);
@@ -274,17 +249,17 @@ class Block {
 
   const Task<T>& task_;
   const int width_;  // The block's outputs.
-  int first_output_;
+  const int first_output_;
   const T* rows_[kGroups];
   Chunk weights_[kSteps][kGroups];
   float sums_[kGroups][4] = {};
   float squares_[kHalves] = {};
 };
 
-template <typename T, typename S, int kHalves, bool kNorms, bool kRoams>
+template <typename T, typename S, int kHalves, bool kNorms>
 __global__ void __launch_bounds__(kThreads, S::BlocksAtOnce(kHalves + kNorms))
     Kernel(const __grid_constant__ Task<T> task) {
-  Block<T, S, kHalves, kNorms, kRoams>(task).Run();
+  Block<T, S, kHalves, kNorms>(task).Run();
 }
 
 }  // namespace infini::ops::nvidia::thin

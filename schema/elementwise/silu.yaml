@@ -1,0 +1,4 @@
+signature: silu(Tensor input) -> Tensor out
+aliasing: exact
+doc: |
+  Computes x * sigmoid(x).

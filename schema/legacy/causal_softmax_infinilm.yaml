@@ -1,0 +1,5 @@
+signature: causal_softmax_infinilm(Tensor input) -> Tensor out
+adapts: causal_softmax
+aliasing: exact
+doc: |
+  Deprecated: use `causal_softmax`.

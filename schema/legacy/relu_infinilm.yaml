@@ -1,0 +1,5 @@
+signature: relu_infinilm(Tensor input) -> Tensor out
+adapts: relu
+aliasing: any
+doc: |
+  Deprecated: use `relu`.

@@ -1,0 +1,5 @@
+signature: sigmoid_infinilm(Tensor input) -> Tensor out
+adapts: sigmoid
+aliasing: exact
+doc: |
+  Deprecated: use `sigmoid`.

@@ -1,0 +1,10 @@
+platforms: [nvidia]
+implementations:
+  - operator: cutlass_scaled_mm
+    slot: 0
+    symbol: nvidia::CutlassScaledMm
+    sources:
+      - cutlass_scaled_mm.cu
+      - ../../../shared/ops/matmul/cutlass_scaled_mm.cu
+      - ../../../shared/temporaries.cc
+    calls: [cast, matmul]

@@ -1,0 +1,7 @@
+platforms: [cpu, nvidia]
+implementations:
+  - operator: cat
+    slot: 0
+    symbol: shared::Cat
+    sources: [cat.cc]
+    calls: [copy]

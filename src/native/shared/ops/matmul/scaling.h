@@ -1,0 +1,41 @@
+#ifndef INFINI_OPS_NATIVE_SHARED_OPS_MATMUL_SCALING_H_
+#define INFINI_OPS_NATIVE_SHARED_OPS_MATMUL_SCALING_H_
+
+#include "infini/ops/operators/cutlass_scaled_mm.h"
+#include "native/shared/strided.h"
+
+namespace infini::ops::shared {
+
+// What `cutlass_scaled_mm` does with each sum.
+class Scaling {
+ public:
+  explicit Scaling(const CutlassScaledMmArgs& args)
+      : row_scales_(args.scale_a),
+        column_scales_(args.scale_b),
+        bias_(args.bias),
+        out_(args.out) {
+    if (args.scale_a.numel() > 1) row_scales_.stride = args.scale_a.stride(0);
+    if (args.scale_b.numel() > 1)
+      column_scales_.stride = args.scale_b.stride(1);
+  }
+
+  INFINI_OPS_HOST_DEVICE void Store(float sum, int64_t row,
+                                    int64_t column) const {
+    out_.Store(sum * row_scales_[row] * column_scales_[column] +
+                   (bias_ ? bias_(column) : 0),
+               row, column);
+  }
+
+ private:
+  AnyVector<float, TypeList<float>> row_scales_;
+  AnyVector<float, TypeList<float>> column_scales_;
+  Floats<1> bias_;
+  Floats<2> out_;
+};
+
+// For any device and layout.
+void CutlassScaledMm(const Context& context, const CutlassScaledMmArgs& args);
+
+}  // namespace infini::ops::shared
+
+#endif  // INFINI_OPS_NATIVE_SHARED_OPS_MATMUL_SCALING_H_

@@ -1,0 +1,14 @@
+platforms: [cpu, nvidia]
+implementations:
+  - operator: topk_softmax
+    slot: 0
+    symbol: shared::TopkSoftmax
+    sources: [topk_softmax.cc, route.cu]
+  - operator: topk_sigmoid
+    slot: 0
+    symbol: shared::TopkSigmoid
+    sources: [topk_sigmoid.cc, route.cu]
+  - operator: grouped_topk
+    slot: 0
+    symbol: shared::GroupedTopk
+    sources: [grouped_topk.cu]

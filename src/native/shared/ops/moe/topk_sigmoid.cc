@@ -1,0 +1,9 @@
+#include "native/shared/ops/moe/route.h"
+
+namespace infini::ops::shared {
+
+void TopkSigmoid(const Context& context, const TopkSigmoidArgs& args) {
+  Route(context, Lower(args));
+}
+
+}  // namespace infini::ops::shared

@@ -1,0 +1,53 @@
+#include "native/shared/temporaries.h"
+
+#include <vector>
+
+#include "core/fail.h"
+#include "core/host_device.h"
+
+#ifdef INFINI_OPS_WITH_NVIDIA
+#include "native/cuda/scratch.h"
+#endif
+
+namespace infini::ops::shared {
+
+struct Temporaries::Memory {
+  std::vector<std::unique_ptr<char[]>> on_host;
+#ifdef INFINI_OPS_WITH_NVIDIA
+  std::optional<cuda::Scratch> on_device;
+#endif
+};
+
+Temporaries::Temporaries(const Context& context)
+    : context_(context), memory_(std::make_unique<Memory>()) {
+#ifdef INFINI_OPS_WITH_NVIDIA
+  if (context.device.type() != Device::Type::kCpu)
+    memory_->on_device.emplace(context);
+#endif
+}
+
+Temporaries::~Temporaries() = default;
+
+Tensor Temporaries::Take(const Tensor::Shape& shape, DataType dtype) {
+  size_t bytes = kDataTypeToSize.at(dtype);
+  for (const size_t size : shape) {
+    if (__builtin_mul_overflow(bytes, Max<size_t>(size, 1), &bytes))
+      throw std::bad_alloc();
+  }
+#ifdef INFINI_OPS_WITH_NVIDIA
+  if (memory_->on_device)
+    return {memory_->on_device->Take<char>(bytes), shape, dtype,
+            context_.device};
+#endif
+  return {memory_->on_host.emplace_back(new char[bytes]).get(), shape, dtype,
+          context_.device};
+}
+
+Context Temporaries::context() const {
+#ifdef INFINI_OPS_WITH_NVIDIA
+  if (memory_->on_device) return memory_->on_device->Remainder();
+#endif
+  return context_;
+}
+
+}  // namespace infini::ops::shared

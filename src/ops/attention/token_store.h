@@ -1,0 +1,36 @@
+#ifndef INFINI_OPS_OPS_ATTENTION_TOKEN_STORE_H_
+#define INFINI_OPS_OPS_ATTENTION_TOKEN_STORE_H_
+
+// What both cache writers come down to, for the keys and for the values.
+
+#include <array>
+#include <optional>
+
+#include "infini/ops/tensor.h"
+
+namespace infini::ops {
+
+struct ReshapeAndCacheArgs;
+struct ReshapeAndCacheFlashArgs;
+
+struct TokenStore {
+  const Tensor& tokens;
+  const Tensor& slots;
+  const Tensor& scales;
+  std::optional<DataType> float8;
+  Tensor cache;  // As [blocks, block size, heads, head size / x, x].
+};
+
+using TokenStores = std::array<TokenStore, 2>;
+
+TokenStores Lower(const ReshapeAndCacheArgs& args);
+TokenStores Lower(const ReshapeAndCacheFlashArgs& args);
+
+// The largest finite value of a float8 type, at which stores saturate.
+inline float LargestOf(DataType float8) {
+  return float8 == DataType::kFloat8E4M3 ? 448 : 57344;
+}
+
+}  // namespace infini::ops
+
+#endif  // INFINI_OPS_OPS_ATTENTION_TOKEN_STORE_H_

@@ -1,0 +1,71 @@
+#ifndef INFINI_OPS_OPS_ELEMENTWISE_ACTIVATIONS_H_
+#define INFINI_OPS_OPS_ELEMENTWISE_ACTIVATIONS_H_
+
+// The activations, element by element, in float or double.
+
+#include <cmath>
+
+#include "core/element_types.h"
+
+namespace infini::ops {
+
+using ReluTypes = TypeList<Float16, BFloat16, float, double, int8_t, int16_t,
+                           int32_t, int64_t, uint8_t>;
+
+namespace activation {
+
+// numerator / (1 + e^-x).
+template <typename T>
+INFINI_OPS_HOST_DEVICE T Logistic(T numerator, T x) {
+#ifdef __CUDA_ARCH__
+  if constexpr (sizeof(T) == sizeof(float))
+    return __fdividef(numerator, 1 + __expf(-x));
+#endif
+  return numerator / (1 + std::exp(-x));
+}
+
+struct Sigmoid {
+  template <typename T>
+  INFINI_OPS_HOST_DEVICE T operator()(T x) const {
+    return Logistic(T{1}, x);
+  }
+};
+
+struct Silu {
+  template <typename T>
+  INFINI_OPS_HOST_DEVICE T operator()(T x) const {
+    return Logistic(x, x);
+  }
+};
+
+struct Gate {
+  template <typename T>
+  INFINI_OPS_HOST_DEVICE T operator()(T gate, T up) const {
+    return Logistic(gate, gate) * up;
+  }
+};
+
+struct Gelu {
+  template <typename T>
+  INFINI_OPS_HOST_DEVICE T operator()(T x) const {
+    return x / 2 * std::erfc(x * static_cast<T>(-M_SQRT1_2));
+  }
+};
+
+// (1 + tanh(u)) / 2 is the sigmoid of 2u.
+struct TanhGelu {
+  static constexpr double kLinear = 2 * M_2_SQRTPI * M_SQRT1_2;
+  static constexpr double kCubic = 0.044715 * kLinear;
+
+  template <typename T>
+  INFINI_OPS_HOST_DEVICE T operator()(T x) const {
+    return Logistic(
+        x, x * (static_cast<T>(kLinear) + static_cast<T>(kCubic) * x * x));
+  }
+};
+
+}  // namespace activation
+
+}  // namespace infini::ops
+
+#endif  // INFINI_OPS_OPS_ELEMENTWISE_ACTIVATIONS_H_

@@ -1,0 +1,25 @@
+#ifndef INFINI_OPS_OPS_ELEMENTWISE_FILL_H_
+#define INFINI_OPS_OPS_ELEMENTWISE_FILL_H_
+
+#include "core/element_types.h"
+
+namespace infini::ops {
+
+// The bits of a number, or of a 0-d tensor on the host, in `dtype`. They are in
+// the low end of the result.
+inline uint64_t BitsOf(const Tensor& value, DataType dtype) {
+  uint64_t bits = 0;
+  VisitType(AllTypes{}, dtype, [&](auto type) {
+    const auto element = AnyVector<decltype(type), AllTypes>(value)[0];
+    memcpy(&bits, &element, sizeof(element));
+  });
+  return bits;
+}
+
+inline uint64_t BitsOf(double value, DataType dtype) {
+  return BitsOf(Tensor(&value, Tensor::Shape(), DataType::kFloat64), dtype);
+}
+
+}  // namespace infini::ops
+
+#endif  // INFINI_OPS_OPS_ELEMENTWISE_FILL_H_

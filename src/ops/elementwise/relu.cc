@@ -1,0 +1,17 @@
+#include "infini/ops/operators/relu.h"
+
+#include "ops/checks.h"
+#include "ops/elementwise/activations.h"
+
+namespace infini::ops::rules {
+
+Outputs Infer(const ReluArgs& args) {
+  return {Spec(args.input.shape(), args.input)};
+}
+
+void Check(const ReluArgs& args) {
+  RequireDtype("input", args.input, ReluTypes{});
+  RequireLike("out", args.out, args.input);
+}
+
+}  // namespace infini::ops::rules

@@ -1,0 +1,17 @@
+#include "infini/ops/operators/swiglu.h"
+
+#include "ops/checks.h"
+
+namespace infini::ops::rules {
+
+Outputs Infer(const SwigluArgs& args) {
+  return {Spec(args.input.shape(), args.input)};
+}
+
+void Check(const SwigluArgs& args) {
+  RequireDtype("input", args.input, FloatAndDoubleTypes{});
+  RequireLike("gate", args.gate, args.input);
+  RequireLike("out", args.out, args.input);
+}
+
+}  // namespace infini::ops::rules

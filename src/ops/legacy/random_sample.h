@@ -1,0 +1,43 @@
+#ifndef INFINI_OPS_OPS_LEGACY_RANDOM_SAMPLE_H_
+#define INFINI_OPS_OPS_LEGACY_RANDOM_SAMPLE_H_
+
+// The definition of `random_sample_infinilm`, in the terms of the sampler's.
+
+#include "infini/ops/operators/random_sample_infinilm.h"
+#include "ops/sampling/sampling.h"
+
+namespace infini::ops {
+
+struct QuantileDraw {
+  explicit QuantileDraw(const RandomSampleInfinilmArgs& args)
+      : logits(args.logits),
+        vocabulary(static_cast<int64_t>(args.logits.numel())),
+        share(args.random_val),
+        out(args.out) {
+    if (args.random_val == 0 || args.topp == 0 || args.temperature == 0) return;
+    filter = {InRange(args.topk - 1, vocabulary) ? args.topk : vocabulary,
+              args.topp, kLog2E / args.temperature};
+  }
+
+  INFINI_OPS_HOST_DEVICE Rank RankAt(int64_t token) const {
+    return RankOf(CleanLogit(logits[token]), static_cast<uint32_t>(token));
+  }
+
+  // The mass that the best tokens must reach, given that of all and of the top
+  // k.
+  INFINI_OPS_HOST_DEVICE uint64_t Quota(uint64_t total, uint64_t top) const {
+    const double kept =
+        Min(filter.p * static_cast<double>(total), static_cast<double>(top));
+    return Clamp<uint64_t>(static_cast<uint64_t>(ceil(share * kept)), 1, top);
+  }
+
+  AnyVector<float, FloatAndDoubleTypes> logits;
+  int64_t vocabulary;
+  double share;
+  Filter filter{1, 1, kLog2E};
+  AnyVector<int64_t, TypeList<int32_t, int64_t, uint32_t, uint64_t>> out;
+};
+
+}  // namespace infini::ops
+
+#endif  // INFINI_OPS_OPS_LEGACY_RANDOM_SAMPLE_H_

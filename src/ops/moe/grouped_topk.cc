@@ -1,0 +1,41 @@
+#include "infini/ops/operators/grouped_topk.h"
+
+#include "ops/moe/routing.h"
+
+namespace infini::ops::rules {
+
+namespace {
+
+Tensor OutputOf(const GroupedTopkArgs& args, DataType dtype) {
+  CheckScores("scores", args.scores);
+  const int64_t experts = Extent(args.scores, 1);
+  const int64_t groups = args.num_expert_group;
+  Require(groups >= 1 && groups <= experts / 2 && experts % groups == 0,
+          "`num_expert_group` must split the ", experts,
+          " experts into equal groups of 2 or more, got ", groups);
+  Require(InRange(args.topk_group - 1, groups),
+          "`topk_group` must be from 1 to ", groups, ", got ", args.topk_group);
+  const int64_t candidates = args.topk_group * (experts / groups);
+  Require(InRange(args.topk - 1, candidates), "`topk` must be from 1 to ",
+          candidates, ", got ", args.topk);
+  return Spec({Extent(args.scores, 0), args.topk}, dtype, args.scores);
+}
+
+}  // namespace
+
+Outputs Infer(const GroupedTopkArgs& args) {
+  return {OutputOf(args, DataType::kFloat32), OutputOf(args, DataType::kInt32)};
+}
+
+void Check(const GroupedTopkArgs& args) {
+  RequireLike("topk_values", args.topk_values,
+              OutputOf(args, DataType::kFloat32));
+  RequireLike("topk_indices", args.topk_indices,
+              OutputOf(args, DataType::kInt32));
+  RequireDtype("bias", args.bias, FloatTypes{});
+  RequireShape("bias", args.bias, {args.scores.size(1)});
+  Require(InRange(args.scoring_func, 2), "`scoring_func` must be 0 or 1, got ",
+          args.scoring_func);
+}
+
+}  // namespace infini::ops::rules

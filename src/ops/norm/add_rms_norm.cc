@@ -1,0 +1,21 @@
+#include "infini/ops/operators/add_rms_norm.h"
+
+#include "ops/checks.h"
+
+namespace infini::ops::rules {
+
+Outputs Infer(const AddRmsNormArgs& args) {
+  return Outputs(2, Spec(args.input.shape(), args.input));
+}
+
+void Check(const AddRmsNormArgs& args) {
+  RequireDtype("input", args.input, FloatTypes{});
+  RequireRank("input", args.input, 1, kMaxRank);
+  RequireLike("residual", args.residual, args.input);
+  RequireDtype("weight", args.weight, FloatTypes{});
+  RequireShape("weight", args.weight, {args.input.size(-1)});
+  RequireLike("out", args.out, args.input);
+  RequireLike("residual_out", args.residual_out, args.input);
+}
+
+}  // namespace infini::ops::rules

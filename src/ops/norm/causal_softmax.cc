@@ -1,0 +1,20 @@
+#include "infini/ops/operators/causal_softmax.h"
+
+#include "ops/checks.h"
+
+namespace infini::ops::rules {
+
+Outputs Infer(const CausalSoftmaxArgs& args) {
+  return {Spec(args.input.shape(), args.input)};
+}
+
+void Check(const CausalSoftmaxArgs& args) {
+  RequireDtype("input", args.input, FloatTypes{});
+  RequireRank("input", args.input, 2, kMaxRank);
+  Require(args.input.size(-2) <= args.input.size(-1),
+          "`input` must have no more rows than columns, got shape ",
+          args.input.shape());
+  RequireLike("out", args.out, args.input);
+}
+
+}  // namespace infini::ops::rules
