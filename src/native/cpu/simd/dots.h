@@ -26,8 +26,8 @@ struct Vectors {
 };
 
 template <int kRows, int kColumns, typename T>
-void DotTile(FloatRows rows, Vectors<T> columns, int64_t spacing,
-             int64_t length, FloatRows dots) {
+[[gnu::flatten]] void DotTile(FloatRows rows, Vectors<T> columns,
+                              int64_t spacing, int64_t length, FloatRows dots) {
   // The ends come first: a call among the sums would cost them their registers.
   const int64_t whole = length / kPairLength * kPairLength;
   Vec ends[kColumns][2];
@@ -37,6 +37,9 @@ void DotTile(FloatRows rows, Vectors<T> columns, int64_t spacing,
       ends[column][chunk.first / kLanes] = Load(end, chunk);
     });
   }
+  const float* starts[kRows];
+#pragma GCC unroll 8
+  for (int row = 0; row < kRows; ++row) starts[row] = rows.Row(row);
   Vec sums[kRows][kColumns];
 #pragma GCC unroll 32
   for (int i = 0; i < kRows * kColumns; ++i)
@@ -48,7 +51,7 @@ void DotTile(FloatRows rows, Vectors<T> columns, int64_t spacing,
     for (int column = 0; column < kColumns; ++column) x[column] = load(column);
 #pragma GCC unroll 8
     for (int row = 0; row < kRows; ++row) {
-      const Vec factor = Load(rows.Row(row) + first);
+      const Vec factor = InRegister(Load(starts[row] + first));
 #pragma GCC unroll 8
       for (int column = 0; column < kColumns; ++column) {
         sums[row][column] = MulAdd(factor, x[column], sums[row][column]);
@@ -68,7 +71,8 @@ void DotTile(FloatRows rows, Vectors<T> columns, int64_t spacing,
     });
     // There are no registers to keep loads in from one chunk to the next.
 #pragma GCC unroll 8
-    for (const T*& data : now) asm volatile("" : "+r"(data));
+    for (int column = 0; column < kColumns; ++column)
+      asm("" : "+r"(now[column]));
   };
   for (int64_t i = 0; i < whole; i += kPairLength) {
     if (i % kLineOf<T> == 0) {
@@ -78,9 +82,9 @@ void DotTile(FloatRows rows, Vectors<T> columns, int64_t spacing,
     add_chunk(ChunkOfPair<T, 0>(i));
     add_chunk(ChunkOfPair<T, 1>(i));
   }
-  for (int64_t i = whole; i < length; i += kLanes) {
-    add(i, [&](int column) { return ends[column][(i - whole) / kLanes]; });
-  }
+  if (whole < length) add(whole, [&](int column) { return ends[column][0]; });
+  if (whole + kLanes < length)
+    add(whole + kLanes, [&](int column) { return ends[column][1]; });
 #pragma GCC unroll 8
   for (int row = 0; row < kRows; ++row) {
 #pragma GCC unroll 8
@@ -115,9 +119,10 @@ void DotTiles(FloatRows rows, int64_t row_count, Vectors<T> columns,
 template <typename T>
 void Dots(FloatRows rows, int64_t row_count, Vectors<T> columns,
           int64_t column_count, int64_t length, FloatRows dots) {
-  constexpr int kWidth = kRegisters * 3 / 16;
-  const auto tiles =
-      row_count == 1 ? DotTiles<1, 6, T> : DotTiles<4, kWidth, T>;
+  // As wide as leaves a few registers spare.
+  const auto tiles = row_count == 1   ? DotTiles<1, 6, T>
+                     : row_count == 2 ? DotTiles<2, 4, T>
+                                      : DotTiles<4, kRegisters / 8, T>;
   tiles(rows, row_count, columns, column_count, length, dots);
 }
 

@@ -53,6 +53,14 @@ INFINI_OPS_INLINE Vec MulAdd(Vec a, Vec b, Vec c) {
 #endif
 }
 
+// Keeps the compiler from repeating a load in each instruction that uses it.
+INFINI_OPS_INLINE Vec InRegister(Vec x) {
+#ifdef __x86_64__
+  asm("" : "+v"(x));
+#endif
+  return x;
+}
+
 // Both give `b` where either is NaN.
 INFINI_OPS_INLINE Vec Larger(Vec a, Vec b) { return a > b ? a : b; }
 INFINI_OPS_INLINE Vec Smaller(Vec a, Vec b) { return a < b ? a : b; }

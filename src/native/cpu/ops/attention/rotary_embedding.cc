@@ -74,6 +74,19 @@ void WidenTables(const Rotation& rotation, int64_t position, float* cosines,
   }
 }
 
+template <auto kTurn, typename T>
+[[gnu::flatten]] void TurnHeads(T* channels, const Heads& heads, int count,
+                                const float* cosines, const float* sines,
+                                int pairs) {
+  const int64_t token_stride = heads.token_stride;
+  const int64_t head_stride = heads.head_stride;
+  for (int head = 0; head < count; ++head, channels += head_stride) {
+    for (int i = 0; i < 2 * pairs; i += kLineOf<T>)
+      Prefetch(channels + token_stride + i);
+    kTurn(channels, cosines, sines, pairs);
+  }
+}
+
 template <typename T>
 void TurnToken(const Rotation& rotation, DataType table_dtype, int64_t token) {
   const int64_t width = RoundUp(2 * rotation.pairs, kLanes);
@@ -85,14 +98,12 @@ void TurnToken(const Rotation& rotation, DataType table_dtype, int64_t token) {
   });
   const int64_t sequence = token / rotation.sequence_length;
   token -= sequence * rotation.sequence_length;
-  const auto turn = rotation.is_neox ? TurnHalves<T> : TurnNeighbours<T>;
-  for (int head = 0; head < rotation.heads; ++head) {
-    const T* const upcoming = rotation.Channels<T>(sequence, token + 1, head);
-    for (int i = 0; i < 2 * rotation.pairs; i += kLineOf<T>)
-      Prefetch(upcoming + i);
-    turn(rotation.Channels<T>(sequence, token, head), cosines, sines,
-         rotation.pairs);
-  }
+  const auto turn = rotation.is_neox ? TurnHeads<TurnHalves<T>, T>
+                                     : TurnHeads<TurnNeighbours<T>, T>;
+  turn(rotation.query.At<T>(sequence, token, 0), rotation.query,
+       rotation.query_heads, cosines, sines, rotation.pairs);
+  turn(rotation.key.At<T>(sequence, token, 0), rotation.key,
+       rotation.heads - rotation.query_heads, cosines, sines, rotation.pairs);
 }
 
 }  // namespace
