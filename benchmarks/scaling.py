@@ -12,7 +12,7 @@ from infiniops.bench import attention, matrices, rowwise, sampling
 from infiniops.bench.case import OURS, Call, Case
 from infiniops.tables import format_table
 
-_SECONDS = 1.0
+_SECONDS = 0.4
 _SHAPES = 200_000
 _HEADS = attention.Heads(query=16)
 
@@ -32,7 +32,7 @@ def _peak_growth_mib(call: Call) -> float:
 
 def _row(case: Case) -> list[str]:
     """The best time, since this compares us with ourselves."""
-    copies = min(round(400e6 / case.footprint), 64) if case.footprint else 1
+    copies = min(round(128e6 / case.footprint), 64) if case.footprint else 1
     calls = [case.prepare()[OURS] for _ in range(max(copies, 1))]
     growth = _peak_growth_mib(calls[0])
     times: list[float] = []

@@ -7,6 +7,10 @@ import pytest
 from support.builds import cmake, configure
 
 COMPILER = "aarch64-linux-gnu-g++"
+TESTED_IN_CPP = (
+    "add,cast,embedding,flash_attn_varlen_func,flash_attn_with_kvcache,gemm,linear,mul,rms_norm,"
+    "scaled_dot_product_attention,silu_and_mul,softmax"
+)
 
 
 @pytest.mark.skipif(
@@ -21,6 +25,7 @@ def test_the_cpp_tests_pass_on_aarch64(tmp_path):
         CMAKE_CXX_COMPILER=COMPILER,
         CMAKE_CROSSCOMPILING_EMULATOR="qemu-aarch64;-L;/usr/aarch64-linux-gnu",
         INFINI_OPS_BUILD_TESTS="ON",
+        INFINI_OPS_OPS=TESTED_IN_CPP,
     )
     cmake("--build", tmp_path)
     result = cmake("--build", tmp_path, "--target", "test")

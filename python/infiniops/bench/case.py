@@ -32,7 +32,8 @@ class Case:
 
 
 def random(*shape: int, dtype: torch.dtype = torch.bfloat16) -> torch.Tensor:
-    return torch.randn(shape, dtype=dtype)
+    # On the CPU, torch draws float32 many times faster than the rest.
+    return torch.randn(shape, dtype=dtype if on_gpu() else torch.float32).to(dtype)
 
 
 def on_gpu() -> bool:
