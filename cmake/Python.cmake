@@ -20,3 +20,7 @@ nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS
 target_include_directories(_core PRIVATE python)
 target_link_libraries(_core PRIVATE infiniops)
 set_target_properties(_core PROPERTIES INSTALL_RPATH "$ORIGIN/lib")
+
+# Operators' calls bypass nanobind's own code, which is much of a small build.
+set_target_properties(nanobind-static PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+target_compile_options(nanobind-static PRIVATE -O1)
