@@ -103,7 +103,7 @@ def test_a_provider_that_is_asked_for_must_be_installed(resolve, option):
 
 def test_the_manifest_for_cmake_partitions_the_transports(resolve, tmp_path):
     build = resolve({"include_glob": "mi?e"}, ops="mul")
-    table.emit(build.selection, ["cpu"], ["baseline"], plugins := Plugins(build))
+    table.emit(build, ["cpu"], ["baseline"], plugins := Plugins(build))
     text = " ".join(cmake.emit(build, plugins, tmp_path)["manifest.cmake"].split())
     assert "set(INFINI_OPS_TORCH_PLUGINS) set(INFINI_OPS_TVM_FFI_PLUGINS [=[mine]=])" in text
     assert f"[=[{tmp_path}/mine]=]" in text.partition("mine_INCLUDES")[2].partition(")")[0]
