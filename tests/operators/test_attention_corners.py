@@ -99,6 +99,14 @@ def check_head_groups(op, queries, heads, kv_heads):
     assert_attention(out, expected.expand(out.shape))
 
 
+@each_target("flash_attn_varlen_func", devices=["cpu"], slots=[0])
+def test_prefill_of_no_sequences_writes_nothing(op):
+    x, out = torch.ones(3, 2, 8), torch.full([3, 2, 8], 7.0)
+    ends = torch.zeros(1, dtype=torch.int32)
+    op(x, x, x, ends, ends, 1, 1, out)
+    assert (out == 7).all()
+
+
 head_ratios = pytest.mark.parametrize(("heads", "kv_heads"), [(28, 4), (24, 4), (40, 8), (64, 4)])
 
 

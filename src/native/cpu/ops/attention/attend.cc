@@ -9,6 +9,7 @@
 namespace infini::ops::cpu::INFINI_OPS_ISA {
 
 void Attend(const Attention& attention) {
+  if (attention.batches == 0) return;
   const int most_rows = attention.max_queries * attention.group();
   const int64_t blocks = CeilDiv(most_rows, kManyRows);
   // In decode, as many KV heads together as still leaves each thread a task.
