@@ -44,17 +44,17 @@ template <int kRows, int kColumns, typename T>
 #pragma GCC unroll 32
   for (int i = 0; i < kRows * kColumns; ++i)
     sums[i / kColumns][i % kColumns] = Vec{};
+  Vec x[kColumns] = {};
   const auto add = [&](int64_t first, auto load)
       __attribute__((always_inline)) {
-    Vec x[kColumns];
 #pragma GCC unroll 8
     for (int column = 0; column < kColumns; ++column) x[column] = load(column);
 #pragma GCC unroll 8
     for (int row = 0; row < kRows; ++row) {
-      const Vec factor = InRegister(Load(starts[row] + first));
+      const Vec factor = Load(starts[row] + first);
 #pragma GCC unroll 8
       for (int column = 0; column < kColumns; ++column) {
-        sums[row][column] = MulAdd(factor, x[column], sums[row][column]);
+        sums[row][column] = MulAddInPlace(factor, x[column], sums[row][column]);
       }
     }
   };
@@ -67,20 +67,23 @@ template <int kRows, int kColumns, typename T>
   }
   const auto add_chunk = [&](auto chunk) __attribute__((always_inline)) {
     add(chunk.first, [&](int column) {
-      return Load(Run<const T>{now[column], 1}, chunk);
+      return LoadNext(x[column], Run<const T>{now[column], 1}, chunk);
     });
     // There are no registers to keep loads in from one chunk to the next.
 #pragma GCC unroll 8
     for (int column = 0; column < kColumns; ++column)
       asm("" : "+r"(now[column]));
   };
-  for (int64_t i = 0; i < whole; i += kPairLength) {
-    if (i % kLineOf<T> == 0) {
+  constexpr int kStep = Max<int>(kLineOf<T>, kPairLength);
+  for (int64_t line = 0; line < whole; line += kStep) {
 #pragma GCC unroll 8
-      for (const T* data : upcoming) Prefetch<kPairLength>(data + i);
+    for (const T* data : upcoming) Prefetch<kStep>(data + line);
+#pragma GCC unroll 2
+    for (int i = 0; i < kStep; i += kPairLength) {
+      if (i > 0 && line + i == whole) break;
+      add_chunk(ChunkOfPair<T, 0>(line + i));
+      add_chunk(ChunkOfPair<T, 1>(line + i));
     }
-    add_chunk(ChunkOfPair<T, 0>(i));
-    add_chunk(ChunkOfPair<T, 1>(i));
   }
   if (whole < length) add(whole, [&](int column) { return ends[column][0]; });
   if (whole + kLanes < length)
@@ -119,10 +122,11 @@ void DotTiles(FloatRows rows, int64_t row_count, Vectors<T> columns,
 template <typename T>
 void Dots(FloatRows rows, int64_t row_count, Vectors<T> columns,
           int64_t column_count, int64_t length, FloatRows dots) {
-  // As wide as leaves a few registers spare.
+  // As wide as the registers allow. Four rows by three take all of AVX2's.
+  constexpr int kWidthOfFour = kLanes == 8 ? 3 : kRegisters / 8;
   const auto tiles = row_count == 1   ? DotTiles<1, 6, T>
                      : row_count == 2 ? DotTiles<2, 4, T>
-                                      : DotTiles<4, kRegisters / 8, T>;
+                                      : DotTiles<4, kWidthOfFour, T>;
   tiles(rows, row_count, columns, column_count, length, dots);
 }
 

@@ -43,6 +43,22 @@ INFINI_OPS_INLINE Vec Load(Run<T> run, AlternateChunk<kParity> chunk) {
   }
 }
 
+// `Load`, given what the chunk before gave. Even elements widen with zeros in
+// their low halves, which serve the odd ones in place of a mask's register.
+template <typename T, typename Chunk>
+INFINI_OPS_INLINE Vec LoadNext([[maybe_unused]] Vec before, Run<T> run,
+                               Chunk chunk) {
+#if defined(__AVX2__) && !defined(__AVX512F__)
+  if constexpr (kAlternates<T> && std::is_same_v<Chunk, AlternateChunk<1>>) {
+    __m256i pair;
+    std::memcpy(&pair, run.data + chunk.first - kLanes, sizeof(pair));
+    return BitCast<Vec>(
+        _mm256_blend_epi16(BitCast<__m256i>(before), pair, 0xaa));
+  }
+#endif
+  return Load(run, chunk);
+}
+
 // To nearest even, as `Narrow` does.
 INFINI_OPS_INLINE Vec NarrowAlternately(Vec even, Vec odd) {
   using Words = uint16_t __attribute__((vector_size(sizeof(Vec))));

@@ -53,12 +53,15 @@ INFINI_OPS_INLINE Vec MulAdd(Vec a, Vec b, Vec c) {
 #endif
 }
 
-// Keeps the compiler from repeating a load in each instruction that uses it.
-INFINI_OPS_INLINE Vec InRegister(Vec x) {
-#ifdef __x86_64__
-  asm("" : "+v"(x));
+// The same, in the register of `c`. Left to choose, GCC repeats a load in each
+// use, or overwrites a factor, and spills a tile that has no register to spare.
+INFINI_OPS_INLINE Vec MulAddInPlace(Vec a, Vec b, Vec c) {
+#ifdef __AVX2__
+  asm volatile("vfmadd231ps %2, %1, %0" : "+v"(c) : "v"(a), "v"(b));
+  return c;
+#else
+  return MulAdd(a, b, c);
 #endif
-  return x;
 }
 
 // Both give `b` where either is NaN.

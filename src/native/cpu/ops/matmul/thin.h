@@ -32,7 +32,7 @@ void MultiplyColumns(const Operands<T>& operands, FloatRows rows, int64_t m,
   const T* upcoming[kMostColumns];
   for (int64_t i = 0; i < count; ++i) {
     columns[i] = operands.b.From(0, first + i).data;
-    upcoming[i] = columns[i] + 5 * kLineOf<T>;
+    upcoming[i] = columns[i] + 6 * kLineOf<T>;
   }
   float dots[kMostThinRows][kMostColumns];
   std::memset(dots, 0, m * sizeof(dots[0]));
