@@ -46,13 +46,23 @@ endif()
 
 foreach(platform IN LISTS INFINI_OPS_PLATFORMS)
   string(TOUPPER "${platform}" platform)
-  target_compile_definitions(infiniops PRIVATE "INFINI_OPS_WITH_${platform}")
+  target_compile_definitions(infiniops_internal INTERFACE "INFINI_OPS_WITH_${platform}")
 endforeach()
+if(INFINI_OPS_ACCELERATOR)
+  target_compile_definitions(infiniops PRIVATE
+                             INFINI_OPS_ACCELERATOR=${${INFINI_OPS_ACCELERATOR}_enumerator})
+endif()
 set_source_files_properties(src/core/build.cc PROPERTIES
   COMPILE_DEFINITIONS "INFINI_OPS_VERSION=\"${PROJECT_VERSION}\"")
 
-# The kernels that all devices share are plain C++ where there is no GPU.
-if(NOT WITH_NVIDIA)
+# What the GPU kernels build on, with every vendor.
+set(INFINI_OPS_GPU_RUNTIME_SOURCES
+  src/native/cuda/device_guard.cc src/native/cuda/devices.cc src/native/cuda/scratch.cc)
+
+if(INFINI_OPS_ACCELERATOR MATCHES "nvidia|metax|iluvatar|moore|hygon")
+  target_compile_definitions(infiniops PRIVATE INFINI_OPS_WITH_GPU_KERNELS)
+else()
+  # The kernels that all devices share are then plain C++.
   set(shared_kernels ${INFINI_OPS_SELECTED_SOURCES})
   list(FILTER shared_kernels INCLUDE REGEX "/src/native/shared/.*\\.cu$")
   set_source_files_properties(${shared_kernels} PROPERTIES LANGUAGE CXX)

@@ -1,23 +1,8 @@
-# The options, and the settings that hold for every target.
+# The options but for the accelerators', and the settings that hold for every target.
 
 option(AUTO_DETECT_DEVICES "Turn on the back end of a GPU that is present" ON)
 
-set(nvidia_detected OFF)
-if(AUTO_DETECT_DEVICES AND NOT DEFINED WITH_NVIDIA)
-  file(GLOB nvidia_devices /dev/nvidia[0-9]*)
-  find_program(nvcc nvcc HINTS ENV CUDA_HOME /usr/local/cuda PATH_SUFFIXES bin
-               NO_CACHE)
-  if(nvidia_devices AND nvcc)
-    set(nvidia_detected ON)
-  elseif(nvidia_devices)
-    message(WARNING "There is an NVIDIA GPU but no nvcc, so this build is for "
-                    "the CPU only. Set CUDA_HOME to the CUDA toolkit.")
-  endif()
-endif()
-
 option(WITH_CPU "Build the CPU back end" ON)
-option(WITH_NVIDIA "Build the NVIDIA back end" ${nvidia_detected})
-option(WITH_METAX "Build the ATen and linked slots for MetaX" OFF)
 option(WITH_LINKED "Link providers from installed Python packages" OFF)
 option(GENERATE_PYTHON_BINDINGS "Build the Python package" OFF)
 option(AUTO_DETECT_BACKENDS "Turn on WITH_TORCH, if unset, where torch is found" OFF)
@@ -27,24 +12,6 @@ set(INFINI_OPS_TORCH_OPS "" CACHE STRING "The operators that keep slot 8")
 set(INFINI_OPS_LINKED_OPS "" CACHE STRING "The operators that keep linked providers")
 set(INFINI_OPS_PROVIDER_DIRS "" CACHE STRING "More folders of provider manifests")
 option(INFINI_OPS_BUILD_TESTS "Build the C++ tests" OFF)
-
-set(INFINI_OPS_PLATFORMS "")
-if(WITH_CPU)
-  list(APPEND INFINI_OPS_PLATFORMS cpu)
-endif()
-if(WITH_NVIDIA)
-  list(APPEND INFINI_OPS_PLATFORMS nvidia)
-endif()
-if(WITH_METAX)
-  if(WITH_NVIDIA)
-    message(FATAL_ERROR "WITH_METAX and WITH_NVIDIA cannot both be on.")
-  endif()
-  list(APPEND INFINI_OPS_PLATFORMS metax)
-endif()
-if(NOT INFINI_OPS_PLATFORMS)
-  message(FATAL_ERROR "No back end is on. Set WITH_CPU or WITH_NVIDIA.")
-endif()
-message(STATUS "Platforms: ${INFINI_OPS_PLATFORMS}")
 
 # CPU instruction sets, narrowest first, as `cpu::Isa` counts them.
 set(INFINI_OPS_ISAS baseline)

@@ -11,11 +11,8 @@ std::vector<Device::Type> BuiltPlatforms() {
 #ifdef INFINI_OPS_WITH_CPU
       Device::Type::kCpu,
 #endif
-#ifdef INFINI_OPS_WITH_NVIDIA
-      Device::Type::kNvidia,
-#endif
-#ifdef INFINI_OPS_WITH_METAX
-      Device::Type::kMetax,
+#ifdef INFINI_OPS_ACCELERATOR
+      Device::Type::INFINI_OPS_ACCELERATOR,
 #endif
   };
 }

@@ -14,16 +14,23 @@ constexpr std::string_view kPlatformNames[] = {
 static_assert(std::size(kPlatformNames) ==
               static_cast<std::size_t>(Device::Type::kCount));
 
+// Several vendors' torches call their device "cuda".
+constexpr Device::Type PlatformNamedCuda() {
+#if defined(INFINI_OPS_WITH_METAX) || defined(INFINI_OPS_WITH_ILUVATAR) || \
+    defined(INFINI_OPS_WITH_HYGON)
+  return Device::Type::INFINI_OPS_ACCELERATOR;
+#else
+  return Device::Type::kNvidia;
+#endif
+}
+
 }  // namespace
 
 Device::Type Device::TypeFromString(std::string_view name) {
   for (std::size_t i = 0; i < std::size(kPlatformNames); ++i) {
     if (kPlatformNames[i] == name) return static_cast<Type>(i);
   }
-#ifdef INFINI_OPS_WITH_METAX
-  if (name == "cuda") return Type::kMetax;
-#endif
-  if (name == "cuda") return Type::kNvidia;
+  if (name == "cuda") return PlatformNamedCuda();
   if (name == "mlu") return Type::kCambricon;
   if (name == "npu") return Type::kAscend;
   if (name == "musa") return Type::kMoore;

@@ -23,10 +23,13 @@ using ArithmeticTypes =
     TypeList<int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t,
              uint64_t, Float16, BFloat16, float, double, bool>;
 using HalfTypes = TypeList<Float16, BFloat16>;
+using Float8Types = TypeList<Float8E4M3, Float8E5M2>;
 // Those that are computed in float.
 using FloatTypes = TypeList<Float16, BFloat16, float>;
 using FloatAndDoubleTypes = TypeList<Float16, BFloat16, float, double>;
+using CacheTypes = TypeList<Float16, BFloat16, float, Float8E4M3, Float8E5M2>;
 using IndexTypes = TypeList<int32_t, int64_t>;
+using AnySignIndexTypes = TypeList<int32_t, int64_t, uint32_t, uint64_t>;
 
 template <typename T, typename... Types>
 constexpr int IndexOf(TypeList<Types...> /*list*/) {
@@ -85,9 +88,9 @@ template <typename To, typename... Types>
 INFINI_OPS_HOST_DEVICE To LoadAs(TypeList<Types...> /*list*/, const void* data,
                                  DataType dtype, int64_t offset) {
   To value{};
-  (void)((dtype == kDataTypeOf<Types> &&
-          (value = Convert<To>(static_cast<const Types*>(data)[offset]),
-           true)) ||
+  (void)(((sizeof...(Types) == 1 || dtype == kDataTypeOf<Types>)&&(
+             value = Convert<To>(static_cast<const Types*>(data)[offset]),
+             true)) ||
          ...);
   return value;
 }
@@ -96,8 +99,9 @@ template <typename From, typename... Types>
 INFINI_OPS_HOST_DEVICE void StoreAs(TypeList<Types...> /*list*/, From value,
                                     void* data, DataType dtype,
                                     int64_t offset) {
-  (void)((dtype == kDataTypeOf<Types> &&
-          (static_cast<Types*>(data)[offset] = Convert<Types>(value), true)) ||
+  (void)(((sizeof...(Types) == 1 || dtype == kDataTypeOf<Types>)&&(
+             static_cast<Types*>(data)[offset] = Convert<Types>(value),
+             true)) ||
          ...);
 }
 

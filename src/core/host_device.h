@@ -6,15 +6,27 @@
 #include <cstdint>
 #include <cstring>
 
-#ifdef __CUDACC__
+#if defined(__CUDACC__) || defined(__MACACC__) || defined(__MUSACC__)
+#define INFINI_OPS_GPU_COMPILER
+#endif
+
+// In a GPU compiler's pass for the device.
+#if defined(__CUDA_ARCH__) || defined(__MACA_ARCH__) || \
+    defined(__MUSA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
+#define INFINI_OPS_ON_GPU
+#endif
+
+#ifdef INFINI_OPS_GPU_COMPILER
 #define INFINI_OPS_HOST_DEVICE __host__ __device__ __forceinline__
 #else
 #define INFINI_OPS_HOST_DEVICE inline
 #endif
 
-#ifdef __CUDA_ARCH__
+#ifdef INFINI_OPS_ON_GPU
+#define INFINI_OPS_UNROLL _Pragma("unroll")
 #define INFINI_OPS_NO_UNROLL _Pragma("unroll 1")
 #else
+#define INFINI_OPS_UNROLL
 #define INFINI_OPS_NO_UNROLL
 #endif
 

@@ -6,7 +6,7 @@
 #include "native/cpu/isa.h"
 #include "native/cpu/parallel.h"
 #endif
-#ifdef INFINI_OPS_WITH_NVIDIA
+#ifdef INFINI_OPS_WITH_GPU_KERNELS
 #include "native/cuda/devices.h"
 #endif
 
@@ -17,7 +17,7 @@ std::vector<DeviceInfo> AvailableDevices() {
 #ifdef INFINI_OPS_WITH_CPU
   devices.push_back({Device(), cpu::Describe()});
 #endif
-#ifdef INFINI_OPS_WITH_NVIDIA
+#ifdef INFINI_OPS_WITH_GPU_KERNELS
   cuda::ListDevices(devices);
 #endif
   return devices;

@@ -9,9 +9,9 @@ from support.builds import ROOT, cmake, configure, run
 from support.packages import (
     PROVIDERS,
     environment_with,
+    gpu_adapters_on_the_cpu,
     install,
     install_stand_ins,
-    metax_on_the_cpu,
 )
 from support.processes import run_python
 
@@ -21,6 +21,7 @@ LINKED = [
     "rms_norm",
     "silu_and_mul",
     "softmax",
+    "topk_softmax",
 ]
 CALLS = """
     import numpy as np
@@ -76,7 +77,7 @@ def check_conformance(site):
     ]
     files = [
         f"tests/operators/test_{name}.py"
-        for name in ("attention", "attention_corners", "elementwise", "norms")
+        for name in ("attention", "attention_corners", "elementwise", "moe", "norms")
     ]
     report = run(*command, *files, cwd=ROOT, env=environment_with(site)).stdout
     assert int(report.splitlines()[-1].split()[0]) > 25, report
@@ -113,11 +114,11 @@ def test_providers_are_linked_and_conform(tmp_path):
         WITH_LINKED="ON",
         GENERATE_PYTHON_BINDINGS="ON",
         INFINI_OPS_OPS=selection,
-        INFINI_OPS_PROVIDER_DIRS=f"{PROVIDERS};{metax_on_the_cpu(tmp_path / 'metax')}",
+        INFINI_OPS_PROVIDER_DIRS=f"{PROVIDERS};{gpu_adapters_on_the_cpu(tmp_path / 'gpu')}",
     ).stdout
-    assert "Resolved 5 linked operator source(s)." in log
+    assert "Resolved 6 linked operator source(s)." in log
     os.utime(site / "softmax_kernels" / "kernels.so")
-    assert "Resolved 5" in cmake("--build", build, env=environment).stdout
+    assert "Resolved 6" in cmake("--build", build, env=environment).stdout
     cmake("--install", build, "--prefix", site)
     shutil.rmtree(build)
 

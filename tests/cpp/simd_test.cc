@@ -34,6 +34,19 @@ bool IsWithin(double relative, float actual, double exact) {
              : std::abs(actual - exact) <= relative * std::abs(exact);
 }
 
+template <typename T>
+bool WidensLikeScalarCode() {
+  for (int bits = 0; bits < 256; ++bits) {
+    T lanes[kLanes] = {};
+    lanes[bits % kLanes].bits = static_cast<uint8_t>(bits);
+    if (const auto exact = Convert<float>(lanes[bits % kLanes]),
+        actual = Load(lanes)[bits % kLanes];
+        actual != exact && !(std::isnan(actual) && std::isnan(exact)))
+      return false;
+  }
+  return true;
+}
+
 bool ExpHolds(float x) {
   const float actual = Exp(Splat(x))[0];
   const double exact = std::exp(double{x});
@@ -72,6 +85,8 @@ bool RoundsLikeScalarCode(float x) {
 [[gnu::noinline]] void Run() {
   Expect(HoldsEverywhere(ExpHolds));
   Expect(Exp(Splat(-kInfinity))[0] == 0 && Exp(Vec{})[0] == 1);
+  Expect(WidensLikeScalarCode<Float8E4M3>() &&
+         WidensLikeScalarCode<Float8E5M2>());
   Expect(HoldsEverywhere(TanhHolds));
   Expect(HoldsEverywhere(NormalDistributionHolds));
   Expect(HoldsEverywhere(RoundsLikeScalarCode<Float16>));

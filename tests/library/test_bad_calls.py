@@ -6,7 +6,7 @@ import torch
 from infini import ops
 from support.attention import int32
 from support.calls import NAMES, cloned, same_tensors, sample_calls, tensors_of
-from support.targets import needs_gpu
+from support.targets import GPU, PLATFORM, needs_gpu
 
 VARLEN, KVCACHE = "flash_attn_varlen_func", "flash_attn_with_kvcache"
 SAMPLER, WRITER = "top_k_top_p_sampling_from_logits", "reshape_and_cache_flash"
@@ -62,10 +62,10 @@ def test_inactive_slot(name, slot, device):
 @needs_gpu
 @pytest.mark.parametrize("name", NAMES)
 def test_mixed_devices(name):
-    call = sample_calls("cuda")[name]
+    call = sample_calls(GPU)[name]
     last = list(tensors_of(call))[-1]
     call[last] = call[last].cpu()
-    assert_refused(name, call, ValueError, f"`{last}` must be on nvidia:0", "got cpu:0")
+    assert_refused(name, call, ValueError, f"`{last}` must be on {PLATFORM}:0", "got cpu:0")
 
 
 @pytest.mark.parametrize(
@@ -161,7 +161,7 @@ def test_rank_limit():
 
 @needs_gpu
 def test_gpu_attention_refuses_float32_before_appending():
-    call = sample_calls("cuda")[KVCACHE]
+    call = sample_calls(GPU)[KVCACHE]
     call |= {name: call[name].float() for name in ("q", "k_cache", "v_cache", "out")}
-    call["k"] = call["v"] = torch.ones(4, 1, 2, 64, device="cuda")
+    call["k"] = call["v"] = torch.ones(4, 1, 2, 64, device=GPU)
     assert_refused(KVCACHE, call, NotImplementedError, "float32")

@@ -11,6 +11,7 @@ import torch
 from infini import ops
 from support.calls import NAMES, cloned, same_tensors, sample_calls
 from support.processes import run_python
+from support.targets import GPU, PLATFORM
 
 RETURNING = [
     name
@@ -85,8 +86,8 @@ def test_prepared_operator(device):
 def test_classes_list_their_slots():
     assert ops.FlashAttnWithKvcache.active_implementation_indices("cpu")[0] == 0
     slots = ops.TopKTopPSamplingFromLogits.active_implementation_indices
-    assert slots("cuda") == slots("nvidia")
-    assert slots("mlu") == slots("no such device") == []
+    assert slots(GPU) == slots(PLATFORM)
+    assert slots("thead") == slots("no such device") == []
     for member in vars(ops).values():
         if hasattr(member, "clear_cache"):
             assert member.clear_cache() is None

@@ -5,7 +5,7 @@ import torch
 
 from infini import ops
 from support.attention import Scoring, int32
-from support.targets import needs_gpu
+from support.targets import GPU, needs_gpu
 
 
 def noise(device, *shape):
@@ -31,7 +31,7 @@ def test_products_repeat(device, batch):
 @needs_gpu
 @pytest.mark.parametrize("batch", [7, 16])
 def test_thin_products_are_batch_invariant(batch):
-    x, weight = noise("cuda", batch, 4096), noise("cuda", 4096, 4096)
+    x, weight = noise(GPU, batch, 4096), noise(GPU, 4096, 4096)
     assert torch.equal(ops.linear(x, weight)[-1], ops.linear(x[-1], weight))
 
 

@@ -7,9 +7,9 @@ import torch
 
 from infini import ops
 from support.calls import NAMES, SERVING, cloned, same_tensors, sample_calls, tensors_of
-from support.targets import needs_aten, needs_gpu
+from support.targets import GPU, PLATFORM, needs_aten, needs_gpu
 
-pytestmark = needs_gpu
+pytestmark = [needs_gpu, pytest.mark.skipif(GPU != "cuda", reason="uses torch.cuda")]
 
 LONG_CYCLES = 200_000_000
 
@@ -97,7 +97,7 @@ def test_a_device_that_is_not_current(name):
     getattr(ops, name)(**there)
     assert torch.cuda.current_device() == 0
     assert all(torch.equal(x.cpu(), there[key].cpu()) for key, x in tensors_of(here).items())
-    with pytest.raises(ValueError, match="must be on nvidia:0"):
+    with pytest.raises(ValueError, match=f"must be on {PLATFORM}:0"):
         ops.add(*(torch.ones(1, device=f"cuda:{index}") for index in (0, 1)))
 
 

@@ -7,7 +7,7 @@ import torch
 
 from infini import ops
 from support.attention import Scoring, assert_attention, attend, int32, offsets
-from support.targets import each_target
+from support.targets import GPU, each_target
 
 prefill = each_target("flash_attn_varlen_func")
 decode = each_target("flash_attn_with_kvcache")
@@ -137,7 +137,7 @@ def test_decode_of_65536_sequences(op):
     check_many_sequences(op)
 
 
-@each_target("flash_attn_with_kvcache", devices=["cuda"], slots=[0])
+@each_target("flash_attn_with_kvcache", devices=[GPU], slots=[0])
 @pytest.mark.parametrize("stray", [-5, 4, 2**31 - 1])
 def test_gpu_decode_stays_inside_its_tensors(op, stray):
     memory = full(op, [5, 4, 16, 1, 64], math.nan)
@@ -145,20 +145,20 @@ def test_gpu_decode_stays_inside_its_tensors(op, stray):
     new = [full(op, [3, 1, 1, 64], 1)] * 2
     out = op(
         *(noise(op, 3, 1, 1, 64), *caches, *new),
-        cache_seqlens=int32([20, stray, 20], "cuda"),
-        cache_batch_idx=int32([0, 1, stray], "cuda"),
-        block_table=int32([[0, stray], [1, 2], [3, 3]], "cuda"),
+        cache_seqlens=int32([20, stray, 20], GPU),
+        cache_batch_idx=int32([0, 1, stray], GPU),
+        block_table=int32([[0, stray], [1, 2], [3, 3]], GPU),
         **Scoring().kvcache(),
     )
     assert out.isfinite().all()
     assert memory[::2].isnan().all()
 
 
-@each_target("flash_attn_varlen_func", devices=["cuda"], slots=[0])
+@each_target("flash_attn_varlen_func", devices=[GPU], slots=[0])
 @pytest.mark.parametrize("ends", [[0, 500], [-9, 100], [0, 2**31 - 1]])
 def test_gpu_prefill_stays_inside_its_tensors(op, ends):
     memory = full(op, [5, 100, 1, 64], math.nan)
     x, out = memory[1].fill_(1), memory[3]
-    op(x, x, x, int32(ends, "cuda"), int32(ends, "cuda"), 500, 500, out)
+    op(x, x, x, int32(ends, GPU), int32(ends, GPU), 500, 500, out)
     assert (out == 1).all()
     assert memory[::2].isnan().all()

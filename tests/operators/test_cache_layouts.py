@@ -8,13 +8,9 @@ from hypothesis import strategies as st
 from infini import ops
 from support.accuracy import assert_identical
 from support.arena import Arena
+from support.attention import FLOAT8
 from support.targets import FLOATS, each_target
 
-FLOAT8 = {
-    "fp8": torch.float8_e4m3fn,
-    "fp8_e4m3": torch.float8_e4m3fn,
-    "fp8_e5m2": torch.float8_e5m2,
-}
 BLOCKS, BLOCK_SIZE, HEADS, SIZE = 3, 4, 2, 24
 
 

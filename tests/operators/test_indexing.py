@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from support.accuracy import assert_identical, assert_rounded, exact
 from support.arena import Arena, shapes, sizes, widths
-from support.targets import FLOATS, each_target
+from support.targets import FLOATS, GPU, each_target
 
 index_dtypes = st.sampled_from([torch.int32, torch.int64])
 
@@ -58,11 +58,11 @@ def test_index_select_of_a_scalar(op):
     assert_identical(op(x, torch.tensor([0], device=op.device), 0), x)
 
 
-@each_target("embedding", devices=["cuda"], slots=[0, 8])
+@each_target("embedding", devices=[GPU], slots=[0, 8])
 @pytest.mark.parametrize("stray", [-1, 4, 2**40])
 def test_gpu_leaves_the_row_of_a_stray_index(op, stray):
-    out = torch.full([2, 8], 7.0, device="cuda")
-    op(torch.tensor([stray, 1], device="cuda"), torch.ones(4, 8, device="cuda"), out)
+    out = torch.full([2, 8], 7.0, device=GPU)
+    op(torch.tensor([stray, 1], device=GPU), torch.ones(4, 8, device=GPU), out)
     assert out.tolist() == [[7] * 8, [1] * 8]
 
 

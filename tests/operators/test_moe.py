@@ -5,7 +5,6 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from infini import ops
 from support.accuracy import assert_identical, assert_rounded, exact
 from support.arena import Arena, widths
 from support.targets import FLOATS, each_target
@@ -22,12 +21,12 @@ def coarse(arena, shape, dtype):
     return arena.place((arena.indices(shape, 33) / 4 - 4).to(dtype))
 
 
-@pytest.mark.parametrize("name", ["topk_softmax", "topk_sigmoid"])
+@each_target("topk_softmax", "topk_sigmoid")
 @given(
     st.data(), st.sampled_from([3, 1, 37]), st.sampled_from([128, 1, 6, 300]), floats, st.booleans()
 )
-def test_routers(device, name, data, tokens, experts, dtype, renormalize):
-    with Arena(data, device) as arena:
+def test_routers(op, data, tokens, experts, dtype, renormalize):
+    with Arena(data, op.device) as arena:
         k, id_dtype = (
             min(arena.choice(8, 1, 40), experts),
             arena.choice(torch.int32, torch.int64, torch.uint32),
@@ -37,11 +36,11 @@ def test_routers(device, name, data, tokens, experts, dtype, renormalize):
             arena.place(arena.indices([experts], 2, torch.float32) * 1.5) if arena.flag() else None
         )
         padding = arena.random([tokens], torch.bool) if arena.flag() else None
-        factor = [2.5] * (name == "topk_sigmoid")
+        factor = [2.5] * (op.name == "topk_sigmoid")
         weights, ids, sources = (
             arena.output([tokens, k], each) for each in (torch.float32, id_dtype, torch.int32)
         )
-        getattr(ops, name)(logits, bias, padding, renormalize, *factor, weights, ids, sources)
+        op(logits, bias, padding, renormalize, *factor, weights, ids, sources)
 
         scores = exact(logits).sigmoid() if factor else exact(logits).softmax(1)
         # The bias is added in float32, which decides the ties among small scores.

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from support.accuracy import assert_identical, assert_rounded, exact
 from support.arena import Arena
 from support.rotary import rotate
-from support.targets import FLOATS, each_target
+from support.targets import FLOATS, GPU, each_target
 
 floats = st.sampled_from(FLOATS)
 
@@ -70,23 +70,23 @@ def test_padding_tokens_are_not_stored(op):
     assert_identical(memory.view(24, 16), torch.tensor([[7.0] * 8 + written * 2]).T.expand(24, 16))
 
 
-@each_target("reshape_and_cache_flash", devices=["cuda"], slots=[0, 8])
+@each_target("reshape_and_cache_flash", devices=[GPU], slots=[0, 8])
 def test_gpu_skips_a_slot_past_the_cache(op):
-    memory = torch.zeros(4, 2, 4, 1, 8, device="cuda")
-    tokens, scale = torch.ones(2, 1, 8, device="cuda"), torch.ones(1, device="cuda")
-    slots = torch.tensor([8, 2**40], device="cuda")
+    memory = torch.zeros(4, 2, 4, 1, 8, device=GPU)
+    tokens, scale = torch.ones(2, 1, 8, device=GPU), torch.ones(1, device=GPU)
+    slots = torch.tensor([8, 2**40], device=GPU)
     op(tokens, tokens, slots, scale, scale, "auto", memory[0], memory[2])
     assert not memory.any()
 
 
-@each_target("rotary_embedding", devices=["cuda"], slots=[0, 8])
+@each_target("rotary_embedding", devices=[GPU], slots=[0, 8])
 def test_gpu_skips_a_position_outside_the_table(op):
-    query = torch.ones(3, 16, device="cuda")
+    query = torch.ones(3, 16, device=GPU)
     op(
-        torch.tensor([-1, 0, 4], device="cuda"),
+        torch.tensor([-1, 0, 4], device=GPU),
         query,
         None,
-        torch.zeros(4, 16, device="cuda"),
+        torch.zeros(4, 16, device=GPU),
         16,
         True,
     )

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from infini import ops
 from support.accuracy import assert_identical, exact
 from support.arena import Arena, shapes
-from support.targets import FLOATS, INTEGERS, each_target, needs_gpu
+from support.targets import FLOATS, GPU, INTEGERS, each_target, needs_gpu
 
 SAMPLER = "top_k_top_p_sampling_from_logits"
 
@@ -143,7 +143,7 @@ def test_the_gpu_draws_what_the_cpu_draws():
     parameters = torch.arange(300) % 70, torch.linspace(0.1, 1, 300), None
     cpu, gpu = (
         ops.top_k_top_p_sampling_from_logits(each, *parameters, "top_k_first", True, False, 5, 0)
-        for each in (logits, logits.cuda())
+        for each in (logits, logits.to(GPU))
     )
     assert_identical(gpu, cpu)
 

@@ -8,6 +8,12 @@ import torch
 from support.accuracy import exact
 from support.targets import FLOATS
 
+FLOAT8 = {
+    "fp8": torch.float8_e4m3fn,
+    "fp8_e4m3": torch.float8_e4m3fn,
+    "fp8_e5m2": torch.float8_e5m2,
+}
+
 
 @dataclass(frozen=True)
 class Scoring:

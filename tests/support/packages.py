@@ -64,13 +64,19 @@ def install_stand_ins(site):
     assert [compiler.wait() for compiler in compilers] == [0] * len(compilers)
 
 
-def metax_on_the_cpu(folder):
-    """MetaX's own manifest and adapters, given CPU tensors."""
-    source = ROOT / "src" / "linked" / "torch" / "metax"
-    manifest = yaml.safe_load((source / "impl.yaml").read_text()) | {"platforms": ["cpu"]}
-    for entry in manifest["implementations"]:
-        entry["sources"] = [str(source / each) for each in entry["sources"]]
+def gpu_adapters_on_the_cpu(folder):
+    """The manifests and adapters of MetaX's flash-attn and vLLM's router, given CPU tensors."""
+    entries = []
+    for name in ("metax", "vllm"):
+        source = ROOT / "src" / "linked" / "torch" / name
+        for entry in yaml.safe_load((source / "impl.yaml").read_text())["implementations"]:
+            entry |= {"platforms": ["cpu"], "sources": [str(source / entry["sources"][0])]}
+            if entry["library"] == "vllm_moe":
+                entries.append(entry | {"library": "vllm_cpu", "dispatch_key": "CPU"})
+            elif name == "metax":
+                entries.append(entry)
     folder.mkdir()
+    manifest = {"transport": "torch", "implementations": entries}
     (folder / "impl.yaml").write_text(yaml.safe_dump(manifest))
     return folder
 

@@ -1,5 +1,6 @@
 """The devices and slots that a test runs on."""
 
+import importlib
 from dataclasses import dataclass
 
 import hypothesis
@@ -14,10 +15,14 @@ FLOATS = [torch.float32, torch.float16, torch.bfloat16]
 INTEGERS = [torch.int8, torch.int16, torch.int32, torch.int64, torch.uint8]
 WIDE_UNSIGNED = [torch.uint16, torch.uint32, torch.uint64]
 
-needs_gpu = pytest.mark.skipif(
-    "nvidia" not in _core.platforms() or not torch.cuda.is_available(),
-    reason="needs an NVIDIA GPU, and a build with WITH_NVIDIA",
-)
+# The build's accelerator, and what torch calls it.
+PLATFORM = next((each for each in _core.platforms() if each != "cpu"), "nvidia")
+GPU = {"moore": "musa", "cambricon": "mlu", "ascend": "npu"}.get(PLATFORM, "cuda")
+if GPU != "cuda":
+    importlib.import_module(f"torch_{GPU}")
+HAS_GPU = PLATFORM in _core.platforms() and getattr(torch, GPU).is_available()
+
+needs_gpu = pytest.mark.skipif(not HAS_GPU, reason="needs a GPU, and a build for it")
 needs_aten = pytest.mark.skipif(not hasattr(ops, "abs"), reason="needs a build with WITH_TORCH")
 # In torch's slots these are ATen's own functions, so tests/aten holds them to torch's results.
 ATEN_FUNCTIONS = (
@@ -35,7 +40,7 @@ ATEN_FUNCTIONS = (
     "mul",
     "softmax",
 )
-DEVICES = ["cpu", pytest.param("cuda", marks=needs_gpu)]
+DEVICES = ["cpu", pytest.param(GPU, marks=needs_gpu)]
 
 
 @dataclass(frozen=True)
@@ -58,18 +63,19 @@ class Target:
             pytest.skip(str(limit))
 
 
-def each_target(name, devices=("cpu", "cuda"), slots=range(32)):
-    """Runs a test with `op` set to each implementation of an operator."""
+def each_target(*names, devices=("cpu", GPU), slots=range(32)):
+    """Runs a test with `op` set to each implementation of the operators."""
     return pytest.mark.parametrize(
         "op",
         [
             pytest.param(
                 Target(name, device, slot),
-                id=f"{device}-{slot}",
-                marks=[needs_gpu] if device == "cuda" else [],
+                id=f"{name}-{device}-{slot}" if len(names) > 1 else f"{device}-{slot}",
+                marks=[needs_gpu] if device == GPU else [],
             )
+            for name in names
             for device in devices
-            for slot in _core.active_slots(name, device) or [0]
+            for slot in _core.active_slots(name, device) or [0] * (not HAS_GPU)
             if slot in slots and not (name in ATEN_FUNCTIONS and slot in (1, 8))
         ],
     )

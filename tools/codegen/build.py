@@ -7,6 +7,7 @@ from pathlib import Path
 from . import aten, torch_install
 from .errors import ConfigurationError, suggestion
 from .implementations import Implementation, load_implementations, require_distinct_slots
+from .platforms import CUDA, TORCH_EXTENSIONS
 from .providers import manifests
 from .providers.resolve import Providers, resolve
 from .request import read_request
@@ -65,6 +66,12 @@ def configure(options: Options) -> Build:
     if options.linked:
         _link_providers(build, options, folders, request.linked_operators or ())
     _fit_to_torch(build)
+    served = {each.platform for each in build.selection.implementations()}
+    for platform in set(options.platforms) - served - {"cpu", *CUDA}:
+        build.selection.notes.append(
+            f"No operator runs on {platform}: it has ATen slots only, which need WITH_TORCH and "
+            f"{TORCH_EXTENSIONS[platform]}."
+        )
     build.helpers = [
         (operators[each.operator], each)
         for each in _called_by(build.selection.implementations(), implementations)

@@ -8,10 +8,10 @@ from typing import Any, Literal
 from . import yaml_files
 from .aten import AtenCall, Catalog
 from .errors import ConfigurationError, quoted, suggestion
+from .platforms import PLATFORMS, expand
 from .schema import Form, Operator
 
 SLOT_COUNT = 32
-PLATFORMS = ("cpu", "nvidia", "metax")
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Contract:
     transport: str
     library: str
     symbols: tuple[str, ...]
-    schema: str
+    schemas: tuple[str, ...]  # One must match.
     dispatch_key: str
 
 
@@ -76,9 +76,8 @@ def load_implementations(
             ["implementations"],
             ["platforms", "shared_sources", "sm90a_sources"],
         )
-        is_torch = path.is_relative_to(root / "src" / "torch")
         for entry in manifest["implementations"]:
-            found += _read_entry(entry, path, manifest, operators, is_torch)
+            found += _read_entry(entry, path, manifest, operators, root)
     for operator in operators.values():
         if adapter := operator.forms[0].adapter:
             target = adapter.target.name
@@ -109,7 +108,7 @@ def check_entry(name: object, slot: object, where: Path, operators: Collection[s
 
 
 def _read_entry(
-    item: object, path: Path, manifest: dict[str, Any], operators: Collection[str], is_torch: bool
+    item: object, path: Path, manifest: dict[str, Any], operators: Collection[str], root: Path
 ) -> list[Implementation]:
     entry = yaml_files.fields(
         item, path, ["operator", "slot", "symbol"], ["sources", "simd_sources", "calls"]
@@ -118,16 +117,19 @@ def _read_entry(
     check_entry(name, slot, path, operators)
 
     def files(names: list[str]) -> tuple[Path, ...]:
-        return tuple((path.parent / name).resolve() for name in names)
+        return tuple(
+            ((root if name.startswith("src/") else path.parent) / name).resolve() for name in names
+        )
 
     sources = files([*entry.get("sources", []), *manifest.get("shared_sources", [])])
     simd_sources = files(entry.get("simd_sources", []))
     calls = tuple(entry.get("calls", []))
     hopper = files(manifest.get("sm90a_sources", []))
+    is_torch = path.is_relative_to(root / "src" / "torch")
     backend: Literal["native", "torch"] = "torch" if is_torch else "native"
     return [
         Implementation(
             name, platform, slot, entry["symbol"], backend, sources, simd_sources, hopper, calls
         )
-        for platform in manifest.get("platforms", PLATFORMS)
+        for platform in expand(manifest.get("platforms", PLATFORMS))
     ]

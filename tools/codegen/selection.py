@@ -10,15 +10,17 @@ from . import aten
 from .errors import ConfigurationError, quoted
 from .implementations import Implementation
 from .ops_json import Header, Wish
+from .platforms import CUDA
 from .request import Request
 from .schema import Operator
 
 # In the header-list form, `<folder>/.../<operator>/*.h` stands for that back end's kernels.
 _FOLDERS = {
-    r"native/cpu|cpu": "WITH_CPU",
-    r"native/(cuda|nvidia)|cuda|nvidia": "WITH_NVIDIA",
-    r"torch": "WITH_TORCH",
-    r"linked": "WITH_LINKED",
+    r"native/cpu|cpu": ("cpu",),
+    r"native/cuda|cuda": CUDA,
+    r"native/nvidia|nvidia": ("nvidia",),
+    r"torch": ("torch",),
+    r"linked": ("linked",),
 }
 
 
@@ -106,11 +108,11 @@ def _supplies(root: Path, path: Path, implementation: Implementation) -> bool:
         return True
     name = implementation.operator
     return any(
-        option == implementation.options[0]
+        implementation.options[0].removeprefix("WITH_").lower() in back_ends
         and re.fullmatch(
             rf"{re.escape(str(root))}/src/({folder})/(.*/)?{name}(/\w+)?\.h", str(path)
         )
-        for folder, option in _FOLDERS.items()
+        for folder, back_ends in _FOLDERS.items()
     )
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from . import target
+from .platforms import TORCH_EXTENSIONS
 from .signature import Signature
 
 
@@ -14,6 +15,7 @@ class Torch:
     folder: Path
     cxx11_abi: bool
     functions: Mapping[str, Mapping[str, bool] | None]
+    extensions: Mapping[str, Path]  # The vendors' packages that are installed beside it.
 
     def has(self, function: Signature) -> bool:
         """Arguments are passed by name, so a parameter that a later torch adds is no obstacle."""
@@ -24,7 +26,10 @@ class Torch:
         return all(name in ours for name, is_required in theirs.items() if is_required)
 
     def runs_on(self, platform: str) -> bool:
-        return platform == "cpu" or (self.folder / "lib" / "libc10_cuda.so").exists()
+        if platform in TORCH_EXTENSIONS:
+            return TORCH_EXTENSIONS[platform] in self.extensions
+        library = "libc10_hip.so" if platform == "hygon" else "libc10_cuda.so"
+        return platform == "cpu" or (self.folder / "lib" / library).exists()
 
 
 def is_installed() -> bool:
@@ -33,7 +38,15 @@ def is_installed() -> bool:
 
 def inspect(functions: Iterable[Signature]) -> Torch:
     names = sorted({function.name for function in functions})
-    answer = target.probe("torch_details", names, "this build needs torch, but importing it failed")
+    question = {"functions": names, "extensions": list(TORCH_EXTENSIONS.values())}
+    answer = target.probe(
+        "torch_details", question, "this build needs torch, but importing it failed"
+    )
+    extensions = {name: Path(folder) for name, folder in answer["extensions"].items()}
     return Torch(
-        answer["version"], Path(answer["folder"]), answer["cxx11_abi"], answer["functions"]
+        answer["version"],
+        Path(answer["folder"]),
+        answer["cxx11_abi"],
+        answer["functions"],
+        extensions,
     )

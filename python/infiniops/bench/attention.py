@@ -67,8 +67,11 @@ class _Batch:
             self.out,
         )
 
-    def decode(self) -> Call:
+    def decode(self, cache: str = "auto") -> Call:
         k, v, table = self.pages()
+        scale = torch.ones(1, dtype=torch.float32)
+        if cache != "auto":
+            k, v = (tensor.to(torch.float8_e4m3fn) for tensor in (k, v))
         q, out = (tensor.unflatten(0, (len(self.keys), -1)) for tensor in (self.q, self.out))
         lengths = torch.tensor(self.keys, dtype=torch.int32)
         return lambda: ops.flash_attn_with_kvcache(
@@ -83,6 +86,9 @@ class _Batch:
             rotary_interleaved=False,
             num_splits=0,
             return_softmax_lse=False,
+            k_scale=scale,
+            v_scale=scale,
+            kv_cache_dtype=cache,
             out=out,
         )
 
@@ -163,6 +169,15 @@ def _decode(name: str, keys: Sequence[int], queries: int, heads: Heads) -> Case:
 def decode(batch: int, keys: int, heads: Heads, queries: int = 1) -> Case:
     name = f"{batch}x{keys}" + (f" of {queries} tokens" if queries > 1 else "")
     return _decode(name, [keys] * batch, queries, heads)
+
+
+def float8_decode(batch: int, keys: int, heads: Heads) -> Case:
+    def prepare() -> Contenders:
+        data = _Batch([1] * batch, [keys] * batch, heads)
+        return {OURS: data.decode("fp8_e4m3"), "ours in bf16": data.decode()}
+
+    size = 2 * batch * keys * heads.kv * heads.size
+    return Case(f"attention decode {batch}x{keys} in fp8, {heads}", prepare, "read", size, size)
 
 
 def ragged_decode(longest: int, others: int, keys: int, heads: Heads) -> Case:

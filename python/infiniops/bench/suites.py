@@ -38,6 +38,8 @@ def gpu_cases() -> list[Case]:
         *(attention.decode(16, 4096, each) for each in other_heads),
         attention.decode(16, 4096, heads, queries=8),
         attention.ragged_decode(32768, 63, 512, heads),
+        *(attention.float8_decode(batch, keys, heads) for batch, keys in decodes),
+        *(attention.float8_decode(16, 4096, each) for each in other_heads),
         *(models.decode(*each, batch) for each in architectures for batch in (1, 16, 64)),
         *(models.prefill(*each, 2048) for each in architectures),
     ]
@@ -61,6 +63,7 @@ def cpu_cases() -> list[Case]:
         *(matrices.wide_linear(512, 3072, 1024, each) for each in (torch.bfloat16, torch.float16)),
         attention.prefill(1, 2048, heads),
         attention.decode(1, 4096, heads),
+        attention.float8_decode(1, 4096, heads),
         models.prefill("Qwen3-0.6B layer", models.QWEN3_0_6B_LAYER, 32),
         models.decode("Qwen3-0.6B layer", models.QWEN3_0_6B_LAYER),
         models.prefill("Qwen3-0.6B", models.QWEN3_0_6B, 512),

@@ -9,11 +9,11 @@ namespace infini::ops::cuda {
 
 namespace {
 
-int AttributeOf(const Context& context, cudaDeviceAttr attribute) {
-  int value = 0;
-  CheckStatus(cudaDeviceGetAttribute(&value, attribute, context.device.index()),
+DeviceProperties PropertiesOf(int index) {
+  DeviceProperties properties{};
+  CheckStatus(cudaGetDeviceProperties(&properties, index),
               "describing a device");
-  return value;
+  return properties;
 }
 
 int AllowedArchitecture() {
@@ -33,30 +33,34 @@ void ListDevices(std::vector<DeviceInfo>& devices) {
   int count = 0;
   if (cudaGetDeviceCount(&count) != cudaSuccess) return;  // No driver.
   for (int index = 0; index < count; ++index) {
-    cudaDeviceProp properties{};
-    CheckStatus(cudaGetDeviceProperties(&properties, index),
-                "describing a device");
-    devices.push_back({{kPlatform, index},
-                       Format(static_cast<const char*>(properties.name),
-                              ", sm_", properties.major, properties.minor, ", ",
-                              properties.totalGlobalMem >> 30, " GiB")});
+    const DeviceProperties properties = PropertiesOf(index);
+    devices.push_back(
+        {{kPlatform, index},
+         Format(static_cast<const char*>(properties.name),
+                kPlatform == Device::Type::kNvidia ? ", sm_" : ", version ",
+                properties.major, properties.minor, ", ",
+                properties.totalGlobalMem >> 30, " GiB")});
   }
 }
 
 int MultiprocessorCount(const Context& context) {
   static PerDevice<int> counts;
   return counts.Get(context, [&] {
-    return AttributeOf(context, cudaDevAttrMultiProcessorCount);
+    return PropertiesOf(context.device.index()).multiProcessorCount;
   });
 }
 
 int ArchitectureOf(const Context& context) {
   static PerDevice<int> architectures;
   return architectures.Get(context, [&] {
-    return std::min(
-        AllowedArchitecture(),
-        10 * AttributeOf(context, cudaDevAttrComputeCapabilityMajor) +
-            AttributeOf(context, cudaDevAttrComputeCapabilityMinor));
+    const DeviceProperties properties = PropertiesOf(context.device.index());
+    if (properties.warpSize != kWarpSize) {
+      FailBackend("the device has warps of ", properties.warpSize,
+                  ", but this build is for ", kWarpSize,
+                  "; set INFINI_OPS_WARP_SIZE");
+    }
+    return std::min(AllowedArchitecture(),
+                    10 * properties.major + properties.minor);
   });
 }
 

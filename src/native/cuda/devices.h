@@ -15,7 +15,8 @@ void ListDevices(std::vector<DeviceInfo>& devices);
 
 int MultiprocessorCount(const Context& context);
 
-// Such as 90, unless `INFINI_OPS_MAX_CUDA_ARCH` is lower.
+// Such as 90, unless `INFINI_OPS_MAX_CUDA_ARCH` is lower. Fails on a device
+// that the kernels were not built for.
 int ArchitectureOf(const Context& context);
 
 // Whether the context's stream is being captured into a graph.

@@ -50,14 +50,8 @@ void Launch(const Context& context, const LaunchShape& shape,
   }
   static PerDevice<LoadedKernel> kernels;
   const LoadedKernel& kernel = kernels.Get(context, [&] {
-    if (shape.shared_bytes > 0) {
-      CheckStatus(cudaFuncSetAttribute(
-                      kKernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                      static_cast<int>(shape.shared_bytes)),
-                  "reserving shared memory");
-    }
     return LoadKernel(reinterpret_cast<const void*>(kKernel),
-                      ArchitectureOf(context) >= 90);
+                      shape.shared_bytes, ArchitectureOf(context));
   });
   const auto launch = [&](void** addresses) {
     return LaunchGrid(kernel, static_cast<unsigned>(shape.blocks),

@@ -3,13 +3,22 @@
 
 #include <cstddef>
 
-#include "native/cuda/graph_memory.h"
+#include "core/context.h"
 
 namespace infini::ops::cuda {
 
+struct Loan {
+  void* data = nullptr;
+  // For memory that a captured graph keeps, where counters are already zeros.
+  // Null for memory that the stream must free.
+  bool* is_lent = nullptr;
+};
+
+// Each vendor defines it.
+Loan Borrow(const Context& context, std::size_t size, bool holds_counters);
+
 // Device memory for the work that one call puts on its stream. It comes from
-// the caller's workspace while that lasts, and then from the graph that is
-// being captured, or else a stream-ordered pool.
+// the caller's workspace while that lasts, and is then borrowed.
 class Scratch {
  public:
   explicit Scratch(const Context& context) : context_(context) {}
@@ -35,17 +44,12 @@ class Scratch {
  private:
   static constexpr int kMostAllocations = 8;
 
-  struct Allocation {
-    void* data;
-    GraphBuffer* borrowed;  // Null for the pool's.
-  };
-
   void* TakeBytes(std::size_t size);
-  const Allocation& Allocate(std::size_t size, bool holds_counters);
+  const Loan& Allocate(std::size_t size, bool holds_counters);
 
   const Context& context_;
   std::size_t workspace_used_ = 0;
-  Allocation allocations_[kMostAllocations];
+  Loan allocations_[kMostAllocations];
   int allocation_count_ = 0;
 };
 

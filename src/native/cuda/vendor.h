@@ -4,7 +4,24 @@
 // The vendor that this build's portable kernels are compiled for.
 
 #include "core/fail.h"
+#include "core/host_device.h"
+#include "infini/ops/device.h"
+
+#if defined(INFINI_OPS_WITH_METAX)
+#include "native/cuda/vendors/metax.h"
+#elif defined(INFINI_OPS_WITH_ILUVATAR)
+#include "native/cuda/vendors/iluvatar.h"
+#elif defined(INFINI_OPS_WITH_MOORE)
+#include "native/cuda/vendors/moore.h"
+#elif defined(INFINI_OPS_WITH_HYGON)
+#include "native/cuda/vendors/hygon.h"
+#endif
+
+#ifdef INFINI_OPS_WITH_NVIDIA
 #include "native/cuda/vendors/nvidia.h"
+#else
+#include "native/cuda/vendors/plain.h"
+#endif
 
 namespace infini::ops::cuda {
 

@@ -10,7 +10,7 @@
 #ifdef INFINI_OPS_WITH_CPU
 #include "native/cpu/parallel.h"
 #endif
-#ifdef __CUDACC__
+#ifdef INFINI_OPS_GPU_COMPILER
 #include "native/cuda/device/reduce.cuh"
 #include "native/cuda/launch.cuh"
 #endif
@@ -20,14 +20,14 @@ namespace infini::ops::shared {
 // The workers that share a row: a warp on a GPU, and one thread on the CPU.
 namespace team {
 
-#ifdef __CUDA_ARCH__
+#ifdef INFINI_OPS_ON_GPU
 inline constexpr int kSize = cuda::kWarpSize;
 #else
 inline constexpr int kSize = 1;
 #endif
 
 INFINI_OPS_HOST_DEVICE int Lane() {
-#ifdef __CUDA_ARCH__
+#ifdef INFINI_OPS_ON_GPU
   return threadIdx.x;
 #else
   return 0;
@@ -38,7 +38,7 @@ INFINI_OPS_HOST_DEVICE int Lane() {
 
 template <typename T>
 INFINI_OPS_HOST_DEVICE T Sum(T value) {
-#ifdef __CUDA_ARCH__
+#ifdef INFINI_OPS_ON_GPU
   value = cuda::ReduceLanes(value, kSize, cuda::Plus());
 #endif
   return value;
@@ -46,8 +46,8 @@ INFINI_OPS_HOST_DEVICE T Sum(T value) {
 
 template <typename T>
 INFINI_OPS_HOST_DEVICE T Largest(T value) {
-#ifdef __CUDA_ARCH__
-  value = cuda::ReduceLanes(value, kSize, cuda::Larger());
+#ifdef INFINI_OPS_ON_GPU
+  value = cuda::LargestOfWarp(value);
 #endif
   return value;
 }
@@ -56,7 +56,7 @@ INFINI_OPS_HOST_DEVICE T Largest(T value) {
 
 namespace detail {
 
-#ifdef __CUDACC__
+#ifdef INFINI_OPS_GPU_COMPILER
 template <bool kInTeams, typename Task>
 __global__ void TaskKernel(const Task task, int64_t count) {
   cuda::AwaitEarlierKernels();
@@ -68,7 +68,7 @@ __global__ void TaskKernel(const Task task, int64_t count) {
 template <bool kInTeams, typename Task>
 void RunTask([[maybe_unused]] const Context& context, int64_t count,
              [[maybe_unused]] int64_t work, const Task& task) {
-#ifdef __CUDACC__
+#ifdef INFINI_OPS_GPU_COMPILER
   if (context.device.type() != Device::Type::kCpu) {
     return cuda::Launch<TaskKernel<kInTeams, Task>>(
         context,

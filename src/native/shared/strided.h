@@ -43,12 +43,15 @@ struct Strided {
   int64_t strides[kRank] = {};
 };
 
+// Of elements that are known to be `Element`.
+template <typename Element, int kRank, typename T = float>
+using Typed = Strided<T, TypeList<Element>, kRank>;
+
 template <int kRank>
 using Floats = Strided<float, FloatTypes, kRank>;
 
 template <int kRank>
-using Integers =
-    Strided<int64_t, TypeList<int32_t, int64_t, uint32_t, uint64_t>, kRank>;
+using Integers = Strided<int64_t, AnySignIndexTypes, kRank>;
 
 // Takes the last coordinate off a row-major index.
 INFINI_OPS_HOST_DEVICE int64_t TakeLast(int64_t& index, int64_t size) {

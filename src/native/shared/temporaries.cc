@@ -5,7 +5,7 @@
 #include "core/fail.h"
 #include "core/host_device.h"
 
-#ifdef INFINI_OPS_WITH_NVIDIA
+#ifdef INFINI_OPS_WITH_GPU_KERNELS
 #include "native/cuda/scratch.h"
 #endif
 
@@ -13,14 +13,14 @@ namespace infini::ops::shared {
 
 struct Temporaries::Memory {
   std::vector<std::unique_ptr<char[]>> on_host;
-#ifdef INFINI_OPS_WITH_NVIDIA
+#ifdef INFINI_OPS_WITH_GPU_KERNELS
   std::optional<cuda::Scratch> on_device;
 #endif
 };
 
 Temporaries::Temporaries(const Context& context)
     : context_(context), memory_(std::make_unique<Memory>()) {
-#ifdef INFINI_OPS_WITH_NVIDIA
+#ifdef INFINI_OPS_WITH_GPU_KERNELS
   if (context.device.type() != Device::Type::kCpu)
     memory_->on_device.emplace(context);
 #endif
@@ -34,7 +34,7 @@ Tensor Temporaries::Take(const Tensor::Shape& shape, DataType dtype) {
     if (__builtin_mul_overflow(bytes, Max<size_t>(size, 1), &bytes))
       throw std::bad_alloc();
   }
-#ifdef INFINI_OPS_WITH_NVIDIA
+#ifdef INFINI_OPS_WITH_GPU_KERNELS
   if (memory_->on_device)
     return {memory_->on_device->Take<char>(bytes), shape, dtype,
             context_.device};
@@ -44,7 +44,7 @@ Tensor Temporaries::Take(const Tensor::Shape& shape, DataType dtype) {
 }
 
 Context Temporaries::context() const {
-#ifdef INFINI_OPS_WITH_NVIDIA
+#ifdef INFINI_OPS_WITH_GPU_KERNELS
   if (memory_->on_device) return memory_->on_device->Remainder();
 #endif
   return context_;

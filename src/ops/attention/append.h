@@ -4,8 +4,8 @@
 // The first step of `flash_attn_with_kvcache` when it is given new keys: store
 // them and their values, and turn them and the queries if it is asked to.
 
-#include "core/small_float.h"
 #include "ops/attention/attention.h"
+#include "ops/attention/token_store.h"
 
 namespace infini::ops {
 
@@ -21,7 +21,7 @@ struct CacheAppend {
   }
 
   // Does `lane`'s share of one vector, where `lanes` workers share it.
-  template <typename T>
+  template <typename T, typename Cache>
   INFINI_OPS_HOST_DEVICE void Move(const Attention& attention, int batch,
                                    int64_t vector, int lane, int lanes) const {
     const Share share{attention.head_size, lane, lanes};
@@ -31,7 +31,7 @@ struct CacheAppend {
       const int64_t token = (vector - keys) / attention.heads;
       const int64_t head = (vector - keys) % attention.heads;
       return Turn(q.At<T>(batch, token, head),
-                  attention.out.At<T>(batch, token, head),
+                  Target<T>{attention.out.At<T>(batch, token, head)},
                   cached + (queries_advance ? token : 0), share);
     }
     const int64_t token = vector / attention.kv_heads;
@@ -46,10 +46,13 @@ struct CacheAppend {
         attention.PlaceOf(sequence, static_cast<int>(cached + token));
     if (!attention.Exists(place)) return;
     Turn(k.At<T>(batch, token, head),
-         attention.k.At<T>(place.outer, place.token, head), cached + token,
-         share);
+         Target<Cache>{attention.k.At<Cache>(place.outer, place.token, head),
+                       attention.k_scales[head]},
+         cached + token, share);
     Copy(v.At<T>(batch, token, head),
-         attention.v.At<T>(place.outer, place.token, head), 0, share);
+         Target<Cache>{attention.v.At<Cache>(place.outer, place.token, head),
+                       attention.v_scales[head]},
+         0, share);
   }
 
   Heads q;
@@ -69,17 +72,33 @@ struct CacheAppend {
     int lanes;
   };
 
-  template <typename T>
-  static INFINI_OPS_HOST_DEVICE void Copy(const T* from, T* to, int first,
-                                          Share share) {
+  template <typename To>
+  struct Target {
+    template <typename From>
+    INFINI_OPS_HOST_DEVICE void Set(int i, From value) const {
+      if constexpr (kIsOneOf<To, Float8Types>) {
+        const float largest = LargestOf(kDataTypeOf<To>);
+        data[i] = To(Clamp(Convert<float>(value) / scale, -largest, largest));
+      } else {
+        data[i] = Convert<To>(value);
+      }
+    }
+
+    To* data;
+    float scale = 1;
+  };
+
+  template <typename T, typename To>
+  static INFINI_OPS_HOST_DEVICE void Copy(const T* from, Target<To> to,
+                                          int first, Share share) {
     for (int i = first + share.lane; i < share.size; i += share.lanes) {
-      to[i] = from[i];
+      to.Set(i, from[i]);
     }
   }
 
-  template <typename T>
-  INFINI_OPS_HOST_DEVICE void Turn(const T* from, T* to, int64_t position,
-                                   Share share) const {
+  template <typename T, typename To>
+  INFINI_OPS_HOST_DEVICE void Turn(const T* from, Target<To> to,
+                                   int64_t position, Share share) const {
     const int turning = InRange(position, positions) ? pairs : 0;
     for (int i = share.lane; i < turning; i += share.lanes) {
       const int first = interleaved ? 2 * i : i;
@@ -88,8 +107,8 @@ struct CacheAppend {
       const auto sine = Convert<float>(sines.At<T>(0, position, 0)[i]);
       const auto x = Convert<float>(from[first]);
       const auto y = Convert<float>(from[second]);
-      to[first] = Convert<T>(x * cosine - y * sine);
-      to[second] = Convert<T>(y * cosine + x * sine);
+      to.Set(first, x * cosine - y * sine);
+      to.Set(second, y * cosine + x * sine);
     }
     Copy(from, to, 2 * turning, share);
   }

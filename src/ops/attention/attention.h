@@ -5,7 +5,7 @@
 
 #include <cstdint>
 
-#include "core/host_device.h"
+#include "core/element_types.h"
 #include "ops/attention/heads.h"
 
 namespace infini::ops {
@@ -116,7 +116,10 @@ struct Attention {
   // The query heads that share a KV head.
   INFINI_OPS_HOST_DEVICE int group() const { return group_; }
 
+  bool has_float8_cache() const { return cache_dtype != dtype; }
+
   DataType dtype;
+  DataType cache_dtype = dtype;
   int batches;
   int heads;
   int kv_heads;
@@ -157,6 +160,8 @@ struct Attention {
   int cache_row_count = 0;
   int appended = 0;
   int requested_splits = 0;
+  HeadScales k_scales;
+  HeadScales v_scales;
 
  private:
   template <typename Args>
@@ -164,6 +169,15 @@ struct Attention {
 
   int group_ = heads / kv_heads;
 };
+
+// Calls `visitor(T{}, Cache{})` with the types of the queries and the caches.
+template <typename List, typename Visitor>
+void VisitTypes(List list, const Attention& attention, Visitor visitor) {
+  VisitType(list, attention.dtype, [&](auto type) {
+    VisitType(TypeList<decltype(type), Float8E4M3, Float8E5M2>{},
+              attention.cache_dtype, [&](auto cache) { visitor(type, cache); });
+  });
+}
 
 }  // namespace infini::ops
 

@@ -1,6 +1,7 @@
 #include "infini/ops/operators/flash_attn_with_kvcache.h"
 
 #include "ops/attention/append.h"
+#include "ops/attention/cache_rules.h"
 #include "ops/attention/common_rules.h"
 
 namespace infini::ops {
@@ -25,6 +26,21 @@ namespace {
 
 Tensor LogSumExpOf(const Tensor& q) {
   return Spec({q.size(0), q.size(2), q.size(1)}, DataType::kFloat32, q);
+}
+
+void CheckCaches(const Args& args) {
+  const std::optional<DataType> float8 = Float8Named(args.kv_cache_dtype);
+  if (float8)
+    RequireDtype("k_cache", args.k_cache, {*float8, DataType::kUInt8});
+  CheckHeads("k_cache", args.k_cache, 4,
+             (float8 ? args.k_cache : args.q).dtype());
+  CheckQueriesAndKeys(args.q, "k_cache", args.k_cache);
+  RequireLike("v_cache", args.v_cache, args.k_cache);
+  RequireUnitLastStride("v_cache", args.v_cache);
+  if (args.k_scale)
+    CheckCacheScale("k_scale", *args.k_scale, args.k_cache.size(2));
+  if (args.v_scale)
+    CheckCacheScale("v_scale", *args.v_scale, args.k_cache.size(2));
 }
 
 void CheckNewKeys(const Args& args) {
@@ -88,10 +104,7 @@ Outputs Infer(const Args& args) {
 void Check(const Args& args) {
   RequireDtype("q", args.q, FloatTypes{});
   CheckHeads("q", args.q, 4, args.q.dtype());
-  CheckHeads("k_cache", args.k_cache, 4, args.q.dtype());
-  CheckQueriesAndKeys(args.q, "k_cache", args.k_cache);
-  RequireLike("v_cache", args.v_cache, args.k_cache);
-  RequireUnitLastStride("v_cache", args.v_cache);
+  CheckCaches(args);
   const size_t batches = args.q.size(0);
   CheckAttentionOptions(
       args, batches,
@@ -124,6 +137,11 @@ Attention::Attention(const Args& args)
   max_keys = Min(cache_length + appended, capacity);
   requested_splits =
       static_cast<int>(Min<int64_t>(args.num_splits, kMaxTokens));
+  if (const std::optional<DataType> float8 = Float8Named(args.kv_cache_dtype)) {
+    cache_dtype = *float8;
+    if (args.k_scale) k_scales = HeadScales(*args.k_scale);
+    if (args.v_scale) v_scales = HeadScales(*args.v_scale);
+  }
   if (args.softmax_lse) {
     lse = Heads(Unsqueeze(SwapDims(*args.softmax_lse, 1, 2), -1));
   }

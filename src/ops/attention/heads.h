@@ -43,6 +43,23 @@ struct Heads {
   }
 };
 
+// What a float8 cache's elements are multiplied by, for each head.
+struct HeadScales {
+  HeadScales() = default;
+  explicit HeadScales(const Tensor& tensor)
+      : data(tensor.data<float>()),
+        stride(tensor.numel() == 1  ? 0
+               : tensor.ndim() == 1 ? tensor.stride(0)
+                                    : 1) {}
+
+  INFINI_OPS_HOST_DEVICE float operator[](int64_t head) const {
+    return data ? data[head * stride] : 1;
+  }
+
+  const float* data = nullptr;
+  int64_t stride = 0;
+};
+
 }  // namespace infini::ops
 
 #endif  // INFINI_OPS_OPS_ATTENTION_HEADS_H_

@@ -6,6 +6,7 @@
 #include <array>
 #include <optional>
 
+#include "core/host_device.h"
 #include "infini/ops/tensor.h"
 
 namespace infini::ops {
@@ -27,7 +28,7 @@ TokenStores Lower(const ReshapeAndCacheArgs& args);
 TokenStores Lower(const ReshapeAndCacheFlashArgs& args);
 
 // The largest finite value of a float8 type, at which stores saturate.
-inline float LargestOf(DataType float8) {
+INFINI_OPS_HOST_DEVICE float LargestOf(DataType float8) {
   return float8 == DataType::kFloat8E4M3 ? 448 : 57344;
 }
 

@@ -17,7 +17,7 @@ namespace activation {
 // numerator / (1 + e^-x).
 template <typename T>
 INFINI_OPS_HOST_DEVICE T Logistic(T numerator, T x) {
-#ifdef __CUDA_ARCH__
+#ifdef INFINI_OPS_ON_GPU
   if constexpr (sizeof(T) == sizeof(float))
     return __fdividef(numerator, 1 + __expf(-x));
 #endif

@@ -5,11 +5,9 @@
 
 namespace infini::ops::rules {
 
-using LegacyIndexTypes = TypeList<int32_t, int64_t, uint32_t, uint64_t>;
-
 inline void CheckLegacyIndices(const char* name, const Tensor& tensor,
                                Span<Tensor::Size> shape) {
-  RequireDtype(name, tensor, LegacyIndexTypes{});
+  RequireDtype(name, tensor, AnySignIndexTypes{});
   RequireShape(name, tensor, shape);
 }
 
@@ -25,7 +23,7 @@ void CheckPagedAttention(const Args& args) {
   RequireLike("out", args.out, args.q);
   RequireUnitLastStride("out", args.out);
   RequireRank("block_tables", args.block_tables, 2);
-  RequireDtype("block_tables", args.block_tables, LegacyIndexTypes{});
+  RequireDtype("block_tables", args.block_tables, AnySignIndexTypes{});
   CheckLegacyIndices("seq_lens", args.seq_lens, {args.block_tables.size(0)});
   Require(std::isfinite(args.scale), "`scale` must be finite, got ",
           args.scale);

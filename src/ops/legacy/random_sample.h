@@ -35,7 +35,7 @@ struct QuantileDraw {
   int64_t vocabulary;
   double share;
   Filter filter{1, 1, kLog2E};
-  AnyVector<int64_t, TypeList<int32_t, int64_t, uint32_t, uint64_t>> out;
+  AnyVector<int64_t, AnySignIndexTypes> out;
 };
 
 }  // namespace infini::ops

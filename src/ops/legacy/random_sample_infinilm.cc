@@ -19,7 +19,7 @@ void Check(const RandomSampleInfinilmArgs& args) {
   Require(args.topp >= 0, "`topp` must be 0 or more, got ", args.topp);
   Require(args.temperature >= 0, "`temperature` must be 0 or more, got ",
           args.temperature);
-  RequireDtype("out", args.out, LegacyIndexTypes{});
+  RequireDtype("out", args.out, AnySignIndexTypes{});
   Require(args.out.numel() == 1, "`out` must have one element, got shape ",
           args.out.shape());
 }

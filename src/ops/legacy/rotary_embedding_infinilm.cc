@@ -19,7 +19,7 @@ void Check(const RotaryEmbeddingInfinilmArgs& args) {
       input.shape());
   RequireLike("out", args.out, input);
   RequireUnitLastStride("out", args.out);
-  RequireDtype("pos_ids", args.pos_ids, LegacyIndexTypes{});
+  RequireDtype("pos_ids", args.pos_ids, AnySignIndexTypes{});
   RequireBroadcastsTo("pos_ids", args.pos_ids, LeadingShape(input, 2));
   RequireDtype("sin_table", args.sin_table, FloatTypes{});
   RequireRank("sin_table", args.sin_table, 2);

@@ -1,29 +1,35 @@
 #include "torch/bridge/entry.h"
 
 #include <ATen/Context.h>
-#include <c10/core/StreamGuard.h>
 #include <c10/core/impl/LocalDispatchKeySet.h>
 
 #include "core/fail.h"
+#include "torch/bridge/streams.h"
 #include "torch/bridge/tensors.h"
-
-// A platform's adapter defines `ExternalStream`.
-#ifdef INFINI_OPS_TORCH_ADAPTER
-#include INFINI_OPS_TORCH_ADAPTER
-#endif
 
 namespace infini::ops::aten {
 namespace {
 
-void RunOnStream(ErasedKernel kernel, const Context& context,
+// Vendors' torches may be from before 2.6.
+template <typename Torch>
+void StartDevices(Torch& torch, c10::DeviceType type) {
+  if constexpr (requires { torch.lazyInitDevice(type); }) {
+    torch.lazyInitDevice(type);
+  } else if (type == c10::kCUDA) {
+    torch.lazyInitCUDA();
+  } else {
+    torch.lazyInitPrivateUse1();
+  }
+}
+
+void RunOnDevice(ErasedKernel kernel, const Context& context,
                  const void* args) {
-#ifdef INFINI_OPS_TORCH_ADAPTER
+#ifdef INFINI_OPS_HAS_STREAM_ADAPTER
   if (context.device.type() != Device::Type::kCpu) {
     const c10::Device device = ToTorch(context.device);
-    at::globalContext().lazyInitDevice(device.type());
-    const c10::StreamGuard guard(
-        ExternalStream(context.stream, device.index()));
-    return kernel(context, args);
+    StartDevices(at::globalContext(), device.type());
+    return RunOnStream(context.stream, device.index(),
+                       [&] { kernel(context, args); });
   }
 #endif
   kernel(context, args);
@@ -37,7 +43,7 @@ void RunInTorch(ErasedKernel kernel, const Context& context,
   const c10::impl::ExcludeDispatchKeyGuard plain(
       c10::autograd_dispatch_keyset_with_ADInplaceOrView |
       c10::autocast_dispatch_keyset);
-  RunOnStream(kernel, context, args);
+  RunOnDevice(kernel, context, args);
 } catch (const c10::TypeError& error) {
   FailType(error.what_without_backtrace());
 } catch (const c10::ValueError& error) {

@@ -30,7 +30,11 @@ c10::ScalarType ToTorch(DataType dtype) {
 
 c10::Device ToTorch(Device device) {
   if (device.type() == Device::Type::kCpu) return at::kCPU;
-  return {at::kCUDA, static_cast<c10::DeviceIndex>(device.index())};
+  const bool is_extension = device.type() == Device::Type::kCambricon ||
+                            device.type() == Device::Type::kAscend ||
+                            device.type() == Device::Type::kMoore;
+  return {is_extension ? c10::kPrivateUse1 : at::kCUDA,
+          static_cast<c10::DeviceIndex>(device.index())};
 }
 
 at::Tensor ToTorch(const Tensor& tensor) {

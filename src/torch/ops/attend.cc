@@ -67,14 +67,16 @@ Attended Attend(const Attention& attention, const PaddedBatch& batch) {
           .logical_and_(Within(outer, batch.keys.size(0)));
   const c10::List<std::optional<at::Tensor>> places{
       Clamped(outer, batch.keys.size(0)), token};
-  const auto gather =
-      [&](const at::Tensor& cache) {  // Unused slots may hold NaN.
-        return Widened(cache.index(places))
-            .where(exists.unsqueeze(-1).unsqueeze(-1), 0)
-            .transpose(1, 2);
-      };
-  const at::Tensor keys = gather(batch.keys).mT();
-  const at::Tensor values = gather(batch.values);
+  const auto gather = [&](const at::Tensor& cache,
+                          const std::optional<at::Tensor>& scales) {
+    at::Tensor vectors =
+        cache.index(places).view(ToTorch(attention.cache_dtype)).to(at::kFloat);
+    if (scales) vectors.mul_(scales->reshape({-1, 1}));
+    // Unused slots may hold NaN.
+    return vectors.where(exists.unsqueeze(-1).unsqueeze(-1), 0).transpose(1, 2);
+  };
+  const at::Tensor keys = gather(batch.keys, batch.key_scales).mT();
+  const at::Tensor values = gather(batch.values, batch.value_scales);
   const at::Tensor positions = batch.key_counts.sub(batch.query_counts)
                                    .unsqueeze(1)
                                    .add(Counting(q.size(1), q));

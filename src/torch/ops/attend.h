@@ -20,6 +20,9 @@ struct PaddedBatch {
   at::Tensor first_keys;
   at::Tensor key_counts;
   std::optional<at::Tensor> slopes;
+  // With these, or without, a float8 cache is given as bytes.
+  std::optional<at::Tensor> key_scales;
+  std::optional<at::Tensor> value_scales;
 };
 
 struct Attended {

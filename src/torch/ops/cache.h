@@ -21,18 +21,22 @@ inline void StoreAtSlots(const Tensor& slot_mapping, const at::Tensor& tokens,
              slots.remainder(cache.size(1)), tokens, cache);
 }
 
+// The bytes of `tokens` [..., H, D] in a float8 cache, which ATen can index.
+inline at::Tensor Quantized(const at::Tensor& tokens, DataType float8,
+                            const std::optional<at::Tensor>& scales) {
+  const float largest = LargestOf(float8);
+  const at::Tensor scaled =
+      scales ? Widened(tokens).div(scales->reshape({-1, 1})) : Widened(tokens);
+  return scaled.clamp(-largest, largest).to(ToTorch(float8)).view(at::kByte);
+}
+
 inline void StoreTokens(const Context& context, const TokenStores& stores) {
   for (const TokenStore& store : stores) {
     CheckSlots(context, store.slots, store.cache);
     at::Tensor tokens = ToTorch(store.tokens);
     at::Tensor cache = ToTorch(store.cache);
     if (store.float8) {
-      const float largest = LargestOf(*store.float8);
-      const at::Tensor scaled =
-          Widened(tokens).div(ToTorch(store.scales).reshape({-1, 1}));
-      tokens = scaled.clamp(-largest, largest)
-                   .to(ToTorch(*store.float8))
-                   .view(at::kByte);
+      tokens = Quantized(tokens, *store.float8, ToTorch(store.scales));
       cache = cache.view(at::kByte);
     }
     StoreAtSlots(store.slots, tokens.unflatten(2, cache.sizes().slice(3)),

@@ -1,7 +1,7 @@
 #include "infini/ops/operators/flash_attn_with_kvcache.h"
 #include "ops/attention/index_checks.h"
 #include "torch/ops/attend.h"
-#include "torch/ops/indexing.h"
+#include "torch/ops/cache.h"
 #include "torch/ops/rotation.h"
 
 namespace infini::ops::aten {
@@ -33,8 +33,15 @@ void AppendKeys(const Context& context, Attention attention, const Args& args,
   const at::Tensor steps =
       Counting(append.queries_advance ? attention.max_queries : 1, cached);
   batch.queries = Turned(batch.queries, cached.unsqueeze(1).add(steps), args);
-  const at::Tensor keys = Turned(ToTorch(args.k.value()), tokens, args);
-  const at::Tensor values = ToTorch(args.v.value());
+  at::Tensor keys = ToTorch(args.k.value());
+  at::Tensor values = ToTorch(args.v.value());
+  if (attention.has_float8_cache()) {
+    keys = Quantized(Turned(Widened(keys), tokens, args), attention.cache_dtype,
+                     batch.key_scales);
+    values = Quantized(values, attention.cache_dtype, batch.value_scales);
+  } else {
+    keys = Turned(keys, tokens, args);
+  }
   const auto [outer, token] = PlacesOf(batch, tokens);
   const at::Tensor fits = Within(tokens, attention.capacity).flatten();
   StoreWhere(fits, outer.flatten(), token.flatten(), keys.flatten(0, 1),
@@ -68,6 +75,12 @@ void FlashAttnWithKvcache(const Context& context, const Args& args) {
       pads,
       cached.add(attention.appended).sub_(pads),
       ToTorch(args.alibi_slopes)};
+  if (attention.has_float8_cache()) {
+    batch.keys = batch.keys.view(at::kByte);
+    batch.values = batch.values.view(at::kByte);
+    batch.key_scales = ToTorch(args.k_scale);
+    batch.value_scales = ToTorch(args.v_scale);
+  }
   if (args.k) AppendKeys(context, attention, args, cached, batch);
   const Attended result = Attend(attention, batch);
   out.copy_(result.out);

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from ..build import Build
+from ..platforms import PLATFORMS
 from ..providers.installed import Installed, python_library
 from . import custom
 from .plugins import Plugin, Plugins
@@ -33,6 +34,8 @@ def emit(build: Build, plugins: Plugins, output: Path) -> dict[str, str]:
         lists |= {f"PLUGIN_{name}_{key}": items for key, items in described.items()}
     if torch := build.torch:
         lists["TORCH_FOLDER"] = [torch.folder]
+        lists["TORCH_PLATFORMS"] = filter(torch.runs_on, PLATFORMS)
+        lists |= {f"{name.upper()}_FOLDER": [path] for name, path in torch.extensions.items()}
         lists["TORCH_CXX11_ABI"] = [int(torch.cxx11_abi)]
     text = "".join(_set(f"INFINI_OPS_{name}", items) for name, items in lists.items())
     text += "".join(f"message(STATUS {_quote(note)})\n" for note in build.selection.notes)

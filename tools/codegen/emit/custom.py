@@ -3,19 +3,20 @@
 from collections.abc import Sequence
 
 from ..implementations import Implementation
+from ..platforms import CUDA
 from ..schema import Form, Operator, Overload, pascal_case
 from ..selection import SelectedOperator
 from . import cpp
 
 _GUARD = """\
     std::optional<cuda::DeviceGuard> guard;
-    if (context.device.type() == Device::Type::kNvidia) guard.emplace(context.device.index());
+    if (context.device.type() != Device::Type::kCpu) guard.emplace(context.device.index());
 """
 
 
 def file_of(selected: SelectedOperator) -> str:
     is_cuda = any(
-        header.path.suffix == ".cuh" or header.backend in ("cuda", "nvidia")
+        header.path.suffix == ".cuh" or header.backend in ("cuda", *CUDA)
         for header in selected.headers
     )
     return f"src/custom/{selected.operator.name}.{'cu' if is_cuda else 'cc'}"
@@ -34,7 +35,7 @@ def implementations(
   template <typename Custom>
   static void Run(const Context& context, const void* erased) {{
     [[maybe_unused]] const auto& args = *static_cast<const {args}*>(erased);
-{_GUARD if "nvidia" in platforms else ""}{attempts}    FailToFindOverload();
+{_GUARD if set(CUDA) & set(platforms) else ""}{attempts}    FailToFindOverload();
   }}
 }};
 constexpr CustomTable<{name}, {args}Adapter> k{args}Implementations({{

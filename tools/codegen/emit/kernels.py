@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 
 from ..implementations import Implementation
+from ..platforms import CUDA
 from . import cpp
 
-_ENTRY_HEADERS = {"cpu": "native/cpu/isa.h", "nvidia": "native/cuda/device_guard.h"}
+_ENTRY_HEADERS = {"cpu": "native/cpu/isa.h"} | dict.fromkeys(CUDA, "native/cuda/device_guard.h")
 
 
 def entry_headers(platforms: Sequence[str]) -> list[str]:
@@ -22,7 +23,7 @@ def declarations(implementation: Implementation, args: str, isas: Sequence[str])
 def native(implementation: Implementation, args: str, isas: Sequence[str]) -> str:
     if "{isa}" in implementation.symbol:
         return f"cpu::ForIsa<{args}, {', '.join(_symbols(implementation, isas))}>"
-    if implementation.platform == "nvidia":
+    if implementation.platform in CUDA:
         return f"cuda::OnDevice<{args}, {implementation.symbol}>"
     return implementation.symbol
 

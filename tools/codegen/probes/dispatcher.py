@@ -11,8 +11,12 @@ question = json.load(sys.stdin)
 for path in reversed(question["libraries"]):
     ctypes.CDLL(path, ctypes.RTLD_GLOBAL)
 internals: Any = torch._C
-wanted = internals.parse_schema(question["schema"])
-answer = {"wanted": str(wanted), "found": "no such operator", "has_kernel": False}
+wanted, *others = map(internals.parse_schema, question["schemas"])
+answer = {
+    "wanted": list(map(str, [wanted, *others])),
+    "found": "no such operator",
+    "has_kernel": False,
+}
 for schema in internals._jit_get_schemas_for_operator(wanted.name):
     if schema.overload_name == wanted.overload_name:
         name = f"{schema.name}.{schema.overload_name}".rstrip(".")

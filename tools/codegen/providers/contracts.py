@@ -17,7 +17,7 @@ def check(contract: Contract, libraries: Sequence[Installed]) -> None:
     """The first library is the provider, and the rest what it needs."""
     provider = libraries[0]
     where = f"{provider.package} {provider.version} ({provider.file})"
-    if contract.schema:
+    if contract.schemas:
         _check_schema(contract, libraries, where)
         return
     exports = _exports(provider.file, where)
@@ -32,16 +32,17 @@ def check(contract: Contract, libraries: Sequence[Installed]) -> None:
 def _check_schema(contract: Contract, libraries: Sequence[Installed], where: str) -> None:
     question = {
         "libraries": [str(each.file) for each in libraries],
-        "schema": contract.schema,
+        "schemas": contract.schemas,
         "key": contract.dispatch_key,
     }
     answer = target.probe("dispatcher", question, f"{where}: loading it into torch failed")
-    if answer["found"] != answer["wanted"]:
+    wanted = " or ".join(contract.schemas)
+    if answer["found"] not in answer["wanted"]:
         found = re.sub(r"\(\$\d+! -> \)", "!", answer["found"])  # As the schema was written.
-        raise ConfigurationError(f"{where}: wanted the schema {contract.schema}, found {found}")
+        raise ConfigurationError(f"{where}: wanted the schema {wanted}, found {found}")
     if not answer["has_kernel"]:
         raise ConfigurationError(
-            f"{where}: wanted a {contract.dispatch_key} kernel for {contract.schema}, found none."
+            f"{where}: wanted a {contract.dispatch_key} kernel for {wanted}, found none."
         )
 
 

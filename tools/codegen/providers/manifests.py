@@ -8,7 +8,8 @@ from typing import Any
 
 from .. import yaml_files
 from ..errors import ConfigurationError, quoted, suggestion
-from ..implementations import PLATFORMS, Contract, Implementation, check_entry
+from ..implementations import Contract, Implementation, check_entry
+from ..platforms import PLATFORMS
 
 _TRANSPORTS = ("torch", "tvm_ffi")
 
@@ -98,16 +99,20 @@ def _read_entry(
         raise ConfigurationError(
             f'{where}: "symbol" must be a qualified C++ name, got {quoted(symbol)}.'
         )
+    if isinstance(entry.get("operator_schema"), list):
+        schemas = _texts(entry, "operator_schema", where)
+    else:
+        schemas = tuple(filter(None, [_text(entry, "operator_schema", where)]))
     contract = Contract(
         manifest["transport"],
         _text(entry, "library", where),
         _texts(entry, "required_symbols", where),
-        _text(entry, "operator_schema", where),
+        schemas,
         _text(entry, "dispatch_key", where),
     )
-    by_schema = bool(contract.schema and contract.dispatch_key and contract.transport == "torch")
+    by_schema = bool(schemas and contract.dispatch_key and contract.transport == "torch")
     if bool(contract.symbols) == by_schema or (
-        contract.symbols and (contract.schema or contract.dispatch_key)
+        contract.symbols and (schemas or contract.dispatch_key)
     ):
         raise ConfigurationError(
             f'{where}: give exactly one contract: "required_symbols", or, with the torch '

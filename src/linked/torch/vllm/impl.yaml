@@ -32,3 +32,18 @@ implementations:
     sources: [silu_and_mul.cc]
     operator_schema: _C::silu_and_mul(Tensor! result, Tensor input) -> ()
     dispatch_key: CUDA
+  - operator: topk_softmax
+    platforms: [nvidia]
+    slot: 16
+    library: vllm_moe
+    symbol: linked::vllm::TopkSoftmax
+    sources: [topk_softmax.cc]
+    operator_schema:
+      - >-
+        _moe_C::topk_softmax(Tensor! topk_weights, Tensor! topk_indices,
+        Tensor! token_expert_indices, Tensor gating_output, bool renormalize, Tensor? bias) -> ()
+      - >-
+        _moe_C::topk_softmax(Tensor! topk_weights, Tensor! topk_indices,
+        Tensor! token_expert_indices, Tensor gating_output, bool renormalize, Tensor? bias,
+        Tensor? is_padding) -> ()
+    dispatch_key: CUDA

@@ -13,10 +13,14 @@ namespace infini::ops::cpu::INFINI_OPS_ISA {
 
 using HalfVec = uint16_t __attribute__((vector_size(2 * kLanes)));
 
+using ByteVec = int8_t __attribute__((vector_size(kLanes)));
+
 // The bits of `kLanes` elements of type `T`.
 template <typename T>
 struct Lanes {
-  std::conditional_t<sizeof(T) == 4, Vec, HalfVec> bits;
+  std::conditional_t<sizeof(T) == 4, Vec,
+                     std::conditional_t<sizeof(T) == 2, HalfVec, ByteVec>>
+      bits;
 };
 
 INFINI_OPS_INLINE BitsVec ZeroExtend(HalfVec x) {
@@ -61,6 +65,29 @@ INFINI_OPS_INLINE Vec Widen(Lanes<Float16> x) {
   }
   return wide;
 #endif
+}
+
+INFINI_OPS_INLINE HalfVec SignExtend(ByteVec x) {
+#if defined(__AVX512F__)
+  return BitCast<HalfVec>(_mm256_cvtepi8_epi16(BitCast<__m128i>(x)));
+#elif defined(__AVX2__)
+  return BitCast<HalfVec>(
+      _mm_cvtepi8_epi16(_mm_cvtsi64_si128(BitCast<int64_t>(x))));
+#else
+  return __builtin_convertvector(x, HalfVec);
+#endif
+}
+
+// It is the upper half of a float16.
+INFINI_OPS_INLINE Vec Widen(Lanes<Float8E5M2> x) {
+  return Widen(Lanes<Float16>{SignExtend(x.bits) << 8});
+}
+
+// Its fields, in a float16's places, make a number that is 256 times too small.
+INFINI_OPS_INLINE Vec Widen(Lanes<Float8E4M3> x) {
+  const HalfVec moved = SignExtend(x.bits) << 7 & 0xbf80;
+  const auto is_nan = BitCast<HalfVec>((moved & 0x3f80) == 0x3f80);
+  return Widen(Lanes<Float16>{moved | is_nan}) * 256;
 }
 
 template <typename T>

@@ -1,6 +1,8 @@
 #ifndef INFINI_OPS_NATIVE_CUDA_DEVICE_REDUCE_CUH_
 #define INFINI_OPS_NATIVE_CUDA_DEVICE_REDUCE_CUH_
 
+#include <type_traits>
+
 #include "core/host_device.h"
 #include "native/cuda/vendor.h"
 
@@ -55,6 +57,14 @@ struct Larger {
     return Max(a, b);
   }
 };
+
+template <typename T>
+__device__ T LargestOfWarp(T value) {
+#ifdef INFINI_OPS_HAS_WARP_REDUCTIONS
+  if constexpr (std::is_same_v<T, unsigned>) return LargestWordOfWarp(value);
+#endif
+  return ReduceLanes(value, kWarpSize, Larger());
+}
 
 // The sum over the threads before this one, in a block of whole warps along x.
 template <typename T>

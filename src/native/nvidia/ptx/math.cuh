@@ -1,6 +1,8 @@
 #ifndef INFINI_OPS_NATIVE_NVIDIA_PTX_MATH_CUH_
 #define INFINI_OPS_NATIVE_NVIDIA_PTX_MATH_CUH_
 
+#include <cuda_fp8.h>
+
 #include <cstdint>
 #include <type_traits>
 
@@ -18,6 +20,19 @@ __device__ uint32_t NarrowPair(float first, float second) {
     asm("cvt.rn.bf16x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(second), "f"(first));
   }
   return pair;
+}
+
+// The two float8 numbers in the low half of `bytes`, as a pair of `T`. Exact.
+template <typename T, typename Float8>
+__device__ uint32_t WidenPair(uint32_t bytes) {
+  const __half2 pair = __nv_cvt_fp8x2_to_halfraw2(
+      static_cast<uint16_t>(bytes),
+      std::is_same_v<Float8, Float8E4M3> ? __NV_E4M3 : __NV_E5M2);
+  if constexpr (std::is_same_v<T, Float16>) {
+    return BitCast<uint32_t>(pair);
+  } else {
+    return NarrowPair<T>(__low2float(pair), __high2float(pair));
+  }
 }
 
 // One instruction, good to two units in the last place.

@@ -19,7 +19,7 @@ void Attend(const Attention& attention) {
   const int across = CeilDiv(attention.kv_heads, together);
   const int64_t work = int64_t{attention.max_keys + 1} * attention.head_size *
                        Min(most_rows, kFewRows) * together;
-  VisitType(FloatTypes{}, attention.dtype, [&](auto type) {
+  VisitType(CacheTypes{}, attention.cache_dtype, [&](auto type) {
     using T = decltype(type);
     ParallelForEach(
         blocks * across * attention.batches, work, [&](int64_t task) {

@@ -28,12 +28,13 @@ inline void UpdateSoftmax(const RowBlock& block, int row, KeyRange keys,
   const KeyRange visible = block.VisibleKeys(row);
   const int end = Min(visible.end, keys.end);
   float* const scores = state.scores[row];
+  const float scale = block.ScoreScale();
   Vec largest = Splat(state.largest[row]);
   for (int i = 0; i < keys.end - keys.begin; i += kLanes) {
     const IntVec key = LaneIndices() + (keys.begin + i);
-    const Vec x = block.Adjust(
-        Load(scores + i) * block.attention.scale, Splat(block.SlopeOf(row)),
-        block.PositionOf(row) - __builtin_convertvector(key, Vec));
+    const Vec x =
+        block.Adjust(Load(scores + i) * scale, Splat(block.SlopeOf(row)),
+                     block.PositionOf(row) - __builtin_convertvector(key, Vec));
     const Vec masked =
         (key >= visible.begin) & (key < end) ? x : Splat(-kInfinity);
     Store(masked, scores + i);
@@ -87,8 +88,9 @@ void AddValues(Vectors<T> values, int count, int64_t first_row,
 template <typename T>
 void StartRows(const RowBlock& block, FewRowsState& state) {
   for (int row = 0; row < block.rows; ++row) {
-    WidenInPairs<T>(Run<T>{block.VectorOf<T>(block.attention.q, row), 1},
-                    block.attention.head_size, state.queries[row]);
+    block.VisitRun(block.attention.q, row, [&](auto query) {
+      WidenInPairs<T>(query, block.attention.head_size, state.queries[row]);
+    });
     std::memset(state.sums[row], 0, sizeof(state.sums[row]));
     std::memset(state.scores[row], 0, sizeof(state.scores[row]));
     state.largest[row] = -kInfinity;
@@ -172,8 +174,8 @@ void AttendFewRows(const RowBlock& first, int kv_heads) {
   for (int head = 0; head < kv_heads; ++head) {
     FewRowsState& state = states[head];
     for (int row = 0; row < first.rows; ++row) {
-      first.After(head).Finish<T>(row, {state.sums[row], 1}, state.largest[row],
-                                  state.total[row]);
+      first.After(head).Finish(row, {state.sums[row], 1}, state.largest[row],
+                               state.total[row]);
     }
   }
 }

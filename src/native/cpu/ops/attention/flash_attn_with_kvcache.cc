@@ -11,11 +11,11 @@ namespace {
 
 void RunAppend(const Attention& attention, const CacheAppend& append) {
   const int64_t vectors = append.VectorCount(attention);
-  VisitType(FloatTypes{}, attention.dtype, [&](auto type) {
+  VisitTypes(FloatTypes{}, attention, [&](auto type, auto cache) {
     ParallelForEach(
         attention.batches * vectors, attention.head_size, [&](int64_t i) {
-          append.Move<decltype(type)>(attention, static_cast<int>(i / vectors),
-                                      i % vectors, 0, 1);
+          append.Move<decltype(type), decltype(cache)>(
+              attention, static_cast<int>(i / vectors), i % vectors, 0, 1);
         });
   });
 }

@@ -7,7 +7,7 @@ implementations:
   - operator: reshape_and_cache_flash
     slot: 0
     symbol: cpu::ReshapeAndCacheFlash
-    sources: [reshape_and_cache_flash.cc, ../../../shared/ops/attention/store_tokens.cu]
+    sources: [reshape_and_cache_flash.cc, src/native/shared/ops/attention/store_tokens.cu]
   - operator: flash_attn_varlen_func
     slot: 0
     symbol: cpu::{isa}::FlashAttnVarlenFunc

@@ -38,17 +38,17 @@ struct ManyRowsScratch {
 };
 
 // Lanes past the block's last row repeat it.
-template <typename T>
-void StartPanel(const RowBlock& block, int first_row, RowPanel& panel) {
+inline void StartPanel(const RowBlock& block, int first_row, RowPanel& panel) {
   const int head_size = block.attention.head_size;
+  const float scale = block.ScoreScale();
   const int last_row = Min(first_row + kTileColumns, block.rows) - 1;
   for (int column = 0; column < kTileColumns; ++column) {
     const int row = Min(first_row + column, last_row);
     float query[kMaxHeadSize];
-    WidenRun(Run<T>{block.VectorOf<T>(block.attention.q, row), 1}, head_size,
-             query);
+    block.VisitRun(block.attention.q, row,
+                   [&](auto run) { WidenRun(run, head_size, query); });
     for (int i = 0; i < head_size; ++i) {
-      panel.queries[i][column] = query[i] * block.attention.scale;
+      panel.queries[i][column] = query[i] * scale;
     }
     const int half = column / kLanes;
     const int lane = column % kLanes;
@@ -113,7 +113,7 @@ void AttendManyRows(const RowBlock& block) {
   const int head_size = block.attention.head_size;
   const int panels = CeilDiv(block.rows, kTileColumns);
   for (int i = 0; i < panels; ++i) {
-    StartPanel<T>(block, i * kTileColumns, scratch.panels[i]);
+    StartPanel(block, i * kTileColumns, scratch.panels[i]);
   }
 
   const KeyRange range = block.KeysOfAny(0, block.rows - 1);
@@ -150,9 +150,9 @@ void AttendManyRows(const RowBlock& block) {
   for (int row = 0; row < block.rows; ++row) {
     const RowPanel& panel = scratch.panels[row / kTileColumns];
     const int column = row % kTileColumns;
-    block.Finish<T>(row, {&panel.sums[0][column], kTileColumns},
-                    panel.largest[column / kLanes][column % kLanes],
-                    panel.total[column / kLanes][column % kLanes]);
+    block.Finish(row, {&panel.sums[0][column], kTileColumns},
+                 panel.largest[column / kLanes][column % kLanes],
+                 panel.total[column / kLanes][column % kLanes]);
   }
 }
 

@@ -58,6 +58,20 @@ struct RowBlock {
     }
   }
 
+  // What turns a product with a stored key into a score.
+  float ScoreScale() const {
+    return attention.scale * attention.k_scales[kv_head];
+  }
+
+  // Calls `body` with a row's run in `heads`, the queries or the output.
+  template <typename Body>
+  void VisitRun(const Heads& heads, int row, Body body) const {
+    VisitType(FloatTypes{}, attention.dtype, [&](auto type) {
+      using T = decltype(type);
+      body(Run<T>{VectorOf<T>(heads, row), 1});
+    });
+  }
+
   // Applies the soft cap and ALiBi to scaled scores.
   Vec Adjust(Vec scores, Vec slopes, Vec distances) const {
     if (attention.softcap > 0) {
@@ -67,13 +81,13 @@ struct RowBlock {
   }
 
   // Stores a row from its weighted sum of values and its softmax's state.
-  template <typename T>
   void Finish(int row, Run<const float> sums, float largest,
               float total) const {
-    const Run<T> out{VectorOf<T>(attention.out, row), 1};
-    const float scale = total == 0 ? 0 : 1 / total;
-    ForEachChunk(attention.head_size, AreDense(sums), [=](auto chunk) {
-      Store(Load(sums, chunk) * scale, out, chunk);
+    const float scale = total == 0 ? 0 : attention.v_scales[kv_head] / total;
+    VisitRun(attention.out, row, [&](auto out) {
+      ForEachChunk(attention.head_size, AreDense(sums), [=](auto chunk) {
+        Store(Load(sums, chunk) * scale, out, chunk);
+      });
     });
     if (attention.lse.data != nullptr) {
       *VectorOf<float>(attention.lse, row) =

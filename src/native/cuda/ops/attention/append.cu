@@ -9,15 +9,15 @@ namespace infini::ops::cuda {
 
 namespace {
 
-template <typename T>
+template <typename T, typename Cache>
 __global__ void AppendKernel(const Attention attention,
                              const CacheAppend append) {
   AwaitEarlierKernels();
   const int64_t vectors = append.VectorCount(attention);
   const int64_t batch = RowIndex() / vectors;
   if (batch >= attention.batches) return;
-  append.Move<T>(attention, static_cast<int>(batch),
-                 RowIndex() - batch * vectors, threadIdx.x, blockDim.x);
+  append.Move<T, Cache>(attention, static_cast<int>(batch),
+                        RowIndex() - batch * vectors, threadIdx.x, blockDim.x);
 }
 
 }  // namespace
@@ -25,9 +25,9 @@ __global__ void AppendKernel(const Attention attention,
 void RunAppend(const Context& context, const Attention& attention,
                const CacheAppend& append) {
   const int64_t vectors = attention.batches * append.VectorCount(attention);
-  VisitType(HalfTypes{}, attention.dtype, [&](auto type) {
-    Launch<AppendKernel<decltype(type)>>(context, TeamsFor(vectors, kWarpSize),
-                                         attention, append);
+  VisitTypes(HalfTypes{}, attention, [&](auto type, auto cache) {
+    Launch<AppendKernel<decltype(type), decltype(cache)>>(
+        context, TeamsFor(vectors, kWarpSize), attention, append);
   });
 }
 

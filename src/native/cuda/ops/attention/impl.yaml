@@ -1,4 +1,4 @@
-platforms: [nvidia]
+platforms: [cuda]
 implementations:
   - operator: rotary_embedding
     slot: 0
@@ -7,7 +7,7 @@ implementations:
   - operator: reshape_and_cache_flash
     slot: 0
     symbol: cuda::ReshapeAndCacheFlash
-    sources: [reshape_and_cache_flash.cu, ../../../shared/ops/attention/store_tokens.cu]
+    sources: [reshape_and_cache_flash.cu, src/native/shared/ops/attention/store_tokens.cu]
   - operator: rotary_and_cache
     slot: 0
     symbol: cuda::RotaryAndCache

@@ -38,7 +38,7 @@ struct Preparation {
 // Every channel is in a pair, whether it turns or not. A lane has `kPairs` of
 // them.
 template <typename T, typename Entry, int kPairs>
-__global__ void PrepareKernel(const __grid_constant__ Preparation task) {
+__global__ void PrepareKernel(const INFINI_OPS_GRID_CONSTANT Preparation task) {
   const int64_t heads = task.query_heads + 2 * task.kv_heads;
   const int64_t token = RowIndex() / heads;
   int64_t head = RowIndex() - token * heads;
@@ -136,11 +136,11 @@ void RotaryAndCache(const Context& context, const RotaryAndCacheArgs& args) {
       task.token_count * (task.query_heads + 2 * task.kv_heads), kWarpSize);
   VisitType(FloatTypes{}, args.key.dtype(), [&](auto type) {
     VisitType(FloatTypes{}, table.dtype(), [&](auto entry) {
-      constexpr int kMostPairs = kMaxHeadSize / 2 / kWarpSize;
+      constexpr int kMostPairs = CeilDiv(kMaxHeadSize / 2, kWarpSize);
       if (task.head_size <= kMaxHeadSize / 2) {
-        return Launch<
-            PrepareKernel<decltype(type), decltype(entry), kMostPairs / 2>>(
-            context, shape, task);
+        return Launch<PrepareKernel<decltype(type), decltype(entry),
+                                    CeilDiv(kMostPairs, 2)>>(context, shape,
+                                                             task);
       }
       Launch<PrepareKernel<decltype(type), decltype(entry), kMostPairs>>(
           context, shape, task);

@@ -1,4 +1,4 @@
-platforms: [nvidia]
+platforms: [cuda]
 implementations:
   - operator: add
     slot: 0

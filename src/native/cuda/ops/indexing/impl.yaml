@@ -1,4 +1,4 @@
-platforms: [nvidia]
+platforms: [cuda]
 implementations:
   - operator: embedding
     slot: 0

@@ -1,4 +1,4 @@
-platforms: [nvidia]
+platforms: [cuda]
 implementations:
   - operator: moe_align_block_size
     slot: 0

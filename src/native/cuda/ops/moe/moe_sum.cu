@@ -1,5 +1,7 @@
-// Each thread sums one pack of the output. Bound by memory.
+// Each thread sums one pack of the output. Eight neighbours share a token, and
+// each looks up one of the entries that all then load at once. Bound by memory.
 
+#include "native/cuda/device/reduce.cuh"
 #include "native/cuda/device/row.cuh"
 #include "native/cuda/launch.cuh"
 #include "ops/moe/moe_sum.h"
@@ -7,6 +9,8 @@
 namespace infini::ops::cuda {
 
 namespace {
+
+constexpr int kAtOnce = 8;
 
 template <typename T, int kSize>
 struct Summation {
@@ -22,26 +26,29 @@ struct Summation {
 
 template <typename T, int kSize>
 __global__ void SumKernel(const Summation<T, kSize> task) {
-  constexpr int kAtOnce = 4;
-  const int64_t token = ThreadIndex() / task.packs;
-  const int64_t pack = ThreadIndex() - token * task.packs;
+  const int64_t width = RoundUp(task.packs, kAtOnce);
+  const int64_t token = ThreadIndex() / width;
+  const int64_t pack = ThreadIndex() - token * width;
+  const int lane = threadIdx.x % kAtOnce;
+  const bool has_token = token < task.tokens;
+  const bool has_pack = has_token && pack < task.packs;
+  const T* term = (task.input + token * task.input_strides[0]).Address(pack);
   AwaitEarlierKernels();
-  if (token >= task.tokens) return;
   float sums[kSize] = {};
-  for (int64_t first = 0; first < task.entries; first += kAtOnce) {
+  for (int64_t entry = lane; entry - lane < task.entries; entry += kAtOnce) {
+    const bool is_taken =
+        has_token && entry < task.entries && task.taken.Has(token, entry);
+    const int taken = ReduceLanes(is_taken << lane, kAtOnce, Plus());
     Pack<T, kSize> terms[kAtOnce] = {};
 #pragma unroll
-    for (int i = 0; i < kAtOnce; ++i) {
-      if (first + i >= task.entries || !task.taken.Has(token, first + i))
-        continue;
-      terms[i] = (task.input + (token * task.input_strides[0] +
-                                (first + i) * task.input_strides[1]))
-                     .Load(pack);
+    for (int i = 0; i < kAtOnce; ++i, term += task.input_strides[1]) {
+      if (has_pack && (taken >> i & 1) != 0) terms[i] = LoadPack<kSize>(term);
     }
 #pragma unroll
     for (int i = 0; i < kAtOnce * kSize; ++i)
       sums[i % kSize] += terms[i / kSize][i % kSize];
   }
+  if (!has_pack) return;
   Pack<T, kSize> result;
 #pragma unroll
   for (int i = 0; i < kSize; ++i) result.Set(i, sums[i]);
@@ -68,7 +75,8 @@ void MoeSum(const Context& context, const MoeSumArgs& args) {
                                          Extent(input, 1),
                                          Extent(input, 2) / kSize};
           Launch<SumKernel<T, kSize>>(
-              context, ThreadsFor(task.tokens * task.packs), task);
+              context, ThreadsFor(task.tokens * RoundUp(task.packs, kAtOnce)),
+              task);
         });
   });
 }

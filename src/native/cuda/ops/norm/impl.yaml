@@ -1,4 +1,4 @@
-platforms: [nvidia]
+platforms: [cuda]
 implementations:
   - operator: rms_norm
     slot: 0

@@ -146,7 +146,8 @@ __device__ int DrawToken(const Sampling& sampling, int64_t output,
 
 template <typename T>
 __global__ void __launch_bounds__(kSelectThreads)
-    DrawKernel(const __grid_constant__ Sampling sampling, const Peaks peaks) {
+    DrawKernel(const INFINI_OPS_GRID_CONSTANT Sampling sampling,
+               const Peaks peaks) {
   __shared__ union {
     Shortlist list;
     Rank ranks[kListCapacity];

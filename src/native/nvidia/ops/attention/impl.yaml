@@ -11,9 +11,11 @@ sm90a_sources:
 implementations:
   - operator: flash_attn_varlen_func
     slot: 0
-    symbol: nvidia::FlashAttnVarlenFunc
-    sources: [flash_attn_varlen_func.cc]
+    symbol: cuda::FlashAttnVarlenFunc
+    sources: [src/native/cuda/ops/attention/flash_attn_varlen_func.cc]
   - operator: flash_attn_with_kvcache
     slot: 0
-    symbol: nvidia::FlashAttnWithKvcache
-    sources: [flash_attn_with_kvcache.cc, ../../../cuda/ops/attention/append.cu]
+    symbol: cuda::FlashAttnWithKvcache
+    sources:
+      - src/native/cuda/ops/attention/flash_attn_with_kvcache.cc
+      - src/native/cuda/ops/attention/append.cu

@@ -5,10 +5,13 @@
 #define INFINI_OPS_NATIVE_NVIDIA_OPS_ATTENTION_SOFTMAX_CUH_
 
 #include "native/cuda/device/reduce.cuh"
+#include "native/cuda/ops/attention/row_block.cuh"
 #include "native/nvidia/ops/attention/fragments.cuh"
-#include "native/nvidia/ops/attention/row_block.cuh"
 
 namespace infini::ops::nvidia {
+
+using cuda::RowBlock;
+using cuda::Shift;
 
 // Whether scores need only a positive factor, which the exponent can apply.
 INFINI_OPS_HOST_DEVICE bool HasPlainScores(const Attention& attention) {

@@ -1,20 +1,14 @@
-#include "native/cuda/scratch.h"
+#include "infini/ops/operators/fused_linear.h"
 #include "native/nvidia/ops/matmul/thin.h"
-#include "ops/matmul/unfused.h"
 
 namespace infini::ops {
 namespace cuda {
 
-void Add(const Context& context, const AddArgs& args);
-void RmsNorm(const Context& context, const RmsNormArgs& args);
-void SiluAndMul(const Context& context, const SiluAndMulArgs& args);
+void FusedLinear(const Context& context, const FusedLinearArgs& args);
 
 }  // namespace cuda
 
 namespace nvidia {
-
-void Linear(const Context& context, const LinearArgs& args);
-
 namespace {
 
 // As a matrix, if dropping dimensions of size 1 makes it one.
@@ -39,11 +33,7 @@ bool TryInOneKernel(const Context& context, const FusedLinearArgs& args) {
 }  // namespace
 
 void FusedLinear(const Context& context, const FusedLinearArgs& args) {
-  if (TryInOneKernel(context, args)) return;
-  cuda::Scratch scratch(context);
-  char* const bytes = scratch.Take<char>(LinearSteps::ScratchBytes(args));
-  LinearSteps{cuda::RmsNorm, Linear, cuda::SiluAndMul, cuda::Add}.Run(
-      scratch.Remainder(), args, bytes);
+  if (!TryInOneKernel(context, args)) cuda::FusedLinear(context, args);
 }
 
 }  // namespace nvidia

@@ -1,29 +1,30 @@
 platforms: [nvidia]
 shared_sources:
-  - multiply.cu
+  - blas.cc
+  - src/native/cuda/ops/matmul/multiply.cu
   - plan.cc
   - thin.cu
   - ../../cublaslt.cc
-  - ../../../cuda/ops/elementwise/copy_tensor.cu
+  - src/native/cuda/ops/elementwise/copy_tensor.cu
 implementations:
   - operator: gemm
     slot: 0
-    symbol: nvidia::Gemm
-    sources: [gemm.cc]
+    symbol: cuda::Gemm
+    sources: [src/native/cuda/ops/matmul/gemm.cc]
   - operator: gemm  # The slot that callers know as cuBLASLt's.
     slot: 1
-    symbol: nvidia::Gemm
-    sources: [gemm.cc]
+    symbol: cuda::Gemm
+    sources: [src/native/cuda/ops/matmul/gemm.cc]
   - operator: linear
     slot: 0
-    symbol: nvidia::Linear
-    sources: [linear.cc]
+    symbol: cuda::Linear
+    sources: [src/native/cuda/ops/matmul/linear.cc]
   - operator: matmul
     slot: 0
-    symbol: nvidia::Matmul
-    sources: [matmul.cc]
+    symbol: cuda::Matmul
+    sources: [src/native/cuda/ops/matmul/matmul.cc]
   - operator: fused_linear
     slot: 0
     symbol: nvidia::FusedLinear
-    sources: [fused_linear.cc]
+    sources: [fused_linear.cc, src/native/cuda/ops/matmul/fused_linear.cc]
     calls: [add, linear, rms_norm, silu_and_mul]

@@ -21,7 +21,7 @@ void Set(Setter setter, Descriptor& descriptor, Attribute attribute, T value) {
                         "describing a matrix product");
 }
 
-void Describe(const BlasProblem& problem, const BlasMatrix& matrix,
+void Describe(const BlasProblem& problem, const cuda::blas::Matrix& matrix,
               cublasLtMatrixLayoutOpaque_t& layout) {
   const CublasLt& api = CublasLt::Get();
   api.Check(api.init_layout(&layout, sizeof(layout),

@@ -3,26 +3,17 @@
 
 #include <cstdint>
 
+#include "native/cuda/ops/matmul/blas.h"
 #include "native/nvidia/cublaslt.h"
 
 namespace infini::ops::nvidia {
 
-// A batch of column-major matrices as they are stored.
-struct BlasMatrix {
-  int64_t rows;
-  int64_t columns;
-  int64_t leading_stride;
-  int64_t batch_stride;
-  int64_t is_transposed;
-  int64_t alignment;  // In bytes.
-};
-
 // All that the choice of an algorithm depends on: d = op(a) * op(b). Every
 // member is 64 bits wide, so problems can be compared and hashed as bytes.
 struct BlasProblem {
-  BlasMatrix a;
-  BlasMatrix b;
-  BlasMatrix d;
+  cuda::blas::Matrix a;
+  cuda::blas::Matrix b;
+  cuda::blas::Matrix d;
   int64_t batches;
   int64_t dtype;
   int64_t compute_type;

@@ -21,13 +21,6 @@ bool TryMultiplyThin(const Context& context, const Tensor& a, const Tensor& b,
                      const std::optional<Tensor>& c, const Tensor& y,
                      const Fusions& fusions);
 
-inline bool TryMultiplyThin(const Context& context,
-                            const MatrixProduct& product) {
-  return product.alpha == 1 && (!product.c || product.beta == 1) &&
-         TryMultiplyThin(context, product.a, product.b, product.c, product.y,
-                         {});
-}
-
 }  // namespace infini::ops::nvidia
 
 #endif  // INFINI_OPS_NATIVE_NVIDIA_OPS_MATMUL_THIN_H_

@@ -5,6 +5,6 @@ implementations:
     symbol: nvidia::CutlassScaledMm
     sources:
       - cutlass_scaled_mm.cu
-      - ../../../shared/ops/matmul/cutlass_scaled_mm.cu
-      - ../../../shared/temporaries.cc
+      - src/native/shared/ops/matmul/cutlass_scaled_mm.cu
+      - src/native/shared/temporaries.cc
     calls: [cast, matmul]

@@ -42,9 +42,9 @@ bool TryFlash(const Context& context,
   const int64_t window[] = {-1, args.is_causal ? queries - keys : -1};
   const std::optional<Tensor> none;
   Run(context, FlashAttnWithKvcacheArgs{
-                   q,      k,    v,     none, none,  none,       none,
-                   keys,   none, none,  none, none,  args.scale, false,
-                   window, 0,    false, 0,    false, out,        none});
+                   q,     k,    v,     none, none,       none,   none,   keys,
+                   none,  none, none,  none, args.scale, false,  window, 0,
+                   false, 0,    false, none, none,       "auto", out,    none});
   return true;
 }
 

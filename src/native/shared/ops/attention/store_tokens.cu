@@ -11,10 +11,6 @@ namespace infini::ops::shared {
 namespace {
 
 struct StoreHead {
-  using Cache =
-      Strided<float, TypeList<Float16, BFloat16, float, Float8E4M3, Float8E5M2>,
-              5>;
-
   explicit StoreHead(const TokenStore& store)
       : tokens(store.tokens),
         slots(store.slots),
@@ -45,7 +41,7 @@ struct StoreHead {
   Floats<3> tokens;
   Integers<1> slots;
   AnyVector<float, TypeList<float>> scales;
-  Cache cache;
+  Strided<float, CacheTypes, 5> cache;
   float largest;  // 0 unless the cache is of float8.
   int64_t blocks;
   int64_t block_size;

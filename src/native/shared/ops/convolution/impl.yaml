@@ -1,4 +1,4 @@
-platforms: [cpu, nvidia]
+platforms: [cpu, cuda]
 shared_sources: [../../temporaries.cc]
 implementations:
   - operator: convolution

@@ -1,4 +1,4 @@
-platforms: [cpu, nvidia]
+platforms: [cpu, cuda]
 implementations:
   - operator: cat
     slot: 0

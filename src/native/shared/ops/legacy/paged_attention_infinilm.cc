@@ -31,6 +31,9 @@ void PagedAttentionInfinilm(const Context& context,
                                false,
                                0,
                                false,
+                               none,
+                               none,
+                               "auto",
                                Unsqueeze(args.out, 1),
                                none});
 }

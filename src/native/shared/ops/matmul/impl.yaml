@@ -1,4 +1,4 @@
-platforms: [cpu]
+platforms: [cpu, portable]
 shared_sources: [../../temporaries.cc]
 implementations:
   - operator: cutlass_scaled_mm

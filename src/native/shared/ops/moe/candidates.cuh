@@ -7,34 +7,104 @@
 
 namespace infini::ops::shared {
 
-// A number for each item of a row. Each worker of a team holds every `kSize`th.
+// A score for each of up to `kMost` items, and a choice among them. Each worker
+// of a team holds every `kSize`th item: in registers, if they are few.
+template <int kMost>
 class Candidates {
  public:
   INFINI_OPS_HOST_DEVICE explicit Candidates(int count) : count_(count) {}
 
-  // Calls `body(item, number)` on this worker's.
+  // Calls `body(item, score)` on this worker's.
   template <typename Body>
   INFINI_OPS_HOST_DEVICE void ForEach(Body body) {
-    for (int item = team::Lane(); item < count_; item += team::kSize)
-      body(item, numbers_[item / team::kSize]);
+    ForEachEntry([&](int item, Entry& entry) { body(item, entry.score); });
   }
 
-  // The best that ranks below `bound`. All workers must call it.
-  INFINI_OPS_HOST_DEVICE Rank BestBelow(Rank bound) {
-    Rank best = 0;
-    ForEach([&](int item, float number) {
-      const Rank rank = RankOf(CleanLogit(number), item);
-      if (rank < bound) best = Max(best, rank);
+  // Chooses the `count` with the best `merit(item, score)`, the lower item
+  // winning ties, and tells all workers of each. All must call it.
+  template <typename Merit, typename Tell>
+  INFINI_OPS_HOST_DEVICE void Choose(int count, Merit merit, Tell tell) {
+    ForEachEntry([&](int item, Entry& entry) {
+      entry.standing = RankOf(CleanLogit(merit(item, entry.score)), 0) >> 32;
     });
-    return team::Largest(best);
+    for (int place = 0; place < count; ++place) {
+      uint32_t own_best = 0;
+      int own_item = 0;
+      ForEachEntry([&](int item, const Entry& entry) {
+        if (entry.standing > own_best) own_item = item;
+        own_best = Max(own_best, entry.standing);
+      });
+      const bool is_best = team::Largest(own_best) == own_best;
+      const int winner = ~team::Largest<uint32_t>(is_best ? ~own_item : 0);
+      ForEachEntry([&](int item, Entry& entry) {
+        if (item == winner) entry.standing = place;
+      });
+      tell(winner);
+    }
+  }
+
+  template <typename Merit>
+  INFINI_OPS_HOST_DEVICE void Choose(int count, Merit merit) {
+    Choose(count, merit, [](int /*item*/) {});
+  }
+
+  // Calls `body(item, score, place)` on those of this worker's that were
+  // chosen.
+  template <typename Body>
+  INFINI_OPS_HOST_DEVICE void ForEachChosen(Body body) {
+    ForEachEntry([&](int item, const Entry& entry) {
+      if (entry.standing < kMost)
+        body(item, entry.score, static_cast<int>(entry.standing));
+    });
+  }
+
+  // All must call it.
+  INFINI_OPS_HOST_DEVICE float SumOfChosen() {
+    float sum = 0;
+    ForEachChosen(
+        [&](int /*item*/, float score, int /*place*/) { sum += score; });
+    return team::Sum(sum);
   }
 
  private:
+  static constexpr int kEach = CeilDiv(kMost, team::kSize);
+
+  struct Entry {
+    float score;
+    // Its merit's bits, in order; once chosen, its place, which is below them
+    // all.
+    uint32_t standing;
+  };
+
+  template <typename Body>
+  INFINI_OPS_HOST_DEVICE void ForEachEntry(Body body) {
+    if constexpr (kEach <= 8) {
+      INFINI_OPS_UNROLL
+      for (int i = 0; i < kEach; ++i) {
+        const int item = i * team::kSize + team::Lane();
+        if (item < count_) body(item, entries_[i]);
+      }
+    } else {
+      for (int item = team::Lane(); item < count_; item += team::kSize)
+        body(item, entries_[item / team::kSize]);
+    }
+  }
+
   int count_;
-  float numbers_[kMostExperts / team::kSize];
+  Entry entries_[kEach];
 };
 
-inline constexpr Rank kAboveAll = ~Rank{0};
+// Calls `body(T{}, most)` with the type of `scores` [tokens, experts], and a
+// constant to give to `Candidates`.
+template <typename Body>
+void VisitScores(const Tensor& scores, Body body) {
+  constexpr int kFew = 256;
+  VisitType(FloatTypes{}, scores.dtype(), [&](auto type) {
+    if (scores.size(1) <= kFew)
+      return body(type, std::integral_constant<int, kFew>());
+    body(type, std::integral_constant<int, kMostExperts>());
+  });
+}
 
 }  // namespace infini::ops::shared
 

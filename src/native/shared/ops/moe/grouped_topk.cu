@@ -10,7 +10,7 @@ namespace infini::ops::shared {
 
 namespace {
 
-template <typename T>
+template <typename T, int kMost>
 struct RouteInGroups {
   static INFINI_OPS_HOST_DEVICE float Rounded(float x) {
     return Convert<float>(Convert<T>(x));
@@ -21,39 +21,43 @@ struct RouteInGroups {
     return uses_sigmoid ? Rounded(tanhf(x / 2) / 2 + 0.5F) : x;
   }
 
-  INFINI_OPS_HOST_DEVICE float BiasedScoreOf(int64_t token, int expert) const {
-    return Rounded(ScoreOf(token, expert) + Rounded(bias(expert)));
+  INFINI_OPS_HOST_DEVICE float Biased(float score, int expert) const {
+    return Rounded(score + Rounded(bias(expert)));
   }
 
   INFINI_OPS_HOST_DEVICE float GroupScoreOf(int64_t token, int group) const {
     float best = -kInfinity;
     float second = -kInfinity;
     for (int i = 0; i < group_size; ++i) {
-      const float score =
-          CleanLogit(BiasedScoreOf(token, group * group_size + i));
+      const int expert = group * group_size + i;
+      const float score = CleanLogit(Biased(ScoreOf(token, expert), expert));
       second = Max(second, Min(best, score));
       best = Max(best, score);
     }
     return Rounded(best + second);
   }
 
-  // Marks the best groups, and returns whether the last of them has a score.
+  // Marks the best groups, and returns whether all of them have a score.
   INFINI_OPS_HOST_DEVICE bool ChooseGroups(int64_t token,
                                            uint32_t* marks) const {
-    Candidates candidates(groups);
-    candidates.ForEach(
-        [&](int group, float& score) { score = GroupScoreOf(token, group); });
+    Candidates<kMost / 2> candidates(groups);
     for (int word = 0; word < CeilDiv(groups, 32); ++word) marks[word] = 0;
-    Rank rank = kAboveAll;
-    for (int i = 0; i < chosen_groups; ++i) {
-      rank = candidates.BestBelow(rank);
-      marks[TokenOf(rank) / 32] |= 1U << TokenOf(rank) % 32;
-    }
-    return LogitOf(rank) > -kInfinity;
+    candidates.Choose(
+        chosen_groups,
+        [&](int group, float& score) {
+          score = CleanLogit(GroupScoreOf(token, group));
+          return score;
+        },
+        [&](int group) { marks[group / 32] |= 1U << group % 32; });
+    uint32_t lacks_score = 0;
+    candidates.ForEachChosen([&](int /*group*/, float score, int /*place*/) {
+      lacks_score |= score == -kInfinity;
+    });
+    return team::Largest(lacks_score) == 0;
   }
 
   INFINI_OPS_HOST_DEVICE void operator()(int64_t token) const {
-    uint32_t marks[kMostExperts / 2 / 32];
+    uint32_t marks[kMost / 2 / 32];
     if (!ChooseGroups(token, marks)) {
       for (int place = team::Lane(); place < chosen; place += team::kSize) {
         ids.Store(place, token, place);
@@ -61,29 +65,23 @@ struct RouteInGroups {
       }
       return;
     }
-    Candidates candidates(groups * group_size);
-    candidates.ForEach([&](int expert, float& score) {
+    Candidates<kMost> candidates(groups * group_size);
+    candidates.Choose(chosen, [&](int expert, float& score) {
+      score = ScoreOf(token, expert);
       const int group = expert / group_size;
       const bool counts = (marks[group / 32] >> group % 32 & 1) != 0 &&
                           fabsf(inputs(token, expert)) < kInfinity;
-      score = counts ? BiasedScoreOf(token, expert) : -kInfinity;
+      return counts ? Biased(score, expert) : -kInfinity;
     });
-    Rank rank = kAboveAll;
-    for (int place = 0; place < chosen; ++place) {
-      rank = candidates.BestBelow(rank);
-      if (place % team::kSize == team::Lane())
-        ids.Store(TokenOf(rank), token, place);
-    }
-    float sum = 0;
-    for (int place = team::Lane(); place < chosen; place += team::kSize)
-      sum += ScoreOf(token, ids(token, place));
-    const float scale = factor / (renormalizes ? team::Sum(sum) + 1e-20F : 1);
-    for (int place = team::Lane(); place < chosen; place += team::kSize) {
-      values.Store(ScoreOf(token, ids(token, place)) * scale, token, place);
-    }
+    const float scale =
+        factor / (renormalizes ? candidates.SumOfChosen() + 1e-20F : 1);
+    candidates.ForEachChosen([&](int expert, float score, int place) {
+      ids.Store(expert, token, place);
+      values.Store(score * scale, token, place);
+    });
   }
 
-  Strided<float, TypeList<T>, 2> inputs;
+  Typed<T, 2> inputs;
   Floats<1> bias;
   int groups;
   int group_size;
@@ -101,8 +99,8 @@ struct RouteInGroups {
 void GroupedTopk(const Context& context, const GroupedTopkArgs& args) {
   const auto groups = static_cast<int>(args.num_expert_group);
   const auto experts = static_cast<int>(args.scores.size(1));
-  VisitType(FloatTypes{}, args.scores.dtype(), [&](auto type) {
-    const RouteInGroups<decltype(type)> task{
+  VisitScores(args.scores, [&](auto type, auto most) {
+    const RouteInGroups<decltype(type), most> task{
         args.scores,
         args.bias,
         groups,

@@ -7,7 +7,7 @@
 namespace infini::ops::nvidia::sm80 {
 
 // Each type is compiled in a file of its own.
-template <typename T>
+template <typename T, typename Cache>
 void Attend(const Context& context, const Attention& attention);
 
 }  // namespace infini::ops::nvidia::sm80

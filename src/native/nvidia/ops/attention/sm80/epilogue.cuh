@@ -3,11 +3,13 @@
 
 // Storing a block's rows.
 
+#include "native/cuda/ops/attention/splits.cuh"
 #include "native/nvidia/ops/attention/sm80/tile.cuh"
 #include "native/nvidia/ops/attention/softmax.cuh"
-#include "native/nvidia/ops/attention/splits.cuh"
 
 namespace infini::ops::nvidia::sm80 {
+
+using cuda::Splits;
 
 // Each warp has whole rows. They pass through the queries' tile, from which
 // they can be stored 16 bytes at a time.
@@ -23,7 +25,7 @@ __device__ void StoreRows(const Attention& attention, const RowBlock& block,
     const float log2_total = softmax.Normalize(own, outputs);
     if (S::Lane() % 4 == 0) block.StoreLogSumExp(attention, row, log2_total);
 #pragma unroll
-    for (int chunk = 0; chunk < S::kHeadSize / kChunk; ++chunk) {
+    for (int chunk = 0; chunk < S::kHeadSize / 8; ++chunk) {
       const float* const pair = &outputs.tiles[own / 2][chunk][own % 2 * 2];
       reinterpret_cast<uint32_t*>(shared.queries.At(
           row, chunk))[S::Lane() % 4] = ptx::NarrowPair<T>(pair[0], pair[1]);
@@ -55,8 +57,7 @@ __device__ void MergeWarps(const Attention& attention, const RowBlock& block,
     if (S::Lane() % 4 == 0)
       shared.warp_log2_totals[S::Warp()][row] = log2_total;
     outputs.ForEachIn(own, [&](int i, float output) {
-      const int channel = outputs.FirstColumn() + outputs.ColumnStep(i);
-      shared.warp_outputs[S::Warp()][row][channel] = output;
+      shared.warp_outputs[S::Warp()][row][S::ChannelOf(i)] = output;
     });
   }
   __syncthreads();
@@ -72,28 +73,18 @@ __device__ void MergeWarps(const Attention& attention, const RowBlock& block,
           ptx::Exp2(shared.warp_log2_totals[warp][row] - Shift(largest));
       total += weights[warp];
     }
-    const float factor = total == 0 ? 0 : __fdividef(1, total);
-    const float log2_total = Shift(largest) + __log2f(total);
-    const int64_t index = splits.IndexOf(attention, block, row, split);
-    T* const out = block.VectorOf<T>(attention, attention.out, row);
+    const float factor =
+        total == 0 ? 0 : __fdividef(attention.v_scales[block.kv_head], total);
+    const cuda::SplitRow<T> out(attention, splits, block, row, split);
     for (int channel = S::Lane(); channel < attention.head_size;
          channel += 32) {
       float sum = 0;
       for (int warp = 0; warp < S::kKeyWarps; ++warp) {
         sum += weights[warp] * shared.warp_outputs[warp][row][channel];
       }
-      if (splits.count > 1) {
-        splits.outputs[index * attention.head_size + channel] = sum * factor;
-      } else {
-        out[channel] = cuda::Narrow<T>(sum * factor);
-      }
+      out.Store(channel, sum * factor);
     }
-    if (S::Lane() != 0) continue;
-    if (splits.count > 1) {
-      splits.log2_totals[index] = log2_total;
-    } else {
-      block.StoreLogSumExp(attention, row, log2_total);
-    }
+    if (S::Lane() == 0) out.StoreTotal(Shift(largest) + __log2f(total));
   }
 }
 

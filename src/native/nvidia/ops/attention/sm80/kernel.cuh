@@ -7,6 +7,7 @@
 // summed. Prefill is bound by the tensor cores, and decode by memory.
 
 #include "native/nvidia/ops/attention/sm80/epilogue.cuh"
+#include "native/nvidia/ops/attention/sm80/float8_products.cuh"
 #include "native/nvidia/ops/attention/sm80/products.cuh"
 #include "native/nvidia/ops/attention/sm80/shape.cuh"
 
@@ -24,21 +25,21 @@ template <typename S>
 __device__ void LocateKeys(const Attention& attention, const RowBlock& block,
                            int first_key, int end_key, int buffer,
                            typename S::Shared& shared) {
-  using T = typename S::T;
   if (threadIdx.x >= S::kKeys) return;
   const int key = first_key + threadIdx.x;
   const KeyPlace place =
       key < end_key ? attention.PlaceOf(block.sequence, key) : KeyPlace{-1, 0};
   const auto vector = [&](const Heads& heads) {
     return attention.Exists(place)
-               ? heads.At<T>(place.outer, place.token, block.kv_head)
+               ? heads.At<typename S::Cache>(place.outer, place.token,
+                                             block.kv_head)
                : nullptr;
   };
   shared.key_vectors[threadIdx.x] = vector(attention.k);
   shared.value_vectors[buffer][threadIdx.x] = vector(attention.v);
 }
 
-template <typename S, bool kPlainScores>
+template <typename S, bool kOnlyPlainScores>
 __global__ void __launch_bounds__(kThreads, S::kBlocksAtOnce)
     AttentionKernel(const Attention attention, const Grid grid) {
   cuda::AwaitEarlierKernels();
@@ -46,16 +47,9 @@ __global__ void __launch_bounds__(kThreads, S::kBlocksAtOnce)
   extern __shared__ __align__(128) char shared_bytes[];
   auto& shared = *reinterpret_cast<typename S::Shared*>(shared_bytes);
 
-  // Neighbouring blocks share a KV head in the L2 cache. The last rows, which
-  // see the most keys under a causal mask, go first.
   const int split = blockIdx.x % grid.splits.count;
-  const unsigned task = blockIdx.x / grid.splits.count;
-  const unsigned head = task / grid.row_blocks;
-  const RowBlock block{
-      attention.SequenceAt(head / attention.kv_heads),
-      static_cast<int>(head % attention.kv_heads),
-      static_cast<int>(grid.row_blocks - 1 - task % grid.row_blocks) *
-          S::kRows};
+  const RowBlock block = RowBlock::At(attention, blockIdx.x / grid.splits.count,
+                                      grid.row_blocks, S::kRows);
   const int rows = Min(block.RowCount(attention), S::kRows);
   if (rows <= 0) return;
   const KeyRange top = block.VisibleKeys(attention, 0);
@@ -70,7 +64,7 @@ __global__ void __launch_bounds__(kThreads, S::kBlocksAtOnce)
   }
   LocateKeys<S>(attention, block, keys.begin, keys.end, 0, shared);
   __syncthreads();
-  const auto load = [&](auto& tile, T* const* vectors) {
+  const auto load = [&](auto& tile, auto* vectors) {
     tile.Load(vectors, attention.head_size, grid.aligned);
   };
   load(shared.queries, shared.row_vectors);
@@ -78,6 +72,7 @@ __global__ void __launch_bounds__(kThreads, S::kBlocksAtOnce)
 
   typename S::Softmax softmax;
   typename S::Outputs outputs;
+  const float key_scale = attention.k_scales[block.kv_head];
   int buffer = 0;
   for (int first = keys.begin; first < keys.end;
        first += S::kKeys, buffer ^= 1) {
@@ -87,13 +82,17 @@ __global__ void __launch_bounds__(kThreads, S::kBlocksAtOnce)
     load(shared.loaded.values, shared.value_vectors[buffer]);
     LocateKeys<S>(attention, block, next, keys.end, buffer ^ 1, shared);
     typename S::Scores scores;
-    ScoreKeys<S>(shared, scores);
+    if constexpr (S::kIsFloat8) {
+      ScoreFloat8Keys<S>(shared, key_scale, scores);
+    } else {
+      ScoreKeys<S>(shared, scores);
+    }
 
     ptx::WaitForCopies();
     __syncthreads();
     if (next < keys.end) load(shared.loaded.keys, shared.key_vectors);
     const int warp_first = first + S::WarpFirstKey();
-    if constexpr (!kPlainScores) {
+    if (!kOnlyPlainScores && !HasPlainScores(attention)) {
 #pragma unroll
       for (int own = 0; own < S::kOwnRows; ++own)
         AdjustScores(attention, block, S::RowOf(own), warp_first, own, scores);
@@ -106,7 +105,11 @@ __global__ void __launch_bounds__(kThreads, S::kBlocksAtOnce)
     }
     softmax.Weigh(ExponentScale(attention), scores);
     softmax.Rescale(outputs);
-    AddValues<S>(shared, scores, outputs);
+    if constexpr (S::kIsFloat8) {
+      AddFloat8Values<S>(shared, scores, outputs);
+    } else {
+      AddValues<S>(shared, scores, outputs);
+    }
   }
 
   ptx::WaitForCopies();

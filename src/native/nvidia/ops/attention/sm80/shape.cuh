@@ -8,9 +8,12 @@
 
 namespace infini::ops::nvidia::sm80 {
 
-template <typename Element, int kPaddedHeadSize, bool kIsDecode>
+template <typename Element, typename CacheElement, int kPaddedHeadSize,
+          bool kIsDecode>
 struct Shape {
   using T = Element;
+  using Cache = CacheElement;
+  static constexpr bool kIsFloat8 = sizeof(Cache) == 1;
   static constexpr int kHeadSize = kPaddedHeadSize;
 
   // In decode the warps share 16 rows and divide the keys. In prefill they
@@ -20,7 +23,9 @@ struct Shape {
   static constexpr int kRowTiles = kIsDecode || kHeadSize > 128 ? 1 : 2;
   static constexpr int kWarpRows = 16 * kRowTiles;
   static constexpr int kRows = kWarpRows * 4 / kKeyWarps;
-  static constexpr int kKeys = !kIsDecode && kHeadSize > 128 ? 32 : 64;
+  static constexpr int kKeys = !kIsDecode && kHeadSize > 128
+                                   ? 32
+                                   : 128 / sizeof(Cache);
   static constexpr int kWarpKeys = kKeys / kKeyWarps;
   static constexpr int kBlocksAtOnce = kIsDecode && kHeadSize <= 128 ? 4 : 2;
 
@@ -43,12 +48,19 @@ struct Shape {
   using Outputs = Fragments<kRowTiles, kHeadSize>;
   using Softmax = RunningSoftmax<kOwnRows>;
 
+  // The channel of a thread's output `i`. With float8 values, one tile of sums
+  // has the even channels of 16, and the next the odd ones.
+  static __device__ int ChannelOf(int i) {
+    const int column = Outputs::FirstColumn() + Outputs::ColumnStep(i);
+    return kIsFloat8 ? i / 4 * 16 + column % 8 * 2 + i / 2 % 2 : column;
+  }
+
   struct Shared {
     Tile<T, kRows, kHeadSize> queries;
     union {
       struct {
-        Tile<T, kKeys, kHeadSize> keys;
-        Tile<T, kKeys, kHeadSize> values;
+        Tile<Cache, kKeys, kHeadSize> keys;
+        Tile<Cache, kKeys, kHeadSize> values;
       } loaded;
       // After the last key, in decode.
       float warp_outputs[kKeyWarps][16][kHeadSize];
@@ -56,8 +68,8 @@ struct Shape {
     float warp_log2_totals[kKeyWarps][16];
     // Where vectors lie in global memory, so that paging costs no registers.
     T* row_vectors[kRows];
-    T* key_vectors[kKeys];
-    T* value_vectors[2][kKeys];
+    Cache* key_vectors[kKeys];
+    Cache* value_vectors[2][kKeys];
   };
 };
 

@@ -11,17 +11,18 @@
 namespace infini::ops::nvidia::sm80 {
 
 inline constexpr int kThreads = 128;
-inline constexpr int kChunk = 8;  // Elements in 16 bytes.
 
 // Each row's chunks are permuted by the row's low bits, so that the same chunk
 // of eight rows lies in eight different banks.
 template <typename T, int kRows, int kWidth>
 struct alignas(128) Tile {
+  static constexpr int kChunk = 16 / sizeof(T);
   static constexpr int kChunks = kWidth / kChunk;
   static constexpr int kRowsAtOnce = kThreads / kChunks;
 
   __device__ T* At(int row, int chunk) {
-    return elements + row * kWidth + (chunk ^ (row & 7)) * kChunk;
+    const int twist = (row & 7) / (8 / Min(kChunks, 8));
+    return elements + row * kWidth + (chunk ^ twist) * kChunk;
   }
 
   // The address of `At(row + more_rows, chunk + more_chunks)`, for constants

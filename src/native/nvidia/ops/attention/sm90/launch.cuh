@@ -52,7 +52,7 @@ void LaunchHeadSize(const Context& context, const Attention& attention) {
 
 template <typename T>
 void Attend(const Context& context, const Attention& attention) {
-  VisitPaddedHeadSize(attention, [&](auto size) {
+  cuda::VisitPaddedHeadSize(attention, [&](auto size) {
     LaunchHeadSize<T, size>(context, attention);
   });
 }

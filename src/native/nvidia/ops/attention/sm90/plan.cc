@@ -24,7 +24,8 @@ bool Takes(const Attention& attention) {
   const bool has_whole_boxes =
       !attention.block_table ||
       (attention.page_size % kSwizzledRows == 0 && !attention.left_pads);
-  return has_whole_boxes && attention.head_size % kAlignment == 0 &&
+  return has_whole_boxes && !attention.has_float8_cache() &&
+         attention.head_size % kAlignment == 0 &&
          InRange(attention.group() - 1, kLargestGroup) &&
          attention.capacity > 0 && attention.outers > 0 &&
          attention.max_queries > 0 && attention.batches > 0 &&

@@ -1,0 +1,91 @@
+// `runtime.h` over CUDA. It is compiled after a vendor's header.
+
+#include <cublas_v2.h>
+
+#include <cstring>
+
+namespace stand_in {
+namespace {
+
+// Enumerations and handles have the values of CUDA's.
+template <typename Result, typename... Parameters, typename... Arguments>
+Result Call(Result (*function)(Parameters...), Arguments... arguments) {
+  return function((Parameters)arguments...);
+}
+
+}  // namespace
+
+Error STAND_IN_RUNTIME(FreeAsync)(void* data, Stream stream) {
+  return Error(Call(cudaFreeAsync, data, stream));
+}
+Error STAND_IN_RUNTIME(GetDevice)(int* index) {
+  return Error(cudaGetDevice(index));
+}
+Error STAND_IN_RUNTIME(GetDeviceCount)(int* count) {
+  return Error(cudaGetDeviceCount(count));
+}
+const char* STAND_IN_RUNTIME(GetErrorString)(Error error) {
+  return Call(cudaGetErrorString, error);
+}
+Error STAND_IN_RUNTIME(GetLastError)() { return Error(cudaGetLastError()); }
+Error STAND_IN_RUNTIME(SetDevice)(int index) {
+  return Error(cudaSetDevice(index));
+}
+
+Error STAND_IN_RUNTIME(GetDeviceProperties)(Properties* properties, int index) {
+  cudaDeviceProp real{};
+  const cudaError_t error = cudaGetDeviceProperties(&real, index);
+  *properties = {"",         real.totalGlobalMem,      real.major,
+                 real.minor, real.multiProcessorCount, STAND_IN_WARP_SIZE};
+  std::strcpy(properties->name, real.name);
+  return Error(error);
+}
+
+Error STAND_IN_RUNTIME(LaunchKernel)(const void* kernel, dim3 blocks,
+                                     dim3 threads, void** arguments,
+                                     size_t shared_bytes, Stream stream) {
+  return Error(cudaLaunchKernel(kernel, blocks, threads, arguments,
+                                shared_bytes, cudaStream_t(stream)));
+}
+
+Error STAND_IN_RUNTIME(MallocAsync)(void** data, size_t size, Stream stream) {
+  return Error(cudaMallocAsync(data, size, cudaStream_t(stream)));
+}
+
+Error STAND_IN_RUNTIME(MemsetAsync)(void* data, int value, size_t size,
+                                    Stream stream) {
+  return Error(Call(cudaMemsetAsync, data, value, size, stream));
+}
+
+Error STAND_IN_RUNTIME(StreamIsCapturing)(Stream stream,
+                                          CaptureStatus* status) {
+  return Error(Call(cudaStreamIsCapturing, stream, status));
+}
+
+Error STAND_IN_RUNTIME(ThreadExchangeStreamCaptureMode)(CaptureMode* mode) {
+  return Error(Call(cudaThreadExchangeStreamCaptureMode, mode));
+}
+
+BlasStatus STAND_IN_BLAS(Create)(Handle* handle) {
+  return BlasStatus(Call(cublasCreate, handle));
+}
+BlasStatus STAND_IN_BLAS(Destroy)(Handle handle) {
+  return BlasStatus(Call(cublasDestroy, handle));
+}
+BlasStatus STAND_IN_BLAS(SetStream)(Handle handle, Stream stream) {
+  return BlasStatus(Call(cublasSetStream, handle, stream));
+}
+
+BlasStatus STAND_IN_BLAS(GemmStridedBatchedEx)(
+    Handle handle, Operation a_operation, Operation b_operation, int m, int n,
+    int k, const void* alpha, const void* a, DataType a_type, int a_leading,
+    int64_t a_stride, const void* b, DataType b_type, int b_leading,
+    int64_t b_stride, const void* beta, void* c, DataType c_type, int c_leading,
+    int64_t c_stride, int batches, ComputeType compute, Algorithm algorithm) {
+  return BlasStatus(Call(
+      cublasGemmStridedBatchedEx_64, handle, a_operation, b_operation, m, n, k,
+      alpha, a, a_type, a_leading, a_stride, b, b_type, b_leading, b_stride,
+      beta, c, c_type, c_leading, c_stride, batches, compute, algorithm));
+}
+
+}  // namespace stand_in

@@ -1,0 +1,3 @@
+#pragma once
+
+#include <mcr/mc_runtime.h>
