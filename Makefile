@@ -10,7 +10,7 @@ INSTALL := $(PIP) --no-build-isolation --config-settings=build-dir=build
 # On a GPU, torch holds the decoder's tensors.
 EXTRAS := $(if $(wildcard /dev/nvidia[0-9]*),[torch])
 
-.PHONY: run test lint
+.PHONY: run test lint conformance
 
 run: .venv/build.installed
 	@echo "Building InfiniOps; the first time takes a few minutes."
@@ -21,6 +21,12 @@ test: .venv/build.installed .venv/test.installed
 	$(INSTALL) --config-settings=cmake.define.INFINI_OPS_BUILD_TESTS=ON .
 	.venv/bin/ctest --test-dir build --output-on-failure
 	.venv/bin/python -m pytest --numprocesses=auto --maxprocesses=8 --dist=loadfile
+
+# In the current environment, since a vendor's torch is not on PyPI.
+conformance:
+	$(PYTHON) -m pip install --requirement requirements/build.txt expecttest hypothesis pytest
+	$(PYTHON) -m pip install --no-build-isolation .
+	$(PYTHON) -m pytest tests/operators tests/library tests/aten
 
 # After `make test`, whose build it reads.
 lint: .venv/lint.installed

@@ -24,6 +24,7 @@ add_library(infiniops SHARED
   src/core/dispatch.cc
   src/core/operands.cc
   src/core/tensor.cc
+  src/core/trace.cc
   src/native/runtime.cc
   "${INFINI_OPS_GENERATED}/src/dispatch_table.cc"
   "${INFINI_OPS_GENERATED}/src/providers.cc"
@@ -37,7 +38,8 @@ target_include_directories(infiniops INTERFACE
   "$<BUILD_INTERFACE:${INFINI_OPS_GENERATED}/include>")
 target_link_libraries(infiniops PRIVATE "$<BUILD_INTERFACE:infiniops_rules>")
 target_link_options(infiniops PRIVATE
-  LINKER:--no-undefined LINKER:--exclude-libs,ALL LINKER:-Bsymbolic-functions)
+  LINKER:--no-undefined LINKER:--exclude-libs,ALL LINKER:-Bsymbolic-functions
+  "LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map")
 
 if(INFINI_OPS_TORCH_CXX11_ABI STREQUAL "0")
   target_compile_definitions(infiniops_internal INTERFACE _GLIBCXX_USE_CXX11_ABI=0)

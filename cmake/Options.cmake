@@ -13,10 +13,13 @@ set(INFINI_OPS_LINKED_OPS "" CACHE STRING "The operators that keep linked provid
 set(INFINI_OPS_PROVIDER_DIRS "" CACHE STRING "More folders of provider manifests")
 option(INFINI_OPS_BUILD_TESTS "Build the C++ tests" OFF)
 
-# CPU instruction sets, narrowest first, as `cpu::Isa` counts them.
-set(INFINI_OPS_ISAS baseline)
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  list(APPEND INFINI_OPS_ISAS avx2 avx512)
+# CPU instruction sets, narrowest first, as `cpu::Isa` counts them. Tests that
+# build afresh give only the first.
+if(NOT DEFINED INFINI_OPS_ISAS)
+  set(INFINI_OPS_ISAS baseline)
+  if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+    list(APPEND INFINI_OPS_ISAS avx2 avx512)
+  endif()
 endif()
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)

@@ -13,9 +13,11 @@ find_package(nanobind CONFIG REQUIRED)
 nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS
   python/bindings/arguments.cc
   python/bindings/call.cc
+  python/bindings/descriptions.cc
   python/bindings/module.cc
   python/bindings/overloads.cc
   python/bindings/tensors.cc
+  python/bindings/torch_traits.cc
   "${INFINI_OPS_GENERATED}/python/bindings.cc")
 target_include_directories(_core PRIVATE python)
 target_link_libraries(_core PRIVATE infiniops)

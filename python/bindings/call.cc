@@ -6,6 +6,7 @@
 
 #include "bindings/arguments.h"
 #include "bindings/tensors.h"
+#include "bindings/torch_traits.h"
 
 namespace infini::ops::python {
 namespace {
@@ -65,15 +66,35 @@ std::optional<size_t> ReadKeyword(const Binding& binding, const RawCall& call,
   });
 }
 
+bool IsWritten(const Parameter& parameter, const Value* values) {
+  const int condition = parameter.written_only_with;
+  return parameter.Is(kWritten) && (condition < 0 || values[condition].present);
+}
+
 void RequireWritable(const Binding& binding, Span<Parameter> parameters,
                      const Value* values) {
   for (size_t i = 0; i < parameters.size(); ++i) {
-    if (!values[i].read_only || !parameters[i].Is(kWritten)) continue;
-    const int condition = parameters[i].written_only_with;
-    if (condition >= 0 && !values[condition].present) continue;
+    if (!values[i].read_only || !IsWritten(parameters[i], values)) continue;
     throw Error(Error::Code::kInvalidValue,
                 std::string(binding.name) + ": `" + parameters[i].name +
                     "` is written, but the array is read-only");
+  }
+}
+
+void TellAutograd(const Binding& binding, const Match& match,
+                  const Value* values) {
+  const auto tell = [&](nb::handle tensor) {
+    if (IsTorchTensor(tensor)) NoteWrite(tensor, binding.name);
+  };
+  const Span<Parameter> parameters = match.overload->parameters;
+  for (size_t i = 0; i < parameters.size(); ++i) {
+    const nb::handle argument = match.arguments[i];
+    if (!argument || !IsWritten(parameters[i], values)) continue;
+    if (parameters[i].kind == Kind::kTensor) {
+      tell(argument);
+    } else {
+      for (const nb::handle item : argument) tell(item);
+    }
   }
 }
 
@@ -138,6 +159,8 @@ nb::object Call(const Binding& binding, CallOptions::Mode mode,
   }
   match.overload->apply(values.items, request);
   release.reset();
+  if (mode != CallOptions::Mode::kCheck)
+    TellAutograd(binding, match, values.items);
   return result;
 }
 

@@ -9,6 +9,8 @@
 #include <deque>
 
 #include "bindings/call.h"
+#include "bindings/descriptions.h"
+#include "bindings/torch_traits.h"
 #include "infini/ops/providers.h"
 #include "infini/ops/runtime.h"
 
@@ -31,13 +33,44 @@ PyObject* ExceptionType(Error::Code code) {
   }
 }
 
+const Binding& BindingNamed(std::string_view name) {
+  for (const Binding& binding : Bindings()) {
+    if (name == binding.name) return binding;
+  }
+  throw Error(Error::Code::kInvalidValue,
+              "no operator is named " + std::string(name));
+}
+
 template <Mode kMode>
+nb::object CallOrTrace(const Binding& binding, const RawCall& call) try {
+  return Call(binding, kMode, call);
+} catch (const IsTraced&) {
+  if (kMode == Mode::kCheck) return nb::none();  // The run will check.
+  const nb::object traced =
+      nb::module_::import_("infini.ops._torch.tracing").attr("call");
+  const nb::object bound =
+      nb::steal(PyMethod_New(traced.ptr(), nb::str(binding.name).ptr()));
+  return nb::steal(PyObject_Vectorcall(bound.ptr(), call.values,
+                                       call.positional_count, call.keywords));
+}
+
+// The index of the overload that fits, and whether it would allocate outputs.
+nb::object ResolveOnly(const Binding& binding, const RawCall& call) {
+  Match match;
+  Resolve(binding, call, true, match);
+  return nb::make_tuple(match.overload - binding.overloads.begin(),
+                        match.allocates_outputs);
+}
+
+using Action = nb::object(const Binding& binding, const RawCall& call);
+
+template <Action kAction>
 PyObject* Entry(PyObject* self, PyObject* const* values, Py_ssize_t count,
                 PyObject* keywords) {
   try {
     const auto* binding =
         static_cast<const Binding*>(PyCapsule_GetPointer(self, nullptr));
-    return Call(*binding, kMode, {values, static_cast<size_t>(count), keywords})
+    return kAction(*binding, {values, static_cast<size_t>(count), keywords})
         .release()
         .ptr();
   } catch (const Error& error) {
@@ -50,10 +83,10 @@ PyObject* Entry(PyObject* self, PyObject* const* values, Py_ssize_t count,
   return nullptr;
 }
 
-template <Mode kMode>
+template <Action kAction>
 nb::object MakeFunction(const Binding& binding) {
   static std::deque<PyMethodDef> definitions;
-  const auto entry = reinterpret_cast<void (*)()>(Entry<kMode>);
+  const auto entry = reinterpret_cast<void (*)()>(Entry<kAction>);
   definitions.push_back({binding.name, reinterpret_cast<PyCFunction>(entry),
                          METH_FASTCALL | METH_KEYWORDS, binding.doc});
   return nb::steal(PyCFunction_NewEx(&definitions.back(),
@@ -64,21 +97,17 @@ nb::object MakeFunction(const Binding& binding) {
 nb::list Operators() {
   nb::list operators;
   for (const Binding& binding : Bindings()) {
-    operators.append(nb::make_tuple(binding.class_name,
-                                    MakeFunction<Mode::kCall>(binding),
-                                    MakeFunction<Mode::kCheck>(binding),
-                                    MakeFunction<Mode::kPrepared>(binding)));
+    operators.append(nb::make_tuple(
+        binding.class_name, MakeFunction<CallOrTrace<Mode::kCall>>(binding),
+        MakeFunction<CallOrTrace<Mode::kCheck>>(binding),
+        MakeFunction<CallOrTrace<Mode::kPrepared>>(binding)));
   }
   return operators;
 }
 
 std::vector<size_t> ActiveSlots(std::string_view name,
                                 std::string_view device) try {
-  for (const Binding& binding : Bindings()) {
-    if (name != binding.name) continue;
-    return binding.active_slots(Device::TypeFromString(device));
-  }
-  return {};
+  return BindingNamed(name).active_slots(Device::TypeFromString(device));
 } catch (const Error&) {
   return {};
 }
@@ -123,6 +152,13 @@ NB_MODULE(_core, module) {
   module.attr("version") = infini::ops::Version();
   module.def("operators", python::Operators);
   module.def("active_slots", python::ActiveSlots);
+  module.def("overloads", [](std::string_view name) {
+    return python::DescribeOverloads(python::BindingNamed(name));
+  });
+  module.def("resolver", [](std::string_view name) {
+    return python::MakeFunction<python::ResolveOnly>(
+        python::BindingNamed(name));
+  });
   module.def("platforms", python::Platforms);
   module.def("providers", python::Providers);
   module.def("devices", python::Devices);

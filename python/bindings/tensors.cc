@@ -7,17 +7,18 @@
 #include <string>
 
 #include "bindings/exchange_formats.h"
+#include "bindings/torch_traits.h"
 
 namespace infini::ops::python {
 namespace {
 
-enum class Route { kNone, kExchangeApi, kAttributes, kNumPy, kCapsule };
+enum class Route { kNone, kExchangeApi, kAttributes, kNumPy, kCapsule, kFake };
 
 struct TypeTraits {
   PyTypeObject* type = nullptr;
   Route route = Route::kNone;
   const dlpack::ExchangeApi* api = nullptr;
-  PyObject* is_neg = nullptr;  // torch's lazy negation is not in its data.
+  bool is_torch = false;
 };
 
 [[noreturn]] void FailType(const std::string& message) {
@@ -48,16 +49,16 @@ const dlpack::ExchangeApi* ExchangeApiOf(nb::handle type) {
 TypeTraits Inspect(nb::handle type) {
   TypeTraits traits{reinterpret_cast<PyTypeObject*>(type.ptr())};
   traits.api = ExchangeApiOf(type);
-  if (traits.api != nullptr) {
+  traits.is_torch = IsTorchType(type);
+  if (IsFakeType(type)) {
+    traits.route = Route::kFake;
+  } else if (traits.api != nullptr) {
     traits.route = Route::kExchangeApi;
   } else if (nb::hasattr(type, "data_ptr")) {
     traits.route = Route::kAttributes;
   } else if (nb::hasattr(type, "__dlpack__")) {
     const bool is_numpy = nb::hasattr(type, "__array_struct__");
     traits.route = is_numpy ? Route::kNumPy : Route::kCapsule;
-  }
-  if (nb::hasattr(type, "is_neg")) {
-    traits.is_neg = nb::getattr(type, "is_neg").release().ptr();
   }
   return traits;
 }
@@ -77,7 +78,6 @@ TypeTraits TraitsOf(nb::handle object) {
   }
   Py_INCREF(traits.type);
   const TypeTraits evicted = std::exchange(known[next++ % kCapacity], traits);
-  Py_XDECREF(evicted.is_neg);
   Py_XDECREF(evicted.type);
   return traits;
 }
@@ -159,18 +159,6 @@ void ReadExchanged(nb::handle object, const dlpack::ExchangeApi& api,
   FromDLPack(view, DataTypeOf(view), *device, tensor);
 }
 
-// torch negates lazily only the imaginary parts of a conjugate, and asking it
-// costs more than all the rest of reading a tensor.
-bool MayBeImaginaryParts(const Tensor& tensor) {
-  const Span<Tensor::Stride> strides = tensor.strides();
-  for (size_t dim = 0; dim < strides.size(); ++dim) {
-    if (strides[dim] % 2 != 0 && tensor.shape()[dim] > 1) return false;
-  }
-  return tensor.dtype() == DataType::kFloat16 ||
-         tensor.dtype() == DataType::kFloat32 ||
-         tensor.dtype() == DataType::kFloat64;
-}
-
 // Naming a NumPy dtype takes microseconds, so each is named once.
 DataType NumPyDataType(nb::handle array) {
   static const nb::handle kKnown = nb::dict().release();
@@ -209,8 +197,12 @@ bool ReadNumPy(nb::handle object, std::optional<Tensor>& tensor) {
 }  // namespace
 
 bool IsTensor(nb::handle object) {
-  return TraitsOf(object).route != Route::kNone;
+  const Route route = TraitsOf(object).route;
+  if (route == Route::kFake) throw IsTraced();
+  return route != Route::kNone;
 }
+
+bool IsTorchTensor(nb::handle object) { return TraitsOf(object).is_torch; }
 
 DataType ReadDataType(nb::handle dtype) {
   // NumPy's scalar types print as `<class 'numpy.float32'>`.
@@ -234,8 +226,7 @@ bool TensorReader::Read(nb::handle object, std::optional<Tensor>& tensor) {
   } else {
     read_only = ReadCapsule(object, tensor);
   }
-  if (traits.is_neg != nullptr && MayBeImaginaryParts(*tensor) &&
-      nb::handle(traits.is_neg)(object).is(Py_True)) {
+  if (traits.is_torch && HasNegativeBit(object)) {
     FailValue("its negative bit is set; call `resolve_neg()` first");
   }
   if (object.is(first_)) device_ = tensor->device();

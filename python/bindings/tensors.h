@@ -14,7 +14,9 @@ namespace infini::ops::python {
 
 namespace nb = nanobind;
 
+// Throws `IsTraced` for a fake one.
 bool IsTensor(nb::handle object);
+bool IsTorchTensor(nb::handle object);
 
 // A dtype is named by what follows the last "." of its `str()`.
 DataType ReadDataType(nb::handle dtype);

@@ -55,17 +55,21 @@ def _add_generate_options(parser: argparse.ArgumentParser) -> None:
 def _add_bench_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--device", help="cpu, cuda or cuda:N (default: a GPU if there is one)")
-    add("--filter", nargs="+", metavar="TEXT", help="only cases whose name holds one of these")
+    add("--filter", nargs="+", metavar="TEXT", help="operators, or parts of cases' names")
     add("--skip-peers", nargs="+", default=[], metavar="PEER", help="for example torch.compile")
     add("--json", type=Path, metavar="FILE", help="also write the results here; - is stdout")
     add("--chart", type=Path, metavar="FILE", help="also draw them here, as SVG")
+    add("--ops-json", type=Path, metavar="FILE", help="time the slots, and select the fastest here")
 
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="infiniops", description="Operators for LLM inference.")
     commands = parser.add_subparsers(dest="command", required=True)
     _add_generate_options(commands.add_parser("generate", help="run a Llama or Qwen checkpoint"))
-    commands.add_parser("info", help="show the devices, and the operators by slot")
+    info = commands.add_parser("info", help="show the devices, and the operators by slot")
+    info.add_argument(
+        "--cmake-dir", action="store_true", help="print only the CMake package's folder"
+    )
     _add_bench_options(commands.add_parser("bench", help="time the operators beside their peers"))
     return parser
 

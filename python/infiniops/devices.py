@@ -6,12 +6,24 @@ import sys
 from infini.ops import _core
 from infiniops.errors import UsageError
 
+_TORCH_NAMES = {"cpu": "cpu", "moore": "musa", "cambricon": "mlu", "ascend": "npu"}
+
+
+def _in_torch_spelling(device: str) -> str:
+    kind, _, index = device.lower().partition(":")
+    if kind in _core.platforms():
+        kind = _TORCH_NAMES.get(kind, "cuda")
+    return kind if kind == "cpu" and index in ("", "0") else f"{kind}:{index or 0}"
+
+
+def present_devices() -> dict[str, str]:
+    """Their descriptions, by their names in torch."""
+    return {_in_torch_spelling(name): description for name, description in _core.devices()}
+
 
 def choose_device(requested: str | None) -> str:
-    """Returns the device in torch's spelling: "cpu" or "cuda:0"."""
-    present = [
-        name.replace("nvidia", "cuda").replace("cpu:0", "cpu") for name, _ in _core.devices()
-    ]
+    """Returns the device in torch's spelling, such as "cpu" or "cuda:0"."""
+    present = present_devices()
     if requested is None:
         gpus = [name for name in present if name != "cpu"]
         if gpus and importlib.util.find_spec("torch"):
@@ -19,8 +31,7 @@ def choose_device(requested: str | None) -> str:
         if gpus:
             print("infiniops: using the CPU; install torch to use the GPU", file=sys.stderr)
         requested = "cpu"
-    kind, _, index = requested.lower().replace("nvidia", "cuda").partition(":")
-    device = kind if kind == "cpu" and index in ("", "0") else f"{kind}:{index or 0}"
+    device = _in_torch_spelling(requested)
     if device not in present:
         raise UsageError(
             f"the device {requested!r} is not available. This build is for "

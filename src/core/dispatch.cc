@@ -1,31 +1,19 @@
 #include "core/dispatch.h"
 
 #include <algorithm>
-#include <cstdio>
-#include <cstdlib>
 #include <new>
 
 #include "core/fail.h"
+#include "core/trace.h"
 #include "infini/ops/runtime.h"
 
 namespace infini::ops {
 namespace {
 
-bool TracesCalls() {
-  static const bool traces = [] {
-    const char* value = std::getenv("INFINI_OPS_TRACE_CALLS");
-    return value != nullptr && *value != '\0' && *value != '0';
-  }();
-  return traces;
-}
-
-void Trace(const Form& form, const Implementation& implementation) {
-  const std::string line = Format(
-      R"([INFINI_OPS_TRACE_CALLS] {"operator_name": ")", form.class_name,
-      R"(", "device_type": ")", Device::StringFromType(implementation.platform),
-      R"(", "implementation": )", implementation.slot, "}\n");
-  std::fputs(line.c_str(), stderr);
-}
+struct Switches {
+  bool prints_calls = IsSwitchedOn("INFINI_OPS_TRACE_CALLS");
+  bool shows_ranges = IsSwitchedOn("INFINI_OPS_NVTX");
+};
 
 [[noreturn]] void FailToFind(const Form& form, Device::Type platform,
                              std::optional<std::size_t> slot) {
@@ -59,11 +47,15 @@ Context ContextOf(Device device, const Handle* handle) {
 
 void Dispatch(const Form& form, const CallOptions& options,
               Span<Operand> operands, const void* args) try {
+  static const Switches kSwitches;
+  std::optional<ProfiledRange> range;
+  if (kSwitches.shows_ranges && options.mode != CallOptions::Mode::kCheck)
+    range.emplace(form.name);
   const Device device = DeviceOf(operands);
   const Implementation& implementation =
       Find(form, device.type(), options.slot);
-  if (options.mode == CallOptions::Mode::kCall && TracesCalls()) {
-    Trace(form, implementation);
+  if (options.mode == CallOptions::Mode::kCall && kSwitches.prints_calls) {
+    PrintCall(form, implementation);
   }
   const bool checks = !implementation.checks_itself;
   const bool writes =

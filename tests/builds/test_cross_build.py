@@ -4,13 +4,9 @@ import shutil
 
 import pytest
 
-from support.builds import cmake, configure
+from support.builds import TESTED_IN_CPP, cmake, configure
 
 COMPILER = "aarch64-linux-gnu-g++"
-TESTED_IN_CPP = (
-    "add,cast,embedding,flash_attn_varlen_func,flash_attn_with_kvcache,gemm,linear,mul,rms_norm,"
-    "scaled_dot_product_attention,silu_and_mul,softmax"
-)
 
 
 @pytest.mark.skipif(

@@ -5,10 +5,18 @@ import re
 from xml.etree import ElementTree
 
 import pytest
+import torch
 
+from codegen.request import read_request
+from infini.ops import _core
+from infiniops.bench.typical_calls import CALLS
 from infiniops.cli import main
+from support.builds import ROOT
 from support.calls import NAMES
 from support.processes import run_python
+from support.targets import needs_aten
+
+SAMPLER = "top_k_top_p_sampling_from_logits"
 
 
 def test_generate_streams_text_without_torch():
@@ -54,7 +62,7 @@ def test_info(capsys):
 
 def test_bench_reports_peers_and_ceilings(tmp_path):
     path = tmp_path / "results.json"
-    arguments = ["bench", "--device=cpu", "--filter", "add 16,", "sampling", "--json", str(path)]
+    arguments = ["bench", "--device=cpu", "--filter", "add 16,", SAMPLER, "--json", str(path)]
     arguments += ["--chart", str(tmp_path / "chart.svg")]
     table = run_python(f"from infiniops.cli import main; main({arguments})").stdout
     report = json.loads(path.read_text())
@@ -66,3 +74,26 @@ def test_bench_reports_peers_and_ceilings(tmp_path):
     labels = [each.text for each in ElementTree.parse(tmp_path / "chart.svg").findall("{*}text")]
     assert sampling["name"] in labels
     assert labels.count("torch") == 2
+
+
+@needs_aten
+def test_bench_selects_the_fastest_slots(tmp_path, capsys):
+    path = tmp_path / "ops.json"
+    main(["bench", "--device=cpu", "--filter", "norm", "copy", "--ops-json", str(path)])
+    times = re.findall(r"\] (\w+)\n(.*) us", capsys.readouterr().err.replace(",", ""))
+    wishes = json.loads(path.read_text())
+    assert [name for name, _ in times] == ["copy", "fused_add_rms_norm", "rms_norm"]
+    for name, line in times:
+        found = re.findall(r"slot (\d+): (\S+) and ([^;]+)", line)
+        costs = {int(slot): float(one) * float(many) for slot, one, many in found}
+        assert wishes[name] == {"implementations": [min(costs, key=costs.get)]}
+    assert wishes["add"] == {"implementations": "all"}
+    assert read_request(ROOT, list(wishes), str(path), "", "").wishes.keys() == wishes.keys()
+
+
+def test_every_operator_with_a_choice_has_a_typical_call(device):
+    for _, function, *_ in _core.operators():
+        name, slots = function.__name__, _core.active_slots(function.__name__, device)
+        for slot in slots if len(slots) > 1 else ():
+            with torch.device(device):
+                function(**CALLS[name](2), implementation_index=slot)

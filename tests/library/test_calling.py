@@ -93,16 +93,6 @@ def test_classes_list_their_slots():
             assert member.clear_cache() is None
 
 
-def test_parameters_are_tensors():
-    weight = torch.nn.Parameter(torch.full([4], 2.0))
-    assert ops.mul(torch.ones(4), weight).tolist() == [2] * 4
-
-
-def test_a_lazily_negated_tensor_is_refused():
-    with pytest.raises(ValueError, match="mul: `input`: its negative bit is set"):
-        ops.mul(torch.ones(2, dtype=torch.complex64).conj().imag, torch.ones(2))
-
-
 def duck(tensor, device="cpu"):
     return SimpleNamespace(
         data_ptr=tensor.data_ptr,

@@ -5,6 +5,10 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
+TESTED_IN_CPP = (
+    "add,cast,embedding,flash_attn_varlen_func,flash_attn_with_kvcache,gemm,linear,mul,rms_norm,"
+    "scaled_dot_product_attention,silu_and_mul,softmax"
+)
 _TOOLS = Path(sys.executable).parent
 
 
@@ -19,10 +23,11 @@ def cmake(*arguments, check=True, **options):
 
 
 def configure(folder, *, check=True, env=None, **options):
-    """For the CPU and unoptimized, which is quick."""
+    """For the CPU's baseline and unoptimized, which is quick."""
     defaults = {
         "CMAKE_BUILD_TYPE": "None",
         "CMAKE_MAKE_PROGRAM": _TOOLS / "ninja",
+        "INFINI_OPS_ISAS": "baseline",
         "Python_EXECUTABLE": sys.executable,
         "WITH_NVIDIA": "OFF",
     }

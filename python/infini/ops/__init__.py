@@ -5,12 +5,22 @@ Outputs follow the inputs; left out, they are allocated and returned. Every func
 (a slot; by default the lowest active one).
 """
 
-from infini.ops import _core, _prepared
+from infini.ops import _core, _imports, _prepared
 
 __version__ = _core.version
 get_num_threads = _core.get_num_threads
 set_num_threads = _core.set_num_threads
 
+
+def register_with_torch() -> None:
+    """Defines all of `torch.ops.infini`. Tracing defines the operators that it meets by itself."""
+    from infini.ops._torch import library
+
+    for name in filter(str.islower, _operators):
+        library.register(name)
+
+
 _operators = _prepared.public_names()
 __all__ = sorted(_operators)
 globals().update(_operators)
+_imports.after_import("torch._dynamo", lambda: _prepared.allow_in_graphs(_operators.values()))

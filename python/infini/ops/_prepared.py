@@ -1,6 +1,7 @@
 """The class that goes with each operator's function."""
 
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Iterable
 
 from infini.ops import _core
 
@@ -26,6 +27,13 @@ class PreparedOperator:
     @staticmethod
     def clear_cache() -> None:
         """Does nothing: calls keep no state for each shape."""
+
+
+def allow_in_graphs(operators: Iterable[object]) -> None:
+    """torch.compile then calls them on fake tensors, which `_torch.tracing` serves."""
+    allow = sys.modules["torch._dynamo"].allow_in_graph
+    for each in operators:
+        allow(each._run if isinstance(each, type) and issubclass(each, PreparedOperator) else each)
 
 
 def public_names() -> dict[str, object]:

@@ -14,6 +14,7 @@ from infiniops.bench.case import OURS, Call, Case, Contenders, on_gpu, random
 
 _PAGE_SIZE = 16
 _NO_WINDOW = (-1, -1)
+_DECODER = "flash_attn_with_kvcache"
 
 
 @dataclass(frozen=True)
@@ -138,6 +139,7 @@ def _prefill(name: str, queries: Sequence[int], prefix: int, heads: Heads, paged
         "compute",
         operations,
         footprint if on_gpu() else 0,
+        operator="flash_attn_varlen_func",
     )
 
 
@@ -163,7 +165,7 @@ def _decode(name: str, keys: Sequence[int], queries: int, heads: Heads) -> Case:
         return {OURS: batch.decode(), **batch.peers()}
 
     size = 4 * sum(keys) * heads.kv * heads.size
-    return Case(f"attention decode {name}, {heads}", prepare, "read", size, size)
+    return Case(f"attention decode {name}, {heads}", prepare, "read", size, size, operator=_DECODER)
 
 
 def decode(batch: int, keys: int, heads: Heads, queries: int = 1) -> Case:
@@ -177,7 +179,14 @@ def float8_decode(batch: int, keys: int, heads: Heads) -> Case:
         return {OURS: data.decode("fp8_e4m3"), "ours in bf16": data.decode()}
 
     size = 2 * batch * keys * heads.kv * heads.size
-    return Case(f"attention decode {batch}x{keys} in fp8, {heads}", prepare, "read", size, size)
+    return Case(
+        f"attention decode {batch}x{keys} in fp8, {heads}",
+        prepare,
+        "read",
+        size,
+        size,
+        operator=_DECODER,
+    )
 
 
 def ragged_decode(longest: int, others: int, keys: int, heads: Heads) -> Case:

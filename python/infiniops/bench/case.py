@@ -29,6 +29,8 @@ class Case:
     footprint: int = 0
     # "graph" is device time, "wall" includes the host and waits for the device, "host" does not.
     clock: Literal["graph", "wall", "host"] = "graph"
+    # The operator that it times, where the name does not say.
+    operator: str = ""
 
 
 def random(*shape: int, dtype: torch.dtype = torch.bfloat16) -> torch.Tensor:

@@ -84,6 +84,12 @@ def _transformers_steps(model: Any, prompts: torch.Tensor, steps: int, *, compil
     return runs().__next__
 
 
+def _transformers_model(architecture: Mapping[str, Any]) -> Any:
+    transformers = __import__("transformers")
+    config = transformers.AutoConfig.for_model(**architecture)
+    return transformers.AutoModelForCausalLM.from_config(config, dtype=torch.bfloat16).eval()
+
+
 def _contenders(architecture: Mapping[str, Any], batch: int, length: int, steps: int) -> Contenders:
     prompts = torch.randint(architecture["vocab_size"], [batch, length])
     contenders = {OURS: _our_steps(architecture, prompts, steps)}
@@ -92,15 +98,35 @@ def _contenders(architecture: Mapping[str, Any], batch: int, length: int, steps:
             Config.from_json(architecture), prompts[0].tolist(), steps
         )
     if installed("transformers"):
-        transformers = __import__("transformers")
-        config = transformers.AutoConfig.for_model(**architecture)
-        model = transformers.AutoModelForCausalLM.from_config(config, dtype=torch.bfloat16).eval()
+        model = _transformers_model(architecture)
         contenders["transformers"] = _transformers_steps(model, prompts, steps, compiled=False)
         if on_gpu():
             contenders["transformers compiled"] = _transformers_steps(
                 model, prompts, steps, compiled=True
             )
     return contenders
+
+
+def patched(name: str, architecture: Mapping[str, Any], batch: int, tokens: int | None) -> Case:
+    """A prefill of `tokens`, or else a decode step, in transformers with and without `patch`."""
+
+    def prepare() -> Contenders:
+        from infiniops.transformers import patch
+
+        prompts = torch.randint(architecture["vocab_size"], [batch, tokens or _DECODE_PROMPT])
+        steps = 1 if tokens else _DECODE_STEPS
+        models = {
+            OURS: patch(_transformers_model(architecture)),
+            "ours with linear": patch(_transformers_model(architecture), linear=True),
+            "transformers": _transformers_model(architecture),
+        }
+        return {
+            key: _transformers_steps(model, prompts, steps, compiled=False)
+            for key, model in models.items()
+        }
+
+    work = f"prefill of {tokens}" if tokens else f"decode at batch {batch}"
+    return Case(f"patched transformers {name}, {work}", prepare, clock="wall")
 
 
 def prefill(name: str, architecture: Mapping[str, Any], tokens: int) -> Case:

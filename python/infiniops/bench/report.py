@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 import torch
 
 from infini import ops
-from infini.ops import _core
 from infiniops.bench.case import OURS, Case
 from infiniops.bench.ceilings import measure_with_ceiling
+from infiniops.devices import present_devices
 from infiniops.tables import format_table
 
 
@@ -32,15 +32,11 @@ class Report:
 
 
 def run_cases(cases: Sequence[Case], device: str, skipped_peers: Collection[str]) -> Report:
-    description = dict(_core.devices())[
-        "cpu:0" if device == "cpu" else device.replace("cuda", "nvidia")
-    ]
+    description = present_devices()[device]
     report = Report(
         f"{device} ({description})", {OURS: ops.__version__, "torch": str(torch.__version__)}
     )
     torch.manual_seed(0)
-    if device != "cpu":
-        torch.cuda.set_device(device)
     with torch.no_grad():
         for number, case in enumerate(cases, 1):
             print(f"[{number}/{len(cases)}] {case.name}", file=sys.stderr, flush=True)

@@ -38,7 +38,12 @@ def sampling(rows: int, vocabulary: int, top_k: int = 50, spread: float = 1) -> 
 
     size = 4 * rows * vocabulary
     return Case(
-        f"sampling {rows}x{vocabulary} f32, k {top_k or 'off'}", prepare, "read", size, size
+        f"sampling {rows}x{vocabulary} f32, k {top_k or 'off'}",
+        prepare,
+        "read",
+        size,
+        size,
+        operator="top_k_top_p_sampling_from_logits",
     )
 
 

@@ -1,11 +1,19 @@
 """The standard cases for each kind of device. Data is bf16 unless a name says otherwise."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import torch
 
 from infiniops.bench import attention, matrices, models, moe, rowwise, sampling
-from infiniops.bench.case import Case
+from infiniops.bench.case import Case, installed
 
 _VOCABULARY = 151936
+
+
+def _patched(name: str, architecture: Mapping[str, Any], prompt: int) -> list[Case]:
+    cases = [models.patched(name, architecture, 1, tokens) for tokens in (None, prompt)]
+    return cases if installed("transformers") else []
 
 
 def gpu_cases() -> list[Case]:
@@ -42,6 +50,8 @@ def gpu_cases() -> list[Case]:
         *(attention.float8_decode(16, 4096, each) for each in other_heads),
         *(models.decode(*each, batch) for each in architectures for batch in (1, 16, 64)),
         *(models.prefill(*each, 2048) for each in architectures),
+        *_patched(*architectures[0], 8192),
+        *_patched(*architectures[1], 8192),
     ]
 
 
@@ -68,4 +78,5 @@ def cpu_cases() -> list[Case]:
         models.decode("Qwen3-0.6B layer", models.QWEN3_0_6B_LAYER),
         models.prefill("Qwen3-0.6B", models.QWEN3_0_6B, 512),
         models.decode("Qwen3-0.6B", models.QWEN3_0_6B),
+        *_patched("Qwen3-0.6B", models.QWEN3_0_6B, 128),
     ]

@@ -1,10 +1,19 @@
 """`infiniops generate`."""
 
 import argparse
+import contextlib
+import functools
+import io
+import os
+import secrets
 import sys
 import time
 
-from infiniops.decoder import Checkpoint, Model, Sampler, Tokenizer, generate, memory_on
+import numpy as np
+from tqdm import tqdm
+
+from infiniops.decoder import Checkpoint, Model, Sampler, Tokenizer, generate, memory_on, shards
+from infiniops.decoder.memory import Memory, TorchMemory
 from infiniops.devices import choose_device
 from infiniops.errors import UsageError
 
@@ -17,14 +26,37 @@ def _choose_dtype(requested: str | None, stored: str, device: str) -> str:
     return requested or stored.replace("float32", "bfloat16")
 
 
+def _common_seed(memory: Memory, shard: shards.Shard) -> int:
+    seed = memory.upload(np.array([secrets.randbits(48)]))
+    shard.add_up(seed)
+    return int(seed[0])
+
+
 def run(options: argparse.Namespace) -> None:
     device = choose_device(options.device)
+    if not shards.is_under_torchrun():
+        return _generate(options, device, memory_on(device), shards.WHOLE)
+    if device != "cpu":
+        device = choose_device(f"{device.partition(':')[0]}:{os.environ['LOCAL_RANK']}")
+    # Every rank finds the same tokens, and the first shows them.
+    with shards.joined(device) as shard, contextlib.ExitStack() as quiet:
+        if shard.rank > 0:
+            quiet.enter_context(contextlib.redirect_stdout(io.StringIO()))
+            quiet.enter_context(contextlib.redirect_stderr(io.StringIO()))
+        _generate(options, device, TorchMemory(device), shard)
+
+
+def _generate(
+    options: argparse.Namespace, device: str, memory: Memory, shard: shards.Shard
+) -> None:
     checkpoint = Checkpoint(options.model)
     dtype = _choose_dtype(options.dtype, checkpoint.config.dtype, device)
     tokenizer = Tokenizer(checkpoint.folder)
     prompt = tokenizer.encode(options.prompt, as_chat=not options.raw)
-    model = Model.load(checkpoint, memory_on(device), dtype)
-    sampler = Sampler(options.temperature, options.top_k, options.top_p, options.seed)
+    progress = functools.partial(tqdm, desc="Loading", unit="layer", leave=False, disable=None)
+    model = Model.load(checkpoint, memory, dtype, shard, progress)
+    seed = _common_seed(memory, shard) if options.seed is None else options.seed
+    sampler = Sampler(options.temperature, options.top_k, options.top_p, seed)
     stop_tokens = checkpoint.stop_tokens() | tokenizer.stop_tokens()
 
     decode = tokenizer.stream(prompt if options.raw else [])
@@ -34,7 +66,8 @@ def run(options: argparse.Namespace) -> None:
         print(decode(step[0]), end="", flush=True)
     print(flush=True)
 
-    report = f"{device}, {dtype}: {len(prompt)} prompt tokens"
+    ranks = f", {shard.count} ranks" if shard.count > 1 else ""
+    report = f"{device}{ranks}, {dtype}: {len(prompt)} prompt tokens"
     if len(times) > 1:
         report += f" at {len(prompt) / (times[1] - times[0]):.1f} tokens/s"
     report += f", {len(times) - 1} new tokens"

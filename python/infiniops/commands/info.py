@@ -1,13 +1,16 @@
 """`infiniops info`."""
 
 import argparse
+from pathlib import Path
 
 from infini import ops
 from infini.ops import _core
 from infiniops.tables import format_table
 
 
-def run(_options: argparse.Namespace) -> None:
+def run(options: argparse.Namespace) -> None:
+    if options.cmake_dir:
+        return print(Path(_core.__file__).parent / "lib" / "cmake" / "InfiniOps")
     print(f"InfiniOps {ops.__version__}\n")
     print(format_table(["device", "description"], _core.devices()), end="\n\n")
     platforms = _core.platforms()

@@ -7,6 +7,7 @@ from infiniops.decoder.generation import generate
 from infiniops.decoder.memory import memory_on
 from infiniops.decoder.model import Model
 from infiniops.decoder.sampler import Sampler
+from infiniops.decoder.shards import Shard
 from infiniops.decoder.tokenizer import Tokenizer
 
 __all__ = [
@@ -16,6 +17,7 @@ __all__ = [
     "Model",
     "PagedCache",
     "Sampler",
+    "Shard",
     "Tokenizer",
     "generate",
     "memory_on",

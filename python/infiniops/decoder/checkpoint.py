@@ -61,7 +61,7 @@ class Weights:
                 raise UsageError(f"cannot read the safetensors file {path}: {error}") from None
             self._unread |= dict.fromkeys(file.keys(), file)
 
-    def read(self, name: str, shape: Sequence[int]) -> NDArray[Any]:
+    def read(self, name: str, shape: Sequence[int], part: tuple[slice, ...] = ()) -> NDArray[Any]:
         if name not in self._unread:
             raise UsageError(f"the checkpoint has no tensor {name}")
         file = self._unread.pop(name)
@@ -72,7 +72,7 @@ class Weights:
             raise UsageError(
                 f"{name} has shape {stored.get_shape()}, but config.json implies {list(shape)}"
             )
-        array: NDArray[Any] = file.get_tensor(name)
+        array: NDArray[Any] = stored[part] if part else file.get_tensor(name)
         return array
 
     def require_all_read(self, spare_suffixes: Collection[str]) -> None:

@@ -1,4 +1,4 @@
-"""Who owns the decoder's tensors: NumPy on the CPU, torch elsewhere. Neither does any maths."""
+"""Who owns the decoder's tensors: NumPy on one CPU, torch elsewhere. Neither does any maths."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Protocol, TypeAlias
@@ -62,7 +62,7 @@ class TorchMemory:
         cuda = self._torch.cuda
         graph = cuda.CUDAGraph()
         with cuda.stream(cuda.Stream(result.device)):
-            graph.capture_begin()
+            graph.capture_begin(capture_error_mode="thread_local")  # NCCL has a watchdog.
             try:
                 step()
             finally:

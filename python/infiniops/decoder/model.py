@@ -1,5 +1,8 @@
 """The forward pass."""
 
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+
 import numpy as np
 
 from infini import ops
@@ -7,27 +10,54 @@ from infiniops.decoder.cache import Batch, PagedCache
 from infiniops.decoder.checkpoint import Checkpoint
 from infiniops.decoder.config import Config
 from infiniops.decoder.memory import Memory, Tensor
-from infiniops.decoder.weights import Layer, Source, WeightLoader
+from infiniops.decoder.shards import WHOLE, Shard
+from infiniops.decoder.weights import Layer, Linear, Source, WeightLoader
+
+# Wraps the loop over the layers that are loaded, as `tqdm` does.
+Progress = Callable[[range], Iterable[int]]
 
 
 class Model:
-    def __init__(self, config: Config, source: Source, memory: Memory, dtype: str) -> None:
-        self.config, self.memory, self.dtype = config, memory, dtype
-        load = WeightLoader(config, source, memory, dtype)
-        rows, width = config.vocabulary, config.hidden_size
-        self._embedding = load.tensor({"model.embed_tokens.weight": rows}, width)
-        self._layers = [load.layer(index) for index in range(config.layers)]
-        self._final_norm = load.tensor({"model.norm.weight": width})
-        tied = config.tied_embedding
-        self._head = self._embedding if tied else load.tensor({"lm_head.weight": rows}, width)
+    """With a `shard`, `config` has only that shard's heads."""
+
+    def __init__(
+        self,
+        config: Config,
+        source: Source,
+        memory: Memory,
+        dtype: str,
+        shard: Shard = WHOLE,
+        progress: Progress = iter,
+    ) -> None:
+        heads, kv_heads = map(len, shard.heads_of(config))
+        self.config = replace(config, heads=heads, kv_heads=kv_heads)
+        self.memory, self.dtype, self._shard = memory, dtype, shard
+        load = WeightLoader(config, source, memory, dtype, shard)
+        self._embedding = load.vocabulary("model.embed_tokens")
+        self._layers = [load.layer(index) for index in progress(range(config.layers))]
+        self._final_norm = load.norm("model.norm", config.hidden_size)
+        self._head = self._embedding if config.tied_embedding else load.vocabulary("lm_head")
+        columns = shard.part_of(config.hidden_size)
+        self._columns = slice(columns.start, columns.stop)
         # Outgrown tables stay, since a captured step may still read one.
         self._rope_tables = [memory.upload(np.empty((0, config.head_size), np.float32))]
 
     @staticmethod
-    def load(checkpoint: Checkpoint, memory: Memory, dtype: str) -> "Model":
+    def load(
+        checkpoint: Checkpoint,
+        memory: Memory,
+        dtype: str,
+        shard: Shard = WHOLE,
+        progress: Progress = iter,
+    ) -> "Model":
         weights = checkpoint.open_weights()
         model = Model(
-            checkpoint.config, lambda *key: memory.upload(weights.read(*key)), memory, dtype
+            checkpoint.config,
+            lambda *key: memory.upload(weights.read(*key)),
+            memory,
+            dtype,
+            shard,
+            progress,
         )
         weights.require_all_read(spare_suffixes=["lm_head.weight", "rotary_emb.inv_freq"])
         return model
@@ -42,16 +72,40 @@ class Model:
         """Returns the logits that follow each sequence's last token."""
         self.prepare_for(batch.most_keys)
         eps = self.config.norm_eps
-        hidden = ops.embedding(batch.tokens, self._embedding)
+        hidden = self._embed(batch.tokens)
         for layer, keys, values in zip(self._layers, cache.keys, cache.values, strict=True):
             qkv = ops.fused_linear(hidden, *layer.qkv, layer.attention_norm, eps=eps)
             attended = self._attention(qkv, layer, batch, keys, values)
-            ops.fused_linear(attended, *layer.attention_out, residual=hidden, out=hidden)
+            self._add_projection(attended, layer.attention_out, hidden)
             gated = ops.fused_linear(hidden, *layer.gate_up, layer.mlp_norm, eps=eps, gated=True)
-            ops.fused_linear(gated, *layer.down, residual=hidden, out=hidden)
+            self._add_projection(gated, layer.down, hidden)
         if batch.most_queries > 1:
             hidden = ops.index_select(hidden, batch.last_tokens, 0)
-        return ops.fused_linear(hidden, self._head, norm_weight=self._final_norm, eps=eps)
+        return self._logits(hidden)
+
+    def _embed(self, tokens: Tensor) -> Tensor:
+        if self._shard.count == 1:
+            return ops.embedding(tokens, self._embedding)
+        hidden = self.memory.empty([len(tokens), self.config.hidden_size], self.dtype)
+        ops.fill(hidden, 0.0, hidden)
+        ops.embedding(tokens, self._embedding, hidden[:, self._columns])
+        self._shard.add_up(hidden)
+        return hidden
+
+    def _add_projection(self, x: Tensor, linear: Linear, hidden: Tensor) -> None:
+        """Each rank has a part of the sum, and the first adds what must count once."""
+        bias, residual = (linear.bias, hidden) if self._shard.rank == 0 else (None, None)
+        ops.fused_linear(x, linear.weight, bias, residual=residual, out=hidden)
+        self._shard.add_up(hidden)
+
+    def _logits(self, hidden: Tensor) -> Tensor:
+        eps = self.config.norm_eps
+        if self._shard.count == 1:
+            return ops.fused_linear(hidden, self._head, norm_weight=self._final_norm, eps=eps)
+        normed = ops.rms_norm(hidden, self._final_norm, eps)
+        logits = ops.fused_linear(normed[:, self._columns], self._head)
+        self._shard.add_up(logits)
+        return logits
 
     def _attention(
         self, qkv: Tensor, layer: Layer, batch: Batch, keys: Tensor, values: Tensor

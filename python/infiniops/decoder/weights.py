@@ -1,15 +1,28 @@
 """A model's weights, fused so that one `linear` serves projections with the same input."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from infini import ops
 from infiniops.decoder.config import Config
 from infiniops.decoder.memory import Memory, Tensor
+from infiniops.decoder.shards import WHOLE, Shard
 
-# Gives the tensor that transformers calls `name`, on the device and in any float dtype.
-Source = Callable[[str, Sequence[int]], Tensor]
+# `source(name, shape)` gives the tensor that transformers calls `name`, on the device and in any
+# float dtype. For a shard it is also given a tuple of slices, and gives only that part.
+Source = Callable[..., Tensor]
+
+
+class Cut(NamedTuple):
+    """A dimension of a stored tensor, and the part of it that is wanted."""
+
+    size: int
+    part: range
+
+    @staticmethod
+    def whole(size: int) -> "Cut":
+        return Cut(size, range(size))
 
 
 class Linear(NamedTuple):
@@ -35,39 +48,55 @@ class WeightLoader:
     source: Source
     memory: Memory
     dtype: str
+    shard: Shard = WHOLE
 
-    def tensor(self, rows: Mapping[str, int], *columns: int) -> Tensor:
-        """Stacks the named tensors, each with so many rows."""
-        stacked = self.memory.empty([sum(rows.values()), *columns], self.dtype)
+    def tensor(self, rows: Mapping[str, Cut], *columns: Cut) -> Tensor:
+        """Stacks the named tensors."""
+        sizes = sum(len(each.part) for each in rows.values()), *(len(each.part) for each in columns)
+        stacked = self.memory.empty(sizes, self.dtype)
         first = 0
-        for name, count in rows.items():
-            ops.cast(self.source(name, [count, *columns]), stacked[first : first + count])
-            first += count
+        for name, own in rows.items():
+            shape = [each.size for each in (own, *columns)]
+            part = tuple(slice(each.part.start, each.part.stop) for each in (own, *columns))
+            stored = self.source(name, shape, *([part] if self.shard.count > 1 else []))
+            ops.cast(stored, stacked[first : first + len(own.part)])
+            first += len(own.part)
         return stacked
 
+    def norm(self, name: str, size: int) -> Tensor:
+        return self.tensor({f"{name}.weight": Cut.whole(size)})
+
+    def vocabulary(self, name: str) -> Tensor:
+        width = self.config.hidden_size
+        rows = {f"{name}.weight": Cut.whole(self.config.vocabulary)}
+        return self.tensor(rows, Cut(width, self.shard.part_of(width)))
+
     def layer(self, index: int) -> Layer:
-        config = self.config
-        hidden, mlp, head = config.hidden_size, config.mlp_size, config.head_size
-        q, kv = config.heads * head, config.kv_heads * head
+        config, head = self.config, self.config.head_size
+        hidden = Cut.whole(config.hidden_size)
+        mlp = Cut(config.mlp_size, self.shard.part_of(config.mlp_size))
+        q, kv = (
+            Cut(count * head, range(own.start * head, own.stop * head))
+            for count, own in zip(
+                (config.heads, config.kv_heads), self.shard.heads_of(config), strict=True
+            )
+        )
         prefix = f"model.layers.{index}"
 
-        def norm(name: str, size: int) -> Tensor:
-            return self.tensor({f"{prefix}.{name}.weight": size})
-
-        def linear(module: str, inputs: int, has_bias: bool, **outputs: int) -> Linear:
-            def parts(kind: str) -> dict[str, int]:
+        def linear(module: str, inputs: Cut, has_bias: bool, **outputs: Cut) -> Linear:
+            def parts(kind: str) -> dict[str, Cut]:
                 return {f"{prefix}.{module}.{name}_proj.{kind}": n for name, n in outputs.items()}
 
             bias = self.tensor(parts("bias")) if has_bias else None
             return Linear(self.tensor(parts("weight"), inputs), bias)
 
         return Layer(
-            attention_norm=norm("input_layernorm", hidden),
+            attention_norm=self.norm(f"{prefix}.input_layernorm", hidden.size),
             qkv=linear("self_attn", hidden, config.qkv_bias, q=q, k=kv, v=kv),
-            q_norm=norm("self_attn.q_norm", head) if config.qk_norm else None,
-            k_norm=norm("self_attn.k_norm", head) if config.qk_norm else None,
+            q_norm=self.norm(f"{prefix}.self_attn.q_norm", head) if config.qk_norm else None,
+            k_norm=self.norm(f"{prefix}.self_attn.k_norm", head) if config.qk_norm else None,
             attention_out=linear("self_attn", q, config.output_bias, o=hidden),
-            mlp_norm=norm("post_attention_layernorm", hidden),
+            mlp_norm=self.norm(f"{prefix}.post_attention_layernorm", hidden.size),
             gate_up=linear("mlp", hidden, config.mlp_bias, gate=mlp, up=mlp),
             down=linear("mlp", mlp, config.mlp_bias, down=hidden),
         )

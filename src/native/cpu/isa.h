@@ -3,6 +3,7 @@
 
 // Picking, at run time, among the copies of a kernel for each instruction set.
 
+#include <algorithm>
 #include <string>
 
 #include "core/context.h"
@@ -24,7 +25,8 @@ std::string Describe();
 template <typename Args, void (*... kKernels)(const Context&, const Args&)>
 void ForIsa(const Context& context, const Args& args) {
   constexpr void (*kByIsa[])(const Context&, const Args&) = {kKernels...};
-  kByIsa[static_cast<int>(ActiveIsa())](context, args);
+  kByIsa[std::min(static_cast<size_t>(ActiveIsa()), sizeof...(kKernels) - 1)](
+      context, args);
 }
 
 }  // namespace infini::ops::cpu
