@@ -72,6 +72,9 @@ BlasStatus STAND_IN_BLAS(Create)(Handle* handle) {
 BlasStatus STAND_IN_BLAS(Destroy)(Handle handle) {
   return BlasStatus(Call(cublasDestroy, handle));
 }
+BlasStatus STAND_IN_BLAS(SetMathMode)(Handle handle, MathMode mode) {
+  return BlasStatus(Call(cublasSetMathMode, handle, mode));
+}
 BlasStatus STAND_IN_BLAS(SetStream)(Handle handle, Stream stream) {
   return BlasStatus(Call(cublasSetStream, handle, stream));
 }

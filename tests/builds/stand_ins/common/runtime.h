@@ -21,6 +21,10 @@ enum CaptureStatus : int { STAND_IN_RUNTIME(StreamCaptureStatusNone) };
 enum BlasStatus : int { STAND_IN_CONSTANT(STATUS_SUCCESS) };
 enum Operation : int { STAND_IN_CONSTANT(OP_N), STAND_IN_CONSTANT(OP_T) };
 enum ComputeType : int { STAND_IN_CONSTANT(COMPUTE_32F) = 68 };
+enum MathMode : int {
+  STAND_IN_CONSTANT(MATH_MODE_DEFAULT),
+  STAND_IN_CONSTANT(MATH_DISALLOW_REDUCED_PRECISION_REDUCTION) = 16
+};
 enum Algorithm : int { STAND_IN_CONSTANT(GEMM_DEFAULT) = -1 };
 enum DataType : int {
   STAND_IN_TYPE(32F) = 0,
@@ -59,6 +63,7 @@ Error STAND_IN_RUNTIME(ThreadExchangeStreamCaptureMode)(CaptureMode*);
 
 BlasStatus STAND_IN_BLAS(Create)(Handle*);
 BlasStatus STAND_IN_BLAS(Destroy)(Handle);
+BlasStatus STAND_IN_BLAS(SetMathMode)(Handle, MathMode);
 BlasStatus STAND_IN_BLAS(SetStream)(Handle, Stream);
 BlasStatus STAND_IN_BLAS(GemmStridedBatchedEx)(
     Handle, Operation, Operation, int m, int n, int k, const void* alpha,

@@ -30,6 +30,8 @@ cublasHandle_t HandleOf(const Context& context) {
     cublasHandle_t made = nullptr;
     Check(cublasCreate(&made), "starting the BLAS");
     handle.reset(made);
+    // Where there is a choice, partial sums must not be rounded to a half type.
+    Check(cublasSetMathMode(made, kBlasMathMode), "configuring the BLAS");
   }
   Check(
       cublasSetStream(handle.get(), static_cast<cudaStream_t>(context.stream)),
