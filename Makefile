@@ -20,7 +20,7 @@ run: .venv/build.installed
 test: .venv/build.installed .venv/test.installed
 	$(INSTALL) --config-settings=cmake.define.INFINI_OPS_BUILD_TESTS=ON .
 	.venv/bin/ctest --test-dir build --output-on-failure
-	.venv/bin/python -m pytest --numprocesses=auto --maxprocesses=8 --dist=loadfile
+	OMP_WAIT_POLICY=passive .venv/bin/python -m pytest --numprocesses=auto --maxprocesses=8 --dist=loadfile
 
 # In the current environment, since a vendor's torch is not on PyPI.
 conformance:

@@ -29,8 +29,10 @@ if(INFINI_OPS_SELECTED_SIMD_SOURCES)
   foreach(isa IN LISTS INFINI_OPS_ISAS)
     add_library(infiniops_${isa} OBJECT ${INFINI_OPS_SELECTED_SIMD_SOURCES})
     compile_for_isa(infiniops_${isa} ${isa})
-    target_link_libraries(infiniops PRIVATE
-                          "$<BUILD_INTERFACE:$<TARGET_OBJECTS:infiniops_${isa}>>")
+    target_precompile_headers(infiniops_${isa} PRIVATE
+                              <infini/ops/operator.h> <core/fail.h> <native/cpu/simd/vec.h> <cmath>)
+    set(objects "$<FILTER:$<TARGET_OBJECTS:infiniops_${isa}>,INCLUDE,\\.o$>")
+    target_link_libraries(infiniops PRIVATE "$<BUILD_INTERFACE:${objects}>")
     add_dependencies(infiniops infiniops_${isa})
   endforeach()
 endif()

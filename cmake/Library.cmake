@@ -32,6 +32,14 @@ add_library(infiniops SHARED
   ${INFINI_OPS_SELECTED_SOURCES})
 add_library(InfiniOps::infiniops ALIAS infiniops)
 
+# Most of a small file's time would go on the standard headers that these bring.
+foreach(target IN ITEMS infiniops infiniops_rules)
+  target_precompile_headers(${target} PRIVATE
+    "$<$<COMPILE_LANGUAGE:CXX>:<infini/ops/operator.h$<ANGLE-R>>"
+    "$<$<COMPILE_LANGUAGE:CXX>:<core/fail.h$<ANGLE-R>>"
+    "$<$<COMPILE_LANGUAGE:CXX>:<cmath$<ANGLE-R>>")
+endforeach()
+
 target_compile_features(infiniops PUBLIC cxx_std_17)
 target_include_directories(infiniops INTERFACE
   "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"

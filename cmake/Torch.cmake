@@ -29,8 +29,14 @@ foreach(name IN LISTS INFINI_OPS_TORCH_PLUGINS)
   target_precompile_headers(infiniops_${name} PRIVATE <ATen/core/Tensor.h>)
   # It includes nothing of torch.
   set_source_files_properties("${INFINI_OPS_GENERATED}/src/plugins/${name}.cc"
-                              PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+                              PROPERTIES SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON)
 endforeach()
+
+# Each of these small files would spend seconds on torch's templates.
+if(TARGET infiniops_torch)
+  set_target_properties(infiniops_torch PROPERTIES
+    UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0 DISABLE_PRECOMPILE_HEADERS ON)
+endif()
 
 if(INFINI_OPS_SELECTED_ATEN_FUNCTIONS)
   target_sources(infiniops_torch PRIVATE

@@ -17,7 +17,7 @@ ADD = '{\n"add": {"implementations": [0]}\n}\n'
 def a_torch_with_every_function(monkeypatch):
     def inspect(functions):
         names = {each.name: {p.name: True for p in each.parameters} for each in functions}
-        return torch_install.Torch("2.0", ROOT, True, names)
+        return torch_install.Torch("2.0", ROOT, True, names, {})
 
     monkeypatch.setattr(torch_install, "inspect", inspect)
 

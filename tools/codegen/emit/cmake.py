@@ -34,7 +34,7 @@ def emit(build: Build, plugins: Plugins, output: Path) -> dict[str, str]:
         lists |= {f"PLUGIN_{name}_{key}": items for key, items in described.items()}
     if torch := build.torch:
         lists["TORCH_FOLDER"] = [torch.folder]
-        lists["TORCH_PLATFORMS"] = filter(torch.runs_on, PLATFORMS)
+        lists["TORCH_PLATFORMS"] = [each for each in PLATFORMS if torch.runs_on(each)]
         lists |= {f"{name.upper()}_FOLDER": [path] for name, path in torch.extensions.items()}
         lists["TORCH_CXX11_ABI"] = [int(torch.cxx11_abi)]
     text = "".join(_set(f"INFINI_OPS_{name}", items) for name, items in lists.items())

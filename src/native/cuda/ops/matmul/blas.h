@@ -29,6 +29,7 @@ struct Product {
   const void* bias;  // Null unless `AddsBias()`.
   int64_t batches;
   DataType dtype;
+  DataType d_dtype;  // The same, unless `TryAnotherWay` has widened it.
   float alpha;
   float beta;
   bool allows_tf32;
@@ -36,8 +37,8 @@ struct Product {
 
 bool AddsBias();
 
-// Returns false, having done nothing, unless a kernel of ours is faster.
-bool TryOwnKernel(const Context& context, const MatrixProduct& product);
+// Returns false, having done nothing, where a plain `Run` serves best.
+bool TryAnotherWay(const Context& context, const MatrixProduct& product);
 
 void Run(const Context& context, const Product& product);
 

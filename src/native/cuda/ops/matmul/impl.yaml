@@ -1,5 +1,9 @@
 platforms: [portable]
-shared_sources: [multiply.cu, vendor_blas.cc, ../elementwise/copy_tensor.cu]
+shared_sources:
+  - multiply.cu
+  - vendor_blas.cc
+  - ../elementwise/cast_tensor.cu
+  - ../elementwise/copy_tensor.cu
 implementations:
   - operator: gemm
     slot: 0

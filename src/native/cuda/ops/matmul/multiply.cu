@@ -79,16 +79,20 @@ bool HasBias(const MatrixProduct& product) {
 void RunBatches(const Context& context, const MatrixProduct& product,
                 const Offsets<4>& offsets, const int64_t* strides,
                 int64_t count, const void* bias) {
-  const auto size = static_cast<int64_t>(product.y.element_size());
-  char* const a = product.a.data<char>() + offsets[MatrixProduct::kA] * size;
-  char* const b = product.b.data<char>() + offsets[MatrixProduct::kB] * size;
-  char* const y = product.y.data<char>() + offsets[MatrixProduct::kY] * size;
-  blas::Run(context, {Describe(product.b, b, strides[MatrixProduct::kB]),
-                      Describe(product.a, a, strides[MatrixProduct::kA]),
-                      Describe(product.y, y, strides[MatrixProduct::kY]), b, a,
-                      y, bias, count, product.y.dtype(), product.alpha,
-                      product.c && bias == nullptr ? product.beta : 0,
-                      product.allows_tf32});
+  const auto start = [&](const Tensor& matrices, int operand) {
+    return matrices.data<char>() +
+           offsets[operand] * static_cast<int64_t>(matrices.element_size());
+  };
+  char* const a = start(product.a, MatrixProduct::kA);
+  char* const b = start(product.b, MatrixProduct::kB);
+  char* const y = start(product.y, MatrixProduct::kY);
+  blas::Run(
+      context,
+      {Describe(product.b, b, strides[MatrixProduct::kB]),
+       Describe(product.a, a, strides[MatrixProduct::kA]),
+       Describe(product.y, y, strides[MatrixProduct::kY]), b, a, y, bias, count,
+       product.a.dtype(), product.y.dtype(), product.alpha,
+       product.c && bias == nullptr ? product.beta : 0, product.allows_tf32});
 }
 
 struct ScaleOrClear {
@@ -112,7 +116,7 @@ void MultiplyEmpty(const Context& context, const MatrixProduct& product) {
 
 void Multiply(const Context& context, MatrixProduct product) {
   if (product.k() == 0) return MultiplyEmpty(context, product);
-  if (blas::TryOwnKernel(context, product)) return;
+  if (blas::TryAnotherWay(context, product)) return;
   if (!IsRowMajor(product.y) && IsColumnMajor(product.y)) {
     product = product.Transposed();
   }

@@ -4,7 +4,10 @@
 #include <memory>
 
 #include "native/cuda/devices.h"
+#include "native/cuda/ops/elementwise/cast_tensor.h"
 #include "native/cuda/ops/matmul/blas.h"
+#include "native/cuda/ops/matmul/multiply.h"
+#include "native/cuda/scratch.h"
 #include "native/cuda/vendor.h"
 
 namespace infini::ops::cuda::blas {
@@ -45,20 +48,33 @@ int AsInt(int64_t size) {
   return static_cast<int>(size);
 }
 
+auto BlasType(DataType dtype) {
+  if (dtype == DataType::kFloat32) return INFINI_OPS_BLAS_TYPE(32F);
+  return dtype == DataType::kFloat16 ? INFINI_OPS_BLAS_TYPE(16F)
+                                     : INFINI_OPS_BLAS_TYPE(16BF);
+}
+
 }  // namespace
 
 bool AddsBias() { return false; }
 
-bool TryOwnKernel(const Context& /*context*/,
-                  const MatrixProduct& /*product*/) {
-  return false;
+// A BLAS may round the product before it adds `c`, so that sum is made in
+// float.
+bool TryAnotherWay(const Context& context, const MatrixProduct& product) {
+  if (!product.c || product.y.dtype() == DataType::kFloat32) return false;
+  Scratch scratch(context);
+  MatrixProduct wide = product;
+  wide.y = Tensor(scratch.Take<float>(product.y.numel()), product.y.shape(),
+                  DataType::kFloat32, context.device);
+  wide.c = wide.y;
+  CastTensor(context, *product.c, wide.y);
+  Multiply(scratch.Remainder(), wide);
+  CastTensor(context, wide.y, product.y);
+  return true;
 }
 
 void Run(const Context& context, const Product& product) {
-  const auto type =
-      product.dtype == DataType::kFloat32   ? INFINI_OPS_BLAS_TYPE(32F)
-      : product.dtype == DataType::kFloat16 ? INFINI_OPS_BLAS_TYPE(16F)
-                                            : INFINI_OPS_BLAS_TYPE(16BF);
+  const auto type = BlasType(product.dtype);
   const auto operation = [](const Matrix& matrix) {
     return matrix.is_transposed != 0 ? CUBLAS_OP_T : CUBLAS_OP_N;
   };
@@ -70,9 +86,9 @@ void Run(const Context& context, const Product& product) {
             AsInt(d.columns), AsInt(a.is_transposed != 0 ? a.rows : a.columns),
             &product.alpha, product.a_data, type, AsInt(a.leading_stride),
             a.batch_stride, product.b_data, type, AsInt(b.leading_stride),
-            b.batch_stride, &product.beta, product.d_data, type,
-            AsInt(d.leading_stride), d.batch_stride, AsInt(product.batches),
-            kBlasSumType, CUBLAS_GEMM_DEFAULT),
+            b.batch_stride, &product.beta, product.d_data,
+            BlasType(product.d_dtype), AsInt(d.leading_stride), d.batch_stride,
+            AsInt(product.batches), kBlasSumType, CUBLAS_GEMM_DEFAULT),
         "the matrix product");
 }
 

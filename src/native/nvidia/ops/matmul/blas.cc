@@ -17,7 +17,7 @@ cudaDataType BlasType(DataType dtype) {
 
 bool AddsBias() { return true; }
 
-bool TryOwnKernel(const Context& context, const MatrixProduct& product) {
+bool TryAnotherWay(const Context& context, const MatrixProduct& product) {
   return product.alpha == 1 && (!product.c || product.beta == 1) &&
          nvidia::TryMultiplyThin(context, product.a, product.b, product.c,
                                  product.y, {});
