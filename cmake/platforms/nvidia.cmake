@@ -60,8 +60,9 @@ if(INFINI_OPS_SELECTED_SM90A_SOURCES AND architectures MATCHES "(^|;)90")
     "$<$<COMPILE_LANGUAGE:CUDA>:-gencode=arch=compute_90a,code=sm_90a>")
   target_link_libraries(infiniops_sm90a PRIVATE infiniops_internal)
   target_sources(infiniops PRIVATE $<TARGET_OBJECTS:infiniops_sm90a>)
-  set_source_files_properties(src/native/nvidia/ops/attention/attend.cc PROPERTIES
-                              COMPILE_DEFINITIONS INFINI_OPS_WITH_SM90A)
+  set_source_files_properties(
+    src/native/nvidia/ops/attention/attend.cc src/native/nvidia/ops/quantized/cutlass_scaled_mm.cu
+    PROPERTIES COMPILE_DEFINITIONS INFINI_OPS_WITH_SM90A)
 endif()
 
 set(torch_adapter cuda)

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from support.accuracy import assert_identical, assert_rounded, exact
 from support.arena import Arena
-from support.targets import FLOATS, each_target
+from support.targets import FLOATS, GPU, each_target
 
 floats = st.sampled_from(FLOATS)
 extents = st.sampled_from([1, 2, 5, 8, 9, 16, 33, 64, 300])
@@ -151,3 +151,14 @@ def test_cutlass_scaled_mm(op, data, m, n, k):
         op(a, b, *scales, bias, dtype, out := arena.output([m, n], dtype))
         expected = exact(a) @ exact(b) * exact(scales[0]) * exact(scales[1])
         assert_rounded(out, expected + (0 if bias is None else exact(bias)))
+
+
+@each_target("cutlass_scaled_mm", devices=[GPU])
+def test_cutlass_scaled_mm_of_more_tiles_than_multiprocessors(op):
+    generator = torch.Generator().manual_seed(0)
+    a, b = (torch.randint(-128, 128, [n, 656], generator=generator) for n in (1700, 3002))
+    one = torch.ones(1, device=op.device)
+    out = op(
+        a.to(op.device, torch.int8), b.to(op.device, torch.int8).T, one, one, None, torch.float32
+    )
+    assert_identical(out, (a.double() @ b.double().T).float())

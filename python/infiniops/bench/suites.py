@@ -34,7 +34,7 @@ def gpu_cases() -> list[Case]:
         *(sampling.sampling(1, _VOCABULARY, k, spread=4) for k in (1000, 0)),
         *(sampling.argmax(rows, _VOCABULARY) for rows in (1, 64)),
         *(matrices.linear(m, n, k) for m in (1, 16) for n, k in [*weights, (_VOCABULARY, 1024)]),
-        matrices.scaled_int8(4096, 4096, 4096),
+        *(matrices.scaled_int8(m, 4096, 4096) for m in (32, 512, 4096)),
         *moe.cases(1),
         *moe.cases(4096),
         *(attention.prefill(batch, length, heads) for batch, length in prefills),

@@ -28,7 +28,7 @@ def needs_gradient(*tensors: Tensor | None) -> bool:
     )
 
 
-def _make_mask(**options: Any) -> Tensor | None:
+def _make_mask(**options: Any) -> Any:
     padding, device = options.get("attention_mask"), options["device"]
     is_causal = options["mask_function"] is causal_mask_function and not options["kv_offset"]
     if is_causal and padding is not None:
@@ -65,7 +65,7 @@ def _attend(
     dropout: float = 0.0,
     scaling: float | None = None,
     **options: Any,
-) -> tuple[Tensor, None]:
+) -> Any:
     """Takes [batch, heads, tokens, size], and gives [batch, tokens, heads, size]."""
     mask = attention_mask
     is_ours = not (mask is None or dropout or needs_gradient(query, key, value))

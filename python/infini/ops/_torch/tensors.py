@@ -49,4 +49,4 @@ def note_write(tensor: torch.Tensor, name: str) -> None:
     torch.autograd.graph.increment_version(tensor)
     base = tensor if tensor._base is None else tensor._base
     if torch.is_grad_enabled() and not base.is_leaf:
-        _Overwritten.apply(base, name)
+        _Overwritten.apply(base, name)  # type: ignore[no-untyped-call]

@@ -47,6 +47,10 @@ __device__ inline void Pin(float& value) {
   asm volatile("" : "+f"(value)::"memory");
 }
 
+__device__ inline void Pin(int32_t& value) {
+  asm volatile("" : "+r"(value)::"memory");
+}
+
 // The block's registers are shared out anew among its warpgroups.
 template <int kRegisters>
 __device__ void ShrinkRegistersTo() {
@@ -98,6 +102,16 @@ __device__ void StartProduct(float (*sums)[4], const uint32_t (&a)[4], uint64_t 
     INFINI_OPS_WGMMA(128, "%64", "{%65, %66, %67, %68}, %69, adds, 1, 1, 1",
                      "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b));
   }
+}
+
+#undef INFINI_OPS_4
+#define INFINI_OPS_4(i) "+r"(sums[i][0]), "+r"(sums[i][1]), "+r"(sums[i][2]), "+r"(sums[i][3])
+
+// sums (64 x 128) = (sums or 0) + a (64 x 32) * the transpose of b (128 x 32), of int8.
+__device__ inline void StartByteProduct(int32_t (*sums)[4], uint64_t a, uint64_t b, bool adds) {
+  asm volatile("{\n.reg .pred adds;\nsetp.ne.u32 adds, %64, 0;\n"
+               "wgmma.mma_async.sync.aligned.m64n128k32.s32.s8.s8 {" INFINI_OPS_NAMES_128 "}, %65, %66, adds;\n}"
+               : INFINI_OPS_SUMS_128 : "r"(uint32_t{adds}), "l"(a), "l"(b));
 }
 // clang-format on
 

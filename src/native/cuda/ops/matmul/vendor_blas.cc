@@ -54,14 +54,9 @@ auto BlasType(DataType dtype) {
                                      : INFINI_OPS_BLAS_TYPE(16BF);
 }
 
-}  // namespace
-
-bool AddsBias() { return false; }
-
 // A BLAS may round the product before it adds `c`, so that sum is made in
 // float.
-bool TryAnotherWay(const Context& context, const MatrixProduct& product) {
-  if (!product.c || product.y.dtype() == DataType::kFloat32) return false;
+void MultiplyWidened(const Context& context, const MatrixProduct& product) {
   Scratch scratch(context);
   MatrixProduct wide = product;
   wide.y = Tensor(scratch.Take<float>(product.y.numel()), product.y.shape(),
@@ -70,7 +65,37 @@ bool TryAnotherWay(const Context& context, const MatrixProduct& product) {
   CastTensor(context, *product.c, wide.y);
   Multiply(scratch.Remainder(), wide);
   CastTensor(context, wide.y, product.y);
-  return true;
+}
+
+// A BLAS may add float32 terms in one long chain, whose error grows with it.
+constexpr int64_t kLongestChain = 256;
+
+void MultiplyInParts(const Context& context, const MatrixProduct& product) {
+  MatrixProduct part = product;
+  for (int64_t first = 0; first < product.k(); first += kLongestChain) {
+    const int64_t depth = Min(kLongestChain, product.k() - first);
+    part.a = Narrow(product.a, -1, first, depth);
+    part.b = Narrow(product.b, -2, first, depth);
+    Multiply(context, part);
+    part.c = part.y;
+    part.beta = 1;
+  }
+}
+
+}  // namespace
+
+bool AddsBias() { return false; }
+
+bool TryAnotherWay(const Context& context, const MatrixProduct& product) {
+  if (product.a.dtype() == DataType::kFloat32 && product.k() > kLongestChain) {
+    MultiplyInParts(context, product);
+    return true;
+  }
+  if (product.c && product.y.dtype() != DataType::kFloat32) {
+    MultiplyWidened(context, product);
+    return true;
+  }
+  return false;
 }
 
 void Run(const Context& context, const Product& product) {

@@ -5,6 +5,7 @@
 #include "core/views.h"
 #include "native/cuda/device/pack.cuh"
 #include "native/cuda/launch.cuh"
+#include "native/nvidia/ops/quantized/sm90.h"
 #include "native/nvidia/ptx/async_copy.cuh"
 #include "native/nvidia/ptx/mma.cuh"
 #include "native/shared/ops/matmul/scaling.h"
@@ -137,6 +138,11 @@ void CutlassScaledMm(const Context& context, const CutlassScaledMmArgs& args) {
       !InRange(Extent(args.a, 1) - 1, kMostDepth)) {
     return shared::CutlassScaledMm(context, args);
   }
+#ifdef INFINI_OPS_WITH_SM90A
+  if (cuda::ArchitectureOf(context) == 90 &&
+      sm90::TryScaledProduct(context, args))
+    return;
+#endif
   const Factor a(args.a);
   const Factor b(columns);
   cuda::Launch<ScaledProductKernel>(

@@ -19,11 +19,20 @@ class Scaling {
       column_scales_.stride = args.scale_b.stride(1);
   }
 
+  INFINI_OPS_HOST_DEVICE float RowScale(int64_t row) const {
+    return row_scales_[row];
+  }
+  INFINI_OPS_HOST_DEVICE float ColumnScale(int64_t column) const {
+    return column_scales_[column];
+  }
+  INFINI_OPS_HOST_DEVICE float Bias(int64_t column) const {
+    return bias_ ? bias_(column) : 0;
+  }
+
   INFINI_OPS_HOST_DEVICE void Store(float sum, int64_t row,
                                     int64_t column) const {
-    out_.Store(sum * row_scales_[row] * column_scales_[column] +
-                   (bias_ ? bias_(column) : 0),
-               row, column);
+    out_.Store(sum * RowScale(row) * ColumnScale(column) + Bias(column), row,
+               column);
   }
 
  private:
