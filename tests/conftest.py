@@ -1,7 +1,7 @@
 import pytest
 from hypothesis import HealthCheck, settings
 
-from support.targets import DEVICES
+from support.targets import DEVICES, PLATFORM
 
 settings.register_profile(
     "seeded",
@@ -13,6 +13,17 @@ settings.register_profile(
 )
 settings.register_profile("brief", settings.get_profile("seeded"), max_examples=6)
 settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call():
+    try:
+        return (yield)
+    except ValueError as error:
+        has_only_aten = PLATFORM in ("cambricon", "ascend")
+        if has_only_aten and f"no implementation on {PLATFORM}" in str(error):
+            pytest.skip(str(error))
+        raise
 
 
 @pytest.fixture(params=DEVICES, scope="session")
