@@ -18,18 +18,20 @@ on_a_copy:
   - subtract_.Scalar
   - true_divide_.Scalar
 
-# Out functions that do not size their outputs, and the siblings that are called
-# in their place, whose results are copied.
+# Out functions that do not size their outputs, or on a GPU are wrong or missing,
+# and the siblings that are called in their place, whose results are copied.
 by_result:
   _batch_norm_with_update.out: _batch_norm_with_update
   _compute_linear_combination.out: _compute_linear_combination
   _native_batch_norm_legit.no_stats_out: _native_batch_norm_legit.no_stats
   _native_batch_norm_legit.out: _native_batch_norm_legit
+  _stack.out: _stack
   batch_norm_elemt.out: batch_norm_elemt
   binary_cross_entropy.out: binary_cross_entropy
   binary_cross_entropy_backward.grad_input: binary_cross_entropy_backward
   bmm.dtype_out: bmm.dtype
   cudnn_convolution.out: cudnn_convolution
+  narrow_copy.out: narrow_copy
   native_batch_norm.out: native_batch_norm
   normal.Tensor_float_out: normal.Tensor_float
   rrelu_with_noise.out: rrelu_with_noise

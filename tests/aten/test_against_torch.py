@@ -76,7 +76,8 @@ def cases(function, device):
             names = outputs or (["out"] if function in ON_A_COPY else [])
             yield (
                 arguments,
-                dict(zip(names, results, strict=False)),
+                # A factory such as `linspace` gives its result on the CPU.
+                {name: each.to(device) for name, each in zip(names, results, strict=False)},
                 arguments if function in ON_A_COPY else theirs,
             )
 
