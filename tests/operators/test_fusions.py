@@ -1,5 +1,6 @@
 """The fused operators, against their steps in float64."""
 
+import pytest
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -7,7 +8,7 @@ from hypothesis import strategies as st
 from support.accuracy import assert_identical, assert_rounded, exact
 from support.arena import Arena
 from support.rotary import rotate
-from support.targets import FLOATS, each_target
+from support.targets import FLOATS, GPU, each_target
 
 floats = st.sampled_from(FLOATS)
 
@@ -56,6 +57,28 @@ def test_fused_linear(op, data, rows, dtype):
         op(x, weight, bias, norm, residual, 1e-3, gated, out)
         rounding = {torch.float32: 2**-21, torch.float16: 2**-11, torch.bfloat16: 2**-8}[dtype]
         assert ((exact(out) - expected).abs() <= rounding * (slack + expected.abs()) + 1e-7).all()
+
+
+@each_target("fused_linear", devices=[GPU])
+@pytest.mark.parametrize(
+    ("rows", "n", "k"),
+    [
+        ([16], 13000, 1032),
+        ([1], 37, 40001),
+        ([130], 4100, 2200),
+        ([600], 2000, 4096),
+        ([3, 5], 70, 900),
+    ],
+)
+def test_fused_linear_sums_deep_float32_products_accurately(op, rows, n, k):
+    generator = torch.Generator().manual_seed(0)
+    x, weight, bias = (
+        torch.randn(shape, generator=generator).to(op.device) for shape in ([*rows, k], [n, k], [n])
+    )
+    x = x.transpose(0, -2)  # A batch that cannot be stacked into rows.
+    out = op(x, weight, bias, None, None, 1e-3, False)
+    expected = exact(x) @ exact(weight).T + exact(bias)
+    assert ((exact(out) - expected).abs() <= 2**-19 * (k**0.5 + expected.abs())).all()
 
 
 @each_target("rotary_and_cache")

@@ -20,5 +20,5 @@ implementations:
   - operator: fused_linear
     slot: 0
     symbol: cuda::FusedLinear
-    sources: [fused_linear.cc]
+    sources: [fused_linear.cc, long_sums.cu]
     calls: [add, linear, rms_norm, silu_and_mul]

@@ -67,30 +67,11 @@ void MultiplyWidened(const Context& context, const MatrixProduct& product) {
   CastTensor(context, wide.y, product.y);
 }
 
-// A BLAS may add float32 terms in one long chain, whose error grows with it.
-constexpr int64_t kLongestChain = 256;
-
-void MultiplyInParts(const Context& context, const MatrixProduct& product) {
-  MatrixProduct part = product;
-  for (int64_t first = 0; first < product.k(); first += kLongestChain) {
-    const int64_t depth = Min(kLongestChain, product.k() - first);
-    part.a = Narrow(product.a, -1, first, depth);
-    part.b = Narrow(product.b, -2, first, depth);
-    Multiply(context, part);
-    part.c = part.y;
-    part.beta = 1;
-  }
-}
-
 }  // namespace
 
 bool AddsBias() { return false; }
 
 bool TryAnotherWay(const Context& context, const MatrixProduct& product) {
-  if (product.a.dtype() == DataType::kFloat32 && product.k() > kLongestChain) {
-    MultiplyInParts(context, product);
-    return true;
-  }
   if (product.c && product.y.dtype() != DataType::kFloat32) {
     MultiplyWidened(context, product);
     return true;

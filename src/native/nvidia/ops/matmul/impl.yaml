@@ -26,5 +26,8 @@ implementations:
   - operator: fused_linear
     slot: 0
     symbol: nvidia::FusedLinear
-    sources: [fused_linear.cc, src/native/cuda/ops/matmul/fused_linear.cc]
+    sources:
+      - fused_linear.cc
+      - src/native/cuda/ops/matmul/fused_linear.cc
+      - src/native/cuda/ops/matmul/long_sums.cu
     calls: [add, linear, rms_norm, silu_and_mul]
