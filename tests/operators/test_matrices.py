@@ -154,11 +154,27 @@ def test_cutlass_scaled_mm(op, data, m, n, k):
 
 
 @each_target("cutlass_scaled_mm", devices=[GPU])
-def test_cutlass_scaled_mm_of_more_tiles_than_multiprocessors(op):
+@pytest.mark.parametrize(
+    ("k", "dtype"), [(656, torch.float32), (4112, torch.bfloat16), (48, torch.float16)]
+)
+@pytest.mark.parametrize(
+    ("m", "n"),
+    [
+        *[(15, 1001), (31, 9001), (300, 2001)],  # Widths that Hopper's kernel leaves to the others.
+        *[(40, 4008), (130, 1000), (100, 18008), (300, 3000), (2200, 1800), (2100, 3000)],
+    ],
+)
+def test_cutlass_scaled_mm_with_every_size_of_tile(op, m, n, k, dtype):
     generator = torch.Generator().manual_seed(0)
-    a, b = (torch.randint(-128, 128, [n, 656], generator=generator) for n in (1700, 3002))
-    one = torch.ones(1, device=op.device)
+    a, b = (torch.randint(-128, 128, [lines, k], generator=generator) for lines in (m, n))
+    # Powers of two, which leave the sums exact.
+    scales = [0.5 ** torch.randint(2, 6, shape, generator=generator) for shape in ([m, 1], [1, n])]
+    bias = torch.randn(n, generator=generator).to(dtype)
     out = op(
-        a.to(op.device, torch.int8), b.to(op.device, torch.int8).T, one, one, None, torch.float32
+        a.to(op.device, torch.int8),
+        b.to(op.device, torch.int8).T,
+        *(each.to(op.device) for each in (*scales, bias)),
+        dtype,
     )
-    assert_identical(out, (a.double() @ b.double().T).float())
+    sums = (a.double() @ b.double().T).float()
+    assert_identical(out, (sums * scales[0] * scales[1] + bias).to(dtype))

@@ -54,6 +54,19 @@ def linear(m: int, n: int, k: int, *, warm: bool = False) -> Case:
     return Case(name, prepare, "read", 2 * n * k, footprint=2 * n * k)
 
 
+def float32_fused_linear(m: int, n: int, k: int) -> Case:
+    """With nothing to fuse, which shows the price of its more accurate sums."""
+
+    def prepare() -> Contenders:
+        x, weight, out = (random(*shape, dtype=torch.float32) for shape in ((m, k), (n, k), (m, n)))
+        return {
+            OURS: lambda: ops.fused_linear(x, weight, None, None, None, 0.0, False, out),
+            "torch": lambda: torch.mm(x, weight.T, out=out),
+        }
+
+    return Case(f"fused_linear M={m} {n}x{k} f32", prepare, footprint=4 * n * k)
+
+
 def scaled_int8(m: int, n: int, k: int) -> Case:
     def prepare() -> Contenders:
         a, weight = (random(rows, k).to(torch.int8) for rows in (m, n))
@@ -63,4 +76,4 @@ def scaled_int8(m: int, n: int, k: int) -> Case:
             "torch": lambda: torch.mul(torch._int_mm(a, weight.T), scale, out=out),
         }
 
-    return Case(f"cutlass_scaled_mm {m}x{n}x{k}", prepare)
+    return Case(f"cutlass_scaled_mm {m}x{n}x{k}", prepare, footprint=(m + n) * k + 2 * m * n)

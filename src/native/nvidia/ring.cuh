@@ -50,6 +50,14 @@ class RingCursor {
     if (threadIdx.x % 32 == 0) ring_.empty[stage].Arrive();
   }
 
+  // Where the writers of all the cluster's `kBlocks` fill the buffer together.
+  template <int kBlocks>
+  __device__ void ReleaseToAll(int stage) {
+    if constexpr (kBlocks == 1) return Release(stage);
+    const int lane = threadIdx.x % 32;
+    if (lane < kBlocks) ring_.empty[stage].ArriveIn(lane);
+  }
+
   __device__ void ReleaseAndAdvance() {
     Release(stage_);
     Advance();

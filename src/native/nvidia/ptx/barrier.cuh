@@ -1,4 +1,4 @@
-// Barriers among some of a block's threads (sm_90).
+// Barriers among the threads of a block or a cluster (sm_90).
 
 #ifndef INFINI_OPS_NATIVE_NVIDIA_PTX_BARRIER_CUH_
 #define INFINI_OPS_NATIVE_NVIDIA_PTX_BARRIER_CUH_
@@ -21,6 +21,18 @@ class Barrier {
   __device__ void Arrive() {
     asm volatile("mbarrier.arrive.shared::cta.b64 _, [%0];" ::"r"(address())
                  : "memory");
+  }
+
+  // At this barrier's twin in a block of the cluster.
+  __device__ void ArriveIn(int block) {
+    asm volatile(
+        "{\n"
+        ".reg .u32 twin;\n"
+        "mapa.shared::cluster.u32 twin, %0, %1;\n"
+        "mbarrier.arrive.shared::cluster.b64 _, [twin];\n"
+        "}" ::"r"(address()),
+        "r"(block)
+        : "memory");
   }
 
   __device__ void ArriveExpecting(int bytes) {
@@ -47,6 +59,11 @@ class Barrier {
  private:
   uint64_t state_;
 };
+
+// Among the threads of the cluster that have not returned.
+__device__ inline void SyncCluster() {
+  asm volatile("barrier.cluster.arrive;\nbarrier.cluster.wait;" ::: "memory");
+}
 
 // The hardware's numbered barriers. Number 0 is `__syncthreads`'s.
 template <int kThreads>

@@ -34,6 +34,20 @@ __device__ inline void LoadBox(void* to, const CUtensorMap& map, int4 at,
       : "memory");
 }
 
+// The same, into each of the cluster's `kBlocks`, at its twin of the barrier.
+template <int kBlocks>
+__device__ void LoadBoxForAll(void* to, const CUtensorMap& map, int4 at,
+                              Barrier& barrier, uint64_t policy) {
+  if constexpr (kBlocks == 1) return LoadBox(to, map, at, barrier, policy);
+  asm volatile(
+      "cp.async.bulk.tensor.4d.shared::cluster.global.mbarrier::complete_tx::"
+      "bytes.multicast::cluster.L2::cache_hint"
+      " [%0], [%1, {%2, %3, %4, %5}], [%6], %7, %8;" ::"r"(SharedAddress(to)),
+      "l"(&map), "r"(at.x), "r"(at.y), "r"(at.z), "r"(at.w),
+      "r"(barrier.address()), "h"(uint16_t{(1 << kBlocks) - 1}), "l"(policy)
+      : "memory");
+}
+
 }  // namespace infini::ops::nvidia::ptx
 
 #endif  // INFINI_OPS_NATIVE_NVIDIA_PTX_TMA_CUH_

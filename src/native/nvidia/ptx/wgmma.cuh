@@ -67,12 +67,18 @@ __device__ void GrowRegistersTo() {
 #define INFINI_OPS_16(i) INFINI_OPS_4(i), INFINI_OPS_4(i + 1), INFINI_OPS_4(i + 2), INFINI_OPS_4(i + 3)
 #define INFINI_OPS_SUMS_64 INFINI_OPS_16(0), INFINI_OPS_16(4)
 #define INFINI_OPS_SUMS_128 INFINI_OPS_SUMS_64, INFINI_OPS_16(8), INFINI_OPS_16(12)
+#define INFINI_OPS_SUMS_256 INFINI_OPS_SUMS_128, INFINI_OPS_16(16), INFINI_OPS_16(20), INFINI_OPS_16(24), INFINI_OPS_16(28)
 #define INFINI_OPS_NAMES_64 \
   "%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, %16, " \
   "%17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31"
 #define INFINI_OPS_NAMES_128 INFINI_OPS_NAMES_64 \
   ", %32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47" \
   ", %48, %49, %50, %51, %52, %53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63"
+#define INFINI_OPS_NAMES_256 INFINI_OPS_NAMES_128 \
+  ", %64, %65, %66, %67, %68, %69, %70, %71, %72, %73, %74, %75, %76, %77, %78, %79" \
+  ", %80, %81, %82, %83, %84, %85, %86, %87, %88, %89, %90, %91, %92, %93, %94, %95" \
+  ", %96, %97, %98, %99, %100, %101, %102, %103, %104, %105, %106, %107, %108, %109, %110, %111" \
+  ", %112, %113, %114, %115, %116, %117, %118, %119, %120, %121, %122, %123, %124, %125, %126, %127"
 #define INFINI_OPS_TYPED(type, n, flag, operands, ...) \
   asm volatile("{\n.reg .pred adds;\nsetp.ne.u32 adds, " flag ", 0;\n" \
                "wgmma.mma_async.sync.aligned.m64n" #n "k16.f32." type "." type \
@@ -107,18 +113,32 @@ __device__ void StartProduct(float (*sums)[4], const uint32_t (&a)[4], uint64_t 
 #undef INFINI_OPS_4
 #define INFINI_OPS_4(i) "+r"(sums[i][0]), "+r"(sums[i][1]), "+r"(sums[i][2]), "+r"(sums[i][3])
 
-// sums (64 x 128) = (sums or 0) + a (64 x 32) * the transpose of b (128 x 32), of int8.
-__device__ inline void StartByteProduct(int32_t (*sums)[4], uint64_t a, uint64_t b, bool adds) {
-  asm volatile("{\n.reg .pred adds;\nsetp.ne.u32 adds, %64, 0;\n"
-               "wgmma.mma_async.sync.aligned.m64n128k32.s32.s8.s8 {" INFINI_OPS_NAMES_128 "}, %65, %66, adds;\n}"
-               : INFINI_OPS_SUMS_128 : "r"(uint32_t{adds}), "l"(a), "l"(b));
+#define INFINI_OPS_BYTES(n, flag, operands) \
+  asm volatile("{\n.reg .pred adds;\nsetp.ne.u32 adds, " flag ", 0;\n" \
+               "wgmma.mma_async.sync.aligned.m64n" #n "k32.s32.s8.s8" \
+               " {" INFINI_OPS_NAMES_##n "}, " operands ", adds;\n}" \
+               : INFINI_OPS_SUMS_##n : "r"(uint32_t{adds}), "l"(a), "l"(b))
+
+// sums (64 x n) = (sums or 0) + a (64 x 32) * the transpose of b (n x 32), of int8.
+template <int kColumns>
+__device__ void StartByteProduct(int32_t (*sums)[4], uint64_t a, uint64_t b, bool adds) {
+  if constexpr (kColumns == 64) {
+    INFINI_OPS_BYTES(64, "%32", "%33, %34");
+  } else if constexpr (kColumns == 128) {
+    INFINI_OPS_BYTES(128, "%64", "%65, %66");
+  } else {
+    INFINI_OPS_BYTES(256, "%128", "%129, %130");
+  }
 }
 // clang-format on
 
+#undef INFINI_OPS_BYTES
 #undef INFINI_OPS_WGMMA
 #undef INFINI_OPS_TYPED
+#undef INFINI_OPS_NAMES_256
 #undef INFINI_OPS_NAMES_128
 #undef INFINI_OPS_NAMES_64
+#undef INFINI_OPS_SUMS_256
 #undef INFINI_OPS_SUMS_128
 #undef INFINI_OPS_SUMS_64
 #undef INFINI_OPS_16

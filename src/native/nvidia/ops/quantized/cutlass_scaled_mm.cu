@@ -6,6 +6,7 @@
 #include "native/cuda/device/pack.cuh"
 #include "native/cuda/launch.cuh"
 #include "native/nvidia/ops/quantized/sm90.h"
+#include "native/nvidia/ops/quantized/thin.h"
 #include "native/nvidia/ptx/async_copy.cuh"
 #include "native/nvidia/ptx/mma.cuh"
 #include "native/shared/ops/matmul/scaling.h"
@@ -139,10 +140,15 @@ void CutlassScaledMm(const Context& context, const CutlassScaledMmArgs& args) {
     return shared::CutlassScaledMm(context, args);
   }
 #ifdef INFINI_OPS_WITH_SM90A
-  if (cuda::ArchitectureOf(context) == 90 &&
+  // Else the thin kernel's small tiles keep more multiprocessors busy.
+  const bool is_large =
+      Extent(args.out, 0) > 16 && Extent(args.out, 0) * Extent(args.out, 1) >
+                                      512 * cuda::MultiprocessorCount(context);
+  if (is_large && cuda::ArchitectureOf(context) == 90 &&
       sm90::TryScaledProduct(context, args))
     return;
 #endif
+  if (TryThinScaledProduct(context, args)) return;
   const Factor a(args.a);
   const Factor b(columns);
   cuda::Launch<ScaledProductKernel>(

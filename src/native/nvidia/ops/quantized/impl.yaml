@@ -6,6 +6,7 @@ implementations:
     symbol: nvidia::CutlassScaledMm
     sources:
       - cutlass_scaled_mm.cu
+      - thin.cu
       - src/native/shared/ops/matmul/cutlass_scaled_mm.cu
       - src/native/shared/temporaries.cc
     calls: [cast, matmul]
