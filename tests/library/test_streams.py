@@ -142,6 +142,22 @@ def test_an_early_launch_sees_weights_that_were_just_written(writer):
     assert (results == torch.arange(1, 101, device="cuda").view(-1, 1, 1)).all()
 
 
+@pytest.mark.parametrize("writer", [torch.add, ops.add])
+@pytest.mark.parametrize("written", ["x", "weight"])
+def test_an_early_int8_product_sees_the_factor_that_was_just_written(writer, written):
+    x, weight = (torch.ones(rows, 1024, device="cuda", dtype=torch.int8) for rows in (1, 8192))
+    factor = x if written == "x" else weight
+    one, scale = torch.ones_like(factor), torch.ones(1, device="cuda") / 32
+    results = torch.empty(100, 1, 8192, device="cuda", dtype=torch.bfloat16)
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        for out in results:
+            writer(factor, one, out=factor)
+            ops.cutlass_scaled_mm(x, weight.T, scale, scale, None, out.dtype, out)
+    graph.replay()
+    assert (results == torch.arange(2, 102, device="cuda").view(-1, 1, 1)).all()
+
+
 def test_a_product_may_write_the_next_one_s_weights():
     swap = torch.eye(16, device="cuda", dtype=torch.bfloat16).roll(1, 0)
     start = torch.randn(16, 16, device="cuda", dtype=torch.bfloat16)

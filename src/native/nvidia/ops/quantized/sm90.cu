@@ -16,10 +16,9 @@ using int8::kRows;
 CUtensorMap MapOf(const Tensor& lines, int box) {
   const int64_t stride =
       (lines.size(0) > 1 ? lines.stride(0) : Extent(lines, 1)) / 2;
-  const auto count = static_cast<int>(lines.size(0));
   return MapOfHalves(lines.data(),
                      {{static_cast<int>(lines.size(1) / 2), 1, kDepth / 2},
-                      {count, stride, box},
+                      {static_cast<int>(lines.size(0)), stride, box},
                       {1, 8, 1},
                       {1, 8, 1}});
 }

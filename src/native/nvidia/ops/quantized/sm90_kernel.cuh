@@ -2,6 +2,7 @@
 // tiles of 128 rows in turn. One warp streams slices of both factors through
 // a ring, and two warpgroups multiply 64 rows each. The blocks of a cluster
 // take tiles one above the other, and share the loading of their columns.
+// Bound by memory with few rows, and else by the L2 cache or the tensor cores.
 
 #ifndef INFINI_OPS_NATIVE_NVIDIA_OPS_QUANTIZED_SM90_KERNEL_CUH_
 #define INFINI_OPS_NATIVE_NVIDIA_OPS_QUANTIZED_SM90_KERNEL_CUH_
