@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.24)
+cmake_minimum_required(VERSION 3.18...3.24)
 project(InfiniOps VERSION 0.1.0 LANGUAGES CXX)
 
 include(cmake/Options.cmake)
@@ -25,6 +25,7 @@ endif()
 if(GENERATE_PYTHON_BINDINGS)
   include(cmake/Python.cmake)
 endif()
+include(compat/Compat.cmake)
 include(cmake/Install.cmake)
 if(WITH_CPU)
   add_subdirectory(benchmarks)

@@ -17,7 +17,7 @@ run: .venv/build.installed
 	$(INSTALL) ".$(EXTRAS)"
 	.venv/bin/infiniops generate -- "$$PROMPT"
 
-test: .venv/build.installed .venv/test.installed
+test: .venv/build.installed .venv/test.installed .venv/oldest-cmake
 	$(INSTALL) --config-settings=cmake.define.INFINI_OPS_BUILD_TESTS=ON .
 	.venv/bin/ctest --test-dir build --output-on-failure
 	OMP_WAIT_POLICY=passive .venv/bin/python -m pytest --numprocesses=auto --maxprocesses=8 --dist=loadfile
@@ -34,6 +34,10 @@ lint: .venv/lint.installed
 
 .venv/bin/python:
 	$(PYTHON) -m venv .venv
+
+.venv/oldest-cmake: requirements/oldest-cmake.txt | .venv/bin/python
+	$(PIP) --upgrade --target $@ --requirement $<
+	touch $@
 
 .venv/%.installed: requirements/%.txt | .venv/bin/python
 	$(PIP) --requirement $<

@@ -31,12 +31,17 @@ if(WITH_LINKED)
   endforeach()
 endif()
 
+set(smoke "")
+if(INFINI_OPS_SMOKE_BUILD)
+  set(smoke --smoke)
+endif()
+
 set(INFINI_OPS_GENERATED "${PROJECT_BINARY_DIR}/generated")
 execute_process(
   COMMAND "${Python_EXECUTABLE}" -B -X utf8 -m codegen
           --root "${PROJECT_SOURCE_DIR}" --output "${INFINI_OPS_GENERATED}"
           --platforms ${INFINI_OPS_PLATFORMS} --isas ${INFINI_OPS_ISAS}
-          --torch ${torch} "--ops=${INFINI_OPS_OPS}"
+          --torch ${torch} ${smoke} "--ops=${INFINI_OPS_OPS}"
           "--torch-ops=${INFINI_OPS_TORCH_OPS}"
           "--linked-ops=${INFINI_OPS_LINKED_OPS}" ${linked}
   WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}/tools"
@@ -49,7 +54,7 @@ endif()
 include("${INFINI_OPS_GENERATED}/manifest.cmake")
 
 file(GLOB_RECURSE codegen_inputs CONFIGURE_DEPENDS
-     schema/*.yaml src/*.yaml tools/codegen/*.py)
+     compat/*.yaml schema/*.yaml src/*.yaml tools/codegen/*.py)
 file(GLOB default_selection CONFIGURE_DEPENDS ops.json)  # In case one appears.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS
              ${codegen_inputs} "${INFINI_OPS_CONFIGURE_INPUTS}")

@@ -18,8 +18,8 @@ get_property(plugins GLOBAL PROPERTY INFINI_OPS_PLUGIN_TARGETS)
 if(plugins)
   install(TARGETS ${plugins} LIBRARY DESTINATION ${root}lib)
 endif()
-install(DIRECTORY include/ "${INFINI_OPS_GENERATED}/include/"
-        DESTINATION ${root}include)
+list(TRANSFORM INFINI_OPS_HEADER_FOLDERS APPEND /)
+install(DIRECTORY ${INFINI_OPS_HEADER_FOLDERS} DESTINATION ${root}include)
 
 set(package_dir ${root}lib/cmake/InfiniOps)
 install(EXPORT InfiniOps NAMESPACE InfiniOps:: FILE InfiniOpsConfig.cmake

@@ -12,6 +12,7 @@ target_compile_options(infiniops_internal INTERFACE
 # What kernels build on, in the library and in its plugins alike.
 add_library(infiniops_rules STATIC
   src/core/fail.cc
+  src/core/forks.cc
   src/core/overlap.cc
   src/core/views.cc
   src/ops/checks.cc
@@ -27,6 +28,7 @@ add_library(infiniops SHARED
   src/core/trace.cc
   src/native/runtime.cc
   "${INFINI_OPS_GENERATED}/src/dispatch_table.cc"
+  "${INFINI_OPS_GENERATED}/src/outputs.cc"
   "${INFINI_OPS_GENERATED}/src/providers.cc"
   "${INFINI_OPS_GENERATED}/src/steps.cc"
   ${INFINI_OPS_SELECTED_SOURCES})
@@ -44,12 +46,24 @@ target_compile_features(infiniops PUBLIC cxx_std_17)
 target_include_directories(infiniops INTERFACE
   "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
   "$<BUILD_INTERFACE:${INFINI_OPS_GENERATED}/include>")
+set(INFINI_OPS_HEADER_FOLDERS "${PROJECT_SOURCE_DIR}/include" "${INFINI_OPS_GENERATED}/include")
 target_link_libraries(infiniops PRIVATE "$<BUILD_INTERFACE:infiniops_rules>")
 target_link_options(infiniops PRIVATE
   LINKER:--no-undefined LINKER:--exclude-libs,ALL LINKER:-Bsymbolic-functions
   "LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map")
 
-if(INFINI_OPS_TORCH_CXX11_ABI STREQUAL "0")
+set(cxx11_abi "${INFINI_OPS_TORCH_CXX11_ABI}")
+if(NOT TORCH_CXX11_ABI STREQUAL "")
+  set(cxx11_abi 0)
+  if(TORCH_CXX11_ABI)
+    set(cxx11_abi 1)
+  endif()
+  if(DEFINED INFINI_OPS_TORCH_CXX11_ABI AND NOT cxx11_abi EQUAL INFINI_OPS_TORCH_CXX11_ABI)
+    message(FATAL_ERROR " TORCH_CXX11_ABI is ${TORCH_CXX11_ABI}, but the torch in "
+                        "${INFINI_OPS_TORCH_FOLDER} has ${INFINI_OPS_TORCH_CXX11_ABI}.")
+  endif()
+endif()
+if(cxx11_abi STREQUAL "0")
   target_compile_definitions(infiniops_internal INTERFACE _GLIBCXX_USE_CXX11_ABI=0)
   target_compile_definitions(infiniops INTERFACE _GLIBCXX_USE_CXX11_ABI=0)
 endif()

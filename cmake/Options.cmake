@@ -11,6 +11,10 @@ set(INFINI_OPS_OPS "" CACHE STRING "The operators to build: a list, or a JSON fi
 set(INFINI_OPS_TORCH_OPS "" CACHE STRING "The operators that keep slot 8")
 set(INFINI_OPS_LINKED_OPS "" CACHE STRING "The operators that keep linked providers")
 set(INFINI_OPS_PROVIDER_DIRS "" CACHE STRING "More folders of provider manifests")
+option(INFINI_OPS_SMOKE_BUILD "Build a few common operators, if none are selected" OFF)
+option(GENERATE_OPERATOR_CALL_INSTANTIATIONS "No effect: calls are always in the library" ON)
+set(INFINI_RT_ROOT "$ENV{INFINI_RT_ROOT}" CACHE PATH "InfiniRT's prefix, if callers use it")
+set(TORCH_CXX11_ABI "" CACHE STRING "libstdc++'s ABI: 0, 1, or empty for torch's")
 option(INFINI_OPS_BUILD_TESTS "Build the C++ tests" OFF)
 
 # CPU instruction sets, narrowest first, as `cpu::Isa` counts them. Tests that

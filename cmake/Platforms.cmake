@@ -4,6 +4,12 @@
 set(machine "${INFINI_OPS_MACHINE_ROOT}")
 set(accelerators "")
 
+# So that the next configuration searches again. NO_CACHE needs CMake 3.21.
+macro(infini_ops_uncache variable)
+  set(${variable} "${${variable}}")
+  unset(${variable} CACHE)
+endmacro()
+
 # An SDK is the folder that HOLDS a path, at one of the VARIABLES or the DEFAULT.
 # The platform is present where one of the DEVICES or its PCI_VENDOR is, or, with
 # PRESENT_IF_SET, where one of the variables is set.
@@ -20,8 +26,6 @@ function(declare_accelerator Name)
   set(accelerators ${accelerators} ${name} PARENT_SCOPE)
 endfunction()
 
-declare_accelerator(Nvidia SDK "the CUDA toolkit" HOLDS bin/nvcc
-  VARIABLES CUDA_HOME DEFAULT /usr/local/cuda DEVICES /dev/nvidia[0-9]*)
 declare_accelerator(Metax SDK "the MACA SDK" HOLDS include/mcr
   VARIABLES MACA_PATH DEFAULT /opt/maca DEVICES /dev/mxcd PCI_VENDOR 0x9999)
 declare_accelerator(Iluvatar SDK "the CoreX SDK" HOLDS bin/clang++
@@ -35,6 +39,9 @@ declare_accelerator(Moore SDK "the MUSA SDK" HOLDS include/musa_runtime.h PRESEN
   VARIABLES MUSA_ROOT MUSA_HOME MUSA_PATH DEFAULT /usr/local/musa DEVICES /dev/mtgpu*)
 declare_accelerator(Cambricon SDK "the Neuware SDK" HOLDS include/cnrt.h PRESENT_IF_SET
   VARIABLES NEUWARE_HOME DEFAULT /usr/local/neuware DEVICES /dev/cambricon_dev*)
+# Detected last: other vendors' machines may also show its device and an nvcc.
+declare_accelerator(Nvidia SDK "the CUDA toolkit" HOLDS bin/nvcc
+  VARIABLES CUDA_HOME DEFAULT /usr/local/cuda DEVICES /dev/nvidia[0-9]*)
 
 # Sets `given` to the folder that the user has named, in CMake or the environment.
 function(find_given_sdk name)
@@ -57,7 +64,8 @@ function(find_sdk name)
     set(folder "${machine}${${name}_DEFAULT}")
   endif()
   if(name STREQUAL "nvidia")
-    find_program(nvcc nvcc HINTS "${folder}/bin" NO_CACHE)  # Or on the PATH.
+    find_program(nvcc nvcc HINTS "${folder}/bin")  # Or on the PATH.
+    infini_ops_uncache(nvcc)
     if(CMAKE_CUDA_COMPILER OR DEFINED ENV{CUDACXX})
       set(nvcc ON)
     endif()

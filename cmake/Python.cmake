@@ -14,10 +14,16 @@ nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS
   python/bindings/arguments.cc
   python/bindings/call.cc
   python/bindings/descriptions.cc
+  python/bindings/function.cc
+  python/bindings/interpreter.cc
+  python/bindings/mismatch.cc
   python/bindings/module.cc
   python/bindings/overloads.cc
+  python/bindings/scratch.cc
   python/bindings/tensors.cc
+  python/bindings/text.cc
   python/bindings/torch_traits.cc
+  python/bindings/workspace.cc
   "${INFINI_OPS_GENERATED}/python/bindings.cc")
 target_include_directories(_core PRIVATE python)
 target_link_libraries(_core PRIVATE infiniops)

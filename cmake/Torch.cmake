@@ -1,5 +1,12 @@
 # The plugins that run in PyTorch, and the bridge that they share.
 
+file(STRINGS "${INFINI_OPS_TORCH_FOLDER}/version.py" torch_version REGEX "^__version__")
+string(REGEX MATCH "[0-9]+\\.[0-9]+" torch_version "${torch_version}")
+if(torch_version AND torch_version VERSION_LESS 2.1)
+  message(FATAL_ERROR " The slots that run in torch need torch 2.1 or later, but "
+          "${INFINI_OPS_TORCH_FOLDER} is ${torch_version}. Upgrade it, or set WITH_TORCH=OFF.")
+endif()
+
 add_library(infiniops_torch_bridge STATIC
   src/torch/bridge/entry.cc src/torch/bridge/tensors.cc)
 target_link_libraries(infiniops_torch_bridge PUBLIC infiniops_rules)
@@ -16,6 +23,13 @@ if(INFINI_OPS_ACCELERATOR IN_LIST INFINI_OPS_TORCH_PLATFORMS)
   target_include_directories(infiniops_torch_bridge SYSTEM PRIVATE ${torch_adapter_includes})
   target_compile_definitions(infiniops_torch_bridge
     PUBLIC ${torch_platform_definitions} PRIVATE INFINI_OPS_HAS_STREAM_ADAPTER)
+  if(torch_adapter STREQUAL "ascend")
+    target_compile_definitions(infiniops_torch_bridge PRIVATE INFINI_OPS_HAS_STORAGE_ADAPTER)
+  elseif(torch_adapter STREQUAL "cuda")
+    target_sources(infiniops_torch_bridge PRIVATE src/torch/bridge/platforms/cuda_capture.cc)
+    target_compile_definitions(infiniops_torch_bridge PRIVATE INFINI_OPS_HAS_CAPTURE_ADAPTER)
+    target_link_libraries(infiniops_torch_bridge PRIVATE ${torch_adapter_runtime})
+  endif()
 else()
   set(torch_vendor_libraries "")
 endif()
@@ -40,6 +54,7 @@ endif()
 
 if(INFINI_OPS_SELECTED_ATEN_FUNCTIONS)
   target_sources(infiniops_torch PRIVATE
-    src/torch/aten/arguments.cc src/torch/aten/function.cc src/torch/aten/stack.cc
-    src/torch/aten/weighted.cc)
+    src/torch/aten/arguments.cc src/torch/aten/function.cc src/torch/aten/precedent.cc
+    src/torch/aten/safeguards.cc src/torch/aten/shape_guards.cc src/torch/aten/stack.cc
+    src/torch/aten/unused_products.cc src/torch/aten/value_guards.cc src/torch/aten/weighted.cc)
 endif()

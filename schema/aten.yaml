@@ -1,33 +1,33 @@
-# The ATen functions that slot 8 calls, with PyTorch's names and parameters. Out
-# arguments follow `->`. tools/codegen/aten.py derives an overload from each.
-- _add_relu.out(Tensor self, Tensor other, Scalar alpha) -> Tensor out
-- _addmm_activation.out(Tensor self, Tensor mat1, Tensor mat2, Scalar beta, Scalar alpha, bool use_gelu) -> Tensor out
+# The ATen functions that slot 8 calls, with PyTorch's names, parameters and defaults.
+# Out arguments follow `->`. tools/codegen/aten.py derives an overload from each.
+- _add_relu.out(Tensor self, Tensor other, Scalar alpha=1) -> Tensor out
+- _addmm_activation.out(Tensor self, Tensor mat1, Tensor mat2, Scalar beta=1, Scalar alpha=1, bool use_gelu=False) -> Tensor out
 - _batch_norm_with_update.out(Tensor input, Tensor? weight, Tensor? bias, Tensor! running_mean, Tensor! running_var, float momentum, float eps) -> Tensor out, Tensor save_mean, Tensor save_invstd, Tensor reserve
 - _chunk_cat.out(Tensor[] tensors, int dim, int num_chunks) -> Tensor out
 - _compute_linear_combination.out(Tensor input, Tensor coefficients) -> Tensor out
 - _conv_depthwise2d.out(Tensor self, Tensor weight, int[] kernel_size, Tensor? bias, int[] stride, int[] padding, int[] dilation) -> Tensor out
-- _convert_indices_from_coo_to_csr.out(Tensor self, int size, bool out_int32) -> Tensor out
-- _convert_indices_from_csr_to_coo.out(Tensor crow_indices, Tensor col_indices, bool out_int32, bool transpose) -> Tensor out
+- _convert_indices_from_coo_to_csr.out(Tensor self, int size, bool out_int32=False) -> Tensor out
+- _convert_indices_from_csr_to_coo.out(Tensor crow_indices, Tensor col_indices, bool out_int32=False, bool transpose=False) -> Tensor out
 - _fft_c2c.out(Tensor self, int[] dim, int normalization, bool forward) -> Tensor out
 - _fft_c2r.out(Tensor self, int[] dim, int normalization, int last_dim_size) -> Tensor out
 - _fft_r2c.out(Tensor self, int[] dim, int normalization, bool onesided) -> Tensor out
 - _int_mm.out(Tensor self, Tensor mat2) -> Tensor out
 - _linalg_det.result(Tensor A) -> Tensor result, Tensor LU, Tensor pivots
-- _linalg_eigh.eigenvalues(Tensor A, str UPLO, bool compute_v) -> Tensor eigenvalues, Tensor eigenvectors
+- _linalg_eigh.eigenvalues(Tensor A, str UPLO="L", bool compute_v=True) -> Tensor eigenvalues, Tensor eigenvectors
 - _linalg_slogdet.sign(Tensor A) -> Tensor sign, Tensor logabsdet, Tensor LU, Tensor pivots
-- _linalg_solve_ex.result(Tensor A, Tensor B, bool left, bool check_errors) -> Tensor result, Tensor LU, Tensor pivots, Tensor info
-- _linalg_svd.U(Tensor A, bool full_matrices, bool compute_uv, str? driver) -> Tensor U, Tensor S, Tensor Vh
+- _linalg_solve_ex.result(Tensor A, Tensor B, bool left=True, bool check_errors=False) -> Tensor result, Tensor LU, Tensor pivots, Tensor info
+- _linalg_svd.U(Tensor A, bool full_matrices=False, bool compute_uv=True, str? driver) -> Tensor U, Tensor S, Tensor Vh
 - _log_softmax.out(Tensor self, int dim, bool half_to_float) -> Tensor out
 - _log_softmax_backward_data.out(Tensor grad_output, Tensor output, int dim, ScalarType input_dtype) -> Tensor out
 - _logcumsumexp.out(Tensor self, int dim) -> Tensor out
 - _native_batch_norm_legit.no_stats_out(Tensor input, Tensor? weight, Tensor? bias, bool training, float momentum, float eps) -> Tensor out, Tensor save_mean, Tensor save_invstd
 - _native_batch_norm_legit.out(Tensor input, Tensor? weight, Tensor? bias, Tensor! running_mean, Tensor! running_var, bool training, float momentum, float eps) -> Tensor out, Tensor save_mean, Tensor save_invstd
-- _scaled_mm.out(Tensor self, Tensor mat2, Tensor scale_a, Tensor scale_b, Tensor? bias, Tensor? scale_result, ScalarType? out_dtype, bool use_fast_accum) -> Tensor out
+- _scaled_mm.out(Tensor self, Tensor mat2, Tensor scale_a, Tensor scale_b, Tensor? bias, Tensor? scale_result, ScalarType? out_dtype, bool use_fast_accum=False) -> Tensor out
 - _slow_conv2d_backward.grad_input(Tensor grad_output, Tensor self, Tensor weight, int[] kernel_size, int[] stride, int[] padding) -> Tensor grad_input, Tensor grad_weight, Tensor grad_bias
 - _slow_conv2d_forward.output(Tensor self, Tensor weight, int[] kernel_size, Tensor? bias, int[] stride, int[] padding) -> Tensor output
 - _softmax.out(Tensor self, int dim, bool half_to_float) -> Tensor out
 - _softmax_backward_data.out(Tensor grad_output, Tensor output, int dim, ScalarType input_dtype) -> Tensor grad_input
-- _stack.out(Tensor[] tensors, int dim) -> Tensor out
+- _stack.out(Tensor[] tensors, int dim=0) -> Tensor out
 - _upsample_bicubic2d_aa.out(Tensor self, int[] output_size, bool align_corners, float? scales_h, float? scales_w) -> Tensor out
 - _upsample_bicubic2d_aa_backward.grad_input(Tensor grad_output, int[] output_size, int[] input_size, bool align_corners, float? scales_h, float? scales_w) -> Tensor grad_input
 - _upsample_bilinear2d_aa.out(Tensor self, int[] output_size, bool align_corners, float? scales_h, float? scales_w) -> Tensor out
@@ -49,24 +49,24 @@
 - adaptive_max_pool2d_backward.grad_input(Tensor grad_output, Tensor self, Tensor indices) -> Tensor grad_input
 - adaptive_max_pool3d.out(Tensor self, int[] output_size) -> Tensor out, Tensor indices
 - adaptive_max_pool3d_backward.grad_input(Tensor grad_output, Tensor self, Tensor indices) -> Tensor grad_input
-- add.out(Tensor self, Tensor other, Scalar alpha) -> Tensor out
-- addbmm.out(Tensor self, Tensor batch1, Tensor batch2, Scalar beta, Scalar alpha) -> Tensor out
-- addcdiv.out(Tensor self, Tensor tensor1, Tensor tensor2, Scalar value) -> Tensor out
-- addcmul.out(Tensor self, Tensor tensor1, Tensor tensor2, Scalar value) -> Tensor out
-- addmm.dtype_out(Tensor self, Tensor mat1, Tensor mat2, ScalarType out_dtype, Scalar beta, Scalar alpha) -> Tensor out
-- addmm.out(Tensor self, Tensor mat1, Tensor mat2, Scalar beta, Scalar alpha) -> Tensor out
-- addmv.out(Tensor self, Tensor mat, Tensor vec, Scalar beta, Scalar alpha) -> Tensor out
-- addr.out(Tensor self, Tensor vec1, Tensor vec2, Scalar beta, Scalar alpha) -> Tensor out
+- add.out(Tensor self, Tensor other, Scalar alpha=1) -> Tensor out
+- addbmm.out(Tensor self, Tensor batch1, Tensor batch2, Scalar beta=1, Scalar alpha=1) -> Tensor out
+- addcdiv.out(Tensor self, Tensor tensor1, Tensor tensor2, Scalar value=1) -> Tensor out
+- addcmul.out(Tensor self, Tensor tensor1, Tensor tensor2, Scalar value=1) -> Tensor out
+- addmm.dtype_out(Tensor self, Tensor mat1, Tensor mat2, ScalarType out_dtype, Scalar beta=1, Scalar alpha=1) -> Tensor out
+- addmm.out(Tensor self, Tensor mat1, Tensor mat2, Scalar beta=1, Scalar alpha=1) -> Tensor out
+- addmv.out(Tensor self, Tensor mat, Tensor vec, Scalar beta=1, Scalar alpha=1) -> Tensor out
+- addr.out(Tensor self, Tensor vec1, Tensor vec2, Scalar beta=1, Scalar alpha=1) -> Tensor out
 - all.all_out(Tensor self) -> Tensor out
-- all.dims_out(Tensor self, int[]? dim, bool keepdim) -> Tensor out
-- all.out(Tensor self, int dim, bool keepdim) -> Tensor out
-- amax.out(Tensor self, int[] dim, bool keepdim) -> Tensor out
-- amin.out(Tensor self, int[] dim, bool keepdim) -> Tensor out
-- aminmax.out(Tensor self, int? dim, bool keepdim) -> Tensor min, Tensor max
+- all.dims_out(Tensor self, int[]? dim, bool keepdim=False) -> Tensor out
+- all.out(Tensor self, int dim, bool keepdim=False) -> Tensor out
+- amax.out(Tensor self, int[] dim=[], bool keepdim=False) -> Tensor out
+- amin.out(Tensor self, int[] dim=[], bool keepdim=False) -> Tensor out
+- aminmax.out(Tensor self, int? dim, bool keepdim=False) -> Tensor min, Tensor max
 - angle.out(Tensor self) -> Tensor out
 - any.all_out(Tensor self) -> Tensor out
-- any.dims_out(Tensor self, int[]? dim, bool keepdim) -> Tensor out
-- any.out(Tensor self, int dim, bool keepdim) -> Tensor out
+- any.dims_out(Tensor self, int[]? dim, bool keepdim=False) -> Tensor out
+- any.out(Tensor self, int dim, bool keepdim=False) -> Tensor out
 - arccos.out(Tensor self) -> Tensor out
 - arccosh.out(Tensor self) -> Tensor out
 - arcsin.out(Tensor self) -> Tensor out
@@ -74,25 +74,25 @@
 - arctan.out(Tensor self) -> Tensor out
 - arctan2.out(Tensor self, Tensor other) -> Tensor out
 - arctanh.out(Tensor self) -> Tensor out
-- argmax.out(Tensor self, int? dim, bool keepdim) -> Tensor out
-- argmin.out(Tensor self, int? dim, bool keepdim) -> Tensor out
-- argsort.stable_out(Tensor self, bool stable, int dim, bool descending) -> Tensor out
+- argmax.out(Tensor self, int? dim, bool keepdim=False) -> Tensor out
+- argmin.out(Tensor self, int? dim, bool keepdim=False) -> Tensor out
+- argsort.stable_out(Tensor self, bool stable, int dim=-1, bool descending=False) -> Tensor out
 - asin.out(Tensor self) -> Tensor out
 - asinh.out(Tensor self) -> Tensor out
 - atan.out(Tensor self) -> Tensor out
 - atan2.out(Tensor self, Tensor other) -> Tensor out
 - atanh.out(Tensor self) -> Tensor out
-- avg_pool2d.out(Tensor self, int[] kernel_size, int[] stride, int[] padding, bool ceil_mode, bool count_include_pad, int? divisor_override) -> Tensor out
+- avg_pool2d.out(Tensor self, int[] kernel_size, int[] stride=[], int[] padding=[0, 0], bool ceil_mode=False, bool count_include_pad=True, int? divisor_override) -> Tensor out
 - avg_pool2d_backward.grad_input(Tensor grad_output, Tensor self, int[] kernel_size, int[] stride, int[] padding, bool ceil_mode, bool count_include_pad, int? divisor_override) -> Tensor grad_input
-- avg_pool3d.out(Tensor self, int[] kernel_size, int[] stride, int[] padding, bool ceil_mode, bool count_include_pad, int? divisor_override) -> Tensor out
+- avg_pool3d.out(Tensor self, int[] kernel_size, int[] stride=[], int[] padding=[0, 0, 0], bool ceil_mode=False, bool count_include_pad=True, int? divisor_override) -> Tensor out
 - avg_pool3d_backward.grad_input(Tensor grad_output, Tensor self, int[] kernel_size, int[] stride, int[] padding, bool ceil_mode, bool count_include_pad, int? divisor_override) -> Tensor grad_input
-- baddbmm.dtype_out(Tensor self, Tensor batch1, Tensor batch2, ScalarType out_dtype, Scalar beta, Scalar alpha) -> Tensor out
-- baddbmm.out(Tensor self, Tensor batch1, Tensor batch2, Scalar beta, Scalar alpha) -> Tensor out
+- baddbmm.dtype_out(Tensor self, Tensor batch1, Tensor batch2, ScalarType out_dtype, Scalar beta=1, Scalar alpha=1) -> Tensor out
+- baddbmm.out(Tensor self, Tensor batch1, Tensor batch2, Scalar beta=1, Scalar alpha=1) -> Tensor out
 - batch_norm_elemt.out(Tensor input, Tensor? weight, Tensor? bias, Tensor mean, Tensor invstd, float eps) -> Tensor out
-- bernoulli.float_out(Tensor self, float p) -> Tensor out
+- bernoulli.float_out(Tensor self, float p=0.5) -> Tensor out
 - bernoulli.out(Tensor self) -> Tensor out
-- binary_cross_entropy.out(Tensor self, Tensor target, Tensor? weight, int reduction) -> Tensor out
-- binary_cross_entropy_backward.grad_input(Tensor grad_output, Tensor self, Tensor target, Tensor? weight, int reduction) -> Tensor grad_input
+- binary_cross_entropy.out(Tensor self, Tensor target, Tensor? weight, int reduction=1) -> Tensor out
+- binary_cross_entropy_backward.grad_input(Tensor grad_output, Tensor self, Tensor target, Tensor? weight, int reduction=1) -> Tensor grad_input
 - bitwise_and.Scalar_out(Tensor self, Scalar other) -> Tensor out
 - bitwise_and.Tensor_out(Tensor self, Tensor other) -> Tensor out
 - bitwise_and_.Scalar(Tensor! self, Scalar other)
@@ -116,13 +116,13 @@
 - bitwise_xor_.Tensor(Tensor! self, Tensor other)
 - bmm.dtype_out(Tensor self, Tensor mat2, ScalarType out_dtype) -> Tensor out
 - bmm.out(Tensor self, Tensor mat2) -> Tensor out
-- bucketize.Tensor_out(Tensor self, Tensor boundaries, bool out_int32, bool right) -> Tensor out
-- cat.out(Tensor[] tensors, int dim) -> Tensor out
+- bucketize.Tensor_out(Tensor self, Tensor boundaries, bool out_int32=False, bool right=False) -> Tensor out
+- cat.out(Tensor[] tensors, int dim=0) -> Tensor out
 - ceil.out(Tensor self) -> Tensor out
 - chain_matmul.out(Tensor[] matrices) -> Tensor out
-- cholesky.out(Tensor self, bool upper) -> Tensor out
-- cholesky_inverse.out(Tensor self, bool upper) -> Tensor out
-- cholesky_solve.out(Tensor self, Tensor input2, bool upper) -> Tensor out
+- cholesky.out(Tensor self, bool upper=False) -> Tensor out
+- cholesky_inverse.out(Tensor self, bool upper=False) -> Tensor out
+- cholesky_solve.out(Tensor self, Tensor input2, bool upper=False) -> Tensor out
 - clamp.Tensor_out(Tensor self, Tensor? min, Tensor? max) -> Tensor out
 - clamp.out(Tensor self, Scalar? min, Scalar? max) -> Tensor out
 - clamp_max.Tensor_out(Tensor self, Tensor max) -> Tensor out
@@ -136,8 +136,9 @@
 - col2im.out(Tensor self, int[] output_size, int[] kernel_size, int[] dilation, int[] padding, int[] stride) -> Tensor out
 - column_stack.out(Tensor[] tensors) -> Tensor out
 - complex.out(Tensor real, Tensor imag) -> Tensor out
-- concatenate.out(Tensor[] tensors, int dim) -> Tensor out
+- concatenate.out(Tensor[] tensors, int dim=0) -> Tensor out
 - conj_physical.out(Tensor self) -> Tensor out
+- convolution.out(Tensor input, Tensor weight, Tensor? bias, int[] stride, int[] padding, int[] dilation, bool transposed, int[] output_padding, int groups) -> Tensor out
 - copysign.Scalar_out(Tensor self, Scalar other) -> Tensor out
 - copysign.out(Tensor self, Tensor other) -> Tensor out
 - copysign_.Scalar(Tensor! self, Scalar other)
@@ -151,8 +152,8 @@
 - cumprod.out(Tensor self, int dim, ScalarType? dtype) -> Tensor out
 - cumsum.out(Tensor self, int dim, ScalarType? dtype) -> Tensor out
 - deg2rad.out(Tensor self) -> Tensor out
-- diag.out(Tensor self, int diagonal) -> Tensor out
-- diff.out(Tensor self, int n, int dim, Tensor? prepend, Tensor? append) -> Tensor out
+- diag.out(Tensor self, int diagonal=0) -> Tensor out
+- diff.out(Tensor self, int n=1, int dim=-1, Tensor? prepend, Tensor? append) -> Tensor out
 - digamma.out(Tensor self) -> Tensor out
 - div.Scalar_mode_out(Tensor self, Scalar other, str? rounding_mode) -> Tensor out
 - div.Scalar_out(Tensor self, Scalar other) -> Tensor out
@@ -168,7 +169,7 @@
 - divide_.Tensor_mode(Tensor! self, Tensor other, str? rounding_mode)
 - dot.out(Tensor self, Tensor tensor) -> Tensor out
 - dstack.out(Tensor[] tensors) -> Tensor out
-- elu.out(Tensor self, Scalar alpha, Scalar scale, Scalar input_scale) -> Tensor out
+- elu.out(Tensor self, Scalar alpha=1, Scalar scale=1, Scalar input_scale=1) -> Tensor out
 - elu_backward.grad_input(Tensor grad_output, Scalar alpha, Scalar scale, Scalar input_scale, bool is_result, Tensor self_or_result) -> Tensor grad_input
 - eq.Scalar_out(Tensor self, Scalar other) -> Tensor out
 - eq.Tensor_out(Tensor self, Tensor other) -> Tensor out
@@ -180,23 +181,23 @@
 - exp.out(Tensor self) -> Tensor out
 - exp2.out(Tensor self) -> Tensor out
 - expm1.out(Tensor self) -> Tensor out
-- fft_fft.out(Tensor self, int? n, int dim, str? norm) -> Tensor out
-- fft_fft2.out(Tensor self, int[]? s, int[] dim, str? norm) -> Tensor out
+- fft_fft.out(Tensor self, int? n, int dim=-1, str? norm) -> Tensor out
+- fft_fft2.out(Tensor self, int[]? s, int[] dim=[-2, -1], str? norm) -> Tensor out
 - fft_fftn.out(Tensor self, int[]? s, int[]? dim, str? norm) -> Tensor out
-- fft_hfft.out(Tensor self, int? n, int dim, str? norm) -> Tensor out
-- fft_hfft2.out(Tensor self, int[]? s, int[] dim, str? norm) -> Tensor out
+- fft_hfft.out(Tensor self, int? n, int dim=-1, str? norm) -> Tensor out
+- fft_hfft2.out(Tensor self, int[]? s, int[] dim=[-2, -1], str? norm) -> Tensor out
 - fft_hfftn.out(Tensor self, int[]? s, int[]? dim, str? norm) -> Tensor out
-- fft_ifft.out(Tensor self, int? n, int dim, str? norm) -> Tensor out
-- fft_ifft2.out(Tensor self, int[]? s, int[] dim, str? norm) -> Tensor out
+- fft_ifft.out(Tensor self, int? n, int dim=-1, str? norm) -> Tensor out
+- fft_ifft2.out(Tensor self, int[]? s, int[] dim=[-2, -1], str? norm) -> Tensor out
 - fft_ifftn.out(Tensor self, int[]? s, int[]? dim, str? norm) -> Tensor out
-- fft_ihfft.out(Tensor self, int? n, int dim, str? norm) -> Tensor out
-- fft_ihfft2.out(Tensor self, int[]? s, int[] dim, str? norm) -> Tensor out
+- fft_ihfft.out(Tensor self, int? n, int dim=-1, str? norm) -> Tensor out
+- fft_ihfft2.out(Tensor self, int[]? s, int[] dim=[-2, -1], str? norm) -> Tensor out
 - fft_ihfftn.out(Tensor self, int[]? s, int[]? dim, str? norm) -> Tensor out
-- fft_irfft.out(Tensor self, int? n, int dim, str? norm) -> Tensor out
-- fft_irfft2.out(Tensor self, int[]? s, int[] dim, str? norm) -> Tensor out
+- fft_irfft.out(Tensor self, int? n, int dim=-1, str? norm) -> Tensor out
+- fft_irfft2.out(Tensor self, int[]? s, int[] dim=[-2, -1], str? norm) -> Tensor out
 - fft_irfftn.out(Tensor self, int[]? s, int[]? dim, str? norm) -> Tensor out
-- fft_rfft.out(Tensor self, int? n, int dim, str? norm) -> Tensor out
-- fft_rfft2.out(Tensor self, int[]? s, int[] dim, str? norm) -> Tensor out
+- fft_rfft.out(Tensor self, int? n, int dim=-1, str? norm) -> Tensor out
+- fft_rfft2.out(Tensor self, int[]? s, int[] dim=[-2, -1], str? norm) -> Tensor out
 - fft_rfftn.out(Tensor self, int[]? s, int[]? dim, str? norm) -> Tensor out
 - fill_.Scalar(Tensor! self, Scalar value)
 - fill_.Tensor(Tensor! self, Tensor value)
@@ -221,18 +222,18 @@
 - fractional_max_pool3d.output(Tensor self, int[] kernel_size, int[] output_size, Tensor random_samples) -> Tensor output, Tensor indices
 - fractional_max_pool3d_backward.grad_input(Tensor grad_output, Tensor self, int[] kernel_size, int[] output_size, Tensor indices) -> Tensor grad_input
 - frexp.Tensor_out(Tensor self) -> Tensor mantissa, Tensor exponent
-- frobenius_norm.out(Tensor self, int[] dim, bool keepdim) -> Tensor out
-- gather.out(Tensor self, int dim, Tensor index, bool sparse_grad) -> Tensor out
+- frobenius_norm.out(Tensor self, int[] dim, bool keepdim=False) -> Tensor out
+- gather.out(Tensor self, int dim, Tensor index, bool sparse_grad=False) -> Tensor out
 - gcd.out(Tensor self, Tensor other) -> Tensor out
 - ge.Scalar_out(Tensor self, Scalar other) -> Tensor out
 - ge.Tensor_out(Tensor self, Tensor other) -> Tensor out
 - ge_.Scalar(Tensor! self, Scalar other)
 - ge_.Tensor(Tensor! self, Tensor other)
-- gelu.out(Tensor self, str approximate) -> Tensor out
-- gelu_backward.grad_input(Tensor grad_output, Tensor self, str approximate) -> Tensor grad_input
+- gelu.out(Tensor self, str approximate="none") -> Tensor out
+- gelu_backward.grad_input(Tensor grad_output, Tensor self, str approximate="none") -> Tensor grad_input
 - geqrf.a(Tensor self) -> Tensor a, Tensor tau
 - ger.out(Tensor self, Tensor vec2) -> Tensor out
-- glu.out(Tensor self, int dim) -> Tensor out
+- glu.out(Tensor self, int dim=-1) -> Tensor out
 - glu_backward.grad_input(Tensor grad_output, Tensor self, int dim) -> Tensor grad_input
 - greater.Scalar_out(Tensor self, Scalar other) -> Tensor out
 - greater.Tensor_out(Tensor self, Tensor other) -> Tensor out
@@ -246,20 +247,20 @@
 - gt.Tensor_out(Tensor self, Tensor other) -> Tensor out
 - gt_.Scalar(Tensor! self, Scalar other)
 - gt_.Tensor(Tensor! self, Tensor other)
-- hardshrink.out(Tensor self, Scalar lambd) -> Tensor out
+- hardshrink.out(Tensor self, Scalar lambd=0.5) -> Tensor out
 - hardshrink_backward.grad_input(Tensor grad_out, Tensor self, Scalar lambd) -> Tensor grad_input
 - hardsigmoid.out(Tensor self) -> Tensor out
 - hardsigmoid_backward.grad_input(Tensor grad_output, Tensor self) -> Tensor grad_input
 - hardswish.out(Tensor self) -> Tensor out
-- hardtanh.out(Tensor self, Scalar min_val, Scalar max_val) -> Tensor out
+- hardtanh.out(Tensor self, Scalar min_val=-1, Scalar max_val=1) -> Tensor out
 - hardtanh_backward.grad_input(Tensor grad_output, Tensor self, Scalar min_val, Scalar max_val) -> Tensor grad_input
 - heaviside.out(Tensor self, Tensor values) -> Tensor out
-- histc.out(Tensor self, int bins, Scalar min, Scalar max) -> Tensor out
-- histogram.bin_ct_out(Tensor self, int bins, float[]? range, Tensor? weight, bool density) -> Tensor hist, Tensor bin_edges
-- histogram.bins_tensor_out(Tensor self, Tensor bins, Tensor? weight, bool density) -> Tensor hist, Tensor bin_edges
+- histc.out(Tensor self, int bins=100, Scalar min=0, Scalar max=0) -> Tensor out
+- histogram.bin_ct_out(Tensor self, int bins=100, float[]? range, Tensor? weight, bool density=False) -> Tensor hist, Tensor bin_edges
+- histogram.bins_tensor_out(Tensor self, Tensor bins, Tensor? weight, bool density=False) -> Tensor hist, Tensor bin_edges
 - hspmm.out(Tensor mat1, Tensor mat2) -> Tensor out
 - hstack.out(Tensor[] tensors) -> Tensor out
-- huber_loss.out(Tensor self, Tensor target, int reduction, float delta) -> Tensor out
+- huber_loss.out(Tensor self, Tensor target, int reduction=1, float delta=1.0) -> Tensor out
 - huber_loss_backward.out(Tensor grad_output, Tensor self, Tensor target, int reduction, float delta) -> Tensor grad_input
 - hypot.out(Tensor self, Tensor other) -> Tensor out
 - i0.out(Tensor self) -> Tensor out
@@ -267,27 +268,27 @@
 - igammac.out(Tensor self, Tensor other) -> Tensor out
 - im2col.out(Tensor self, int[] kernel_size, int[] dilation, int[] padding, int[] stride) -> Tensor out
 - index.Tensor_out(Tensor self, Tensor?[] indices) -> Tensor out
-- index_add.out(Tensor self, int dim, Tensor index, Tensor source, Scalar alpha) -> Tensor out
+- index_add.out(Tensor self, int dim, Tensor index, Tensor source, Scalar alpha=1) -> Tensor out
 - index_copy.out(Tensor self, int dim, Tensor index, Tensor source) -> Tensor out
 - index_fill_.int_Scalar(Tensor! self, int dim, Tensor index, Scalar value)
 - index_fill_.int_Tensor(Tensor! self, int dim, Tensor index, Tensor value)
-- index_reduce.out(Tensor self, int dim, Tensor index, Tensor source, str reduce, bool include_self) -> Tensor out
+- index_reduce.out(Tensor self, int dim, Tensor index, Tensor source, str reduce, bool include_self=True) -> Tensor out
 - index_select.out(Tensor self, int dim, Tensor index) -> Tensor out
 - inner.out(Tensor self, Tensor other) -> Tensor out
 - inverse.out(Tensor self) -> Tensor out
-- isin.Tensor_Scalar_out(Tensor elements, Scalar test_element, bool assume_unique, bool invert) -> Tensor out
-- isin.Tensor_Tensor_out(Tensor elements, Tensor test_elements, bool assume_unique, bool invert) -> Tensor out
+- isin.Tensor_Scalar_out(Tensor elements, Scalar test_element, bool assume_unique=False, bool invert=False) -> Tensor out
+- isin.Tensor_Tensor_out(Tensor elements, Tensor test_elements, bool assume_unique=False, bool invert=False) -> Tensor out
 - isneginf.out(Tensor self) -> Tensor out
 - isposinf.out(Tensor self) -> Tensor out
 - kron.out(Tensor self, Tensor other) -> Tensor out
-- kthvalue.values(Tensor self, int k, int dim, bool keepdim) -> Tensor values, Tensor indices
+- kthvalue.values(Tensor self, int k, int dim=-1, bool keepdim=False) -> Tensor values, Tensor indices
 - lcm.out(Tensor self, Tensor other) -> Tensor out
 - ldexp.out(Tensor self, Tensor other) -> Tensor out
 - le.Scalar_out(Tensor self, Scalar other) -> Tensor out
 - le.Tensor_out(Tensor self, Tensor other) -> Tensor out
 - le_.Scalar(Tensor! self, Scalar other)
 - le_.Tensor(Tensor! self, Tensor other)
-- leaky_relu.out(Tensor self, Scalar negative_slope) -> Tensor out
+- leaky_relu.out(Tensor self, Scalar negative_slope=0.01) -> Tensor out
 - leaky_relu_backward.grad_input(Tensor grad_output, Tensor self, Scalar negative_slope, bool self_is_result) -> Tensor grad_input
 - lerp.Scalar_out(Tensor self, Tensor end, Scalar weight) -> Tensor out
 - lerp.Tensor_out(Tensor self, Tensor end, Tensor weight) -> Tensor out
@@ -302,53 +303,53 @@
 - less_equal_.Scalar(Tensor! self, Scalar other)
 - less_equal_.Tensor(Tensor! self, Tensor other)
 - lgamma.out(Tensor self) -> Tensor out
-- linalg_cholesky.out(Tensor self, bool upper) -> Tensor out
-- linalg_cholesky_ex.L(Tensor self, bool upper, bool check_errors) -> Tensor L, Tensor info
+- linalg_cholesky.out(Tensor self, bool upper=False) -> Tensor out
+- linalg_cholesky_ex.L(Tensor self, bool upper=False, bool check_errors=False) -> Tensor L, Tensor info
 - linalg_cond.out(Tensor self, Scalar? p) -> Tensor out
 - linalg_cond.p_str_out(Tensor self, str p) -> Tensor out
-- linalg_cross.out(Tensor self, Tensor other, int dim) -> Tensor out
+- linalg_cross.out(Tensor self, Tensor other, int dim=-1) -> Tensor out
 - linalg_det.out(Tensor A) -> Tensor out
 - linalg_eig.out(Tensor self) -> Tensor eigenvalues, Tensor eigenvectors
-- linalg_eigh.eigvals(Tensor self, str UPLO) -> Tensor eigvals, Tensor eigvecs
+- linalg_eigh.eigvals(Tensor self, str UPLO="L") -> Tensor eigvals, Tensor eigvecs
 - linalg_eigvals.out(Tensor self) -> Tensor out
-- linalg_eigvalsh.out(Tensor self, str UPLO) -> Tensor out
+- linalg_eigvalsh.out(Tensor self, str UPLO="L") -> Tensor out
 - linalg_householder_product.out(Tensor input, Tensor tau) -> Tensor out
 - linalg_inv.out(Tensor A) -> Tensor out
-- linalg_inv_ex.inverse(Tensor A, bool check_errors) -> Tensor inverse, Tensor info
-- linalg_ldl_factor.out(Tensor self, bool hermitian) -> Tensor LD, Tensor pivots
-- linalg_ldl_factor_ex.out(Tensor self, bool hermitian, bool check_errors) -> Tensor LD, Tensor pivots, Tensor info
-- linalg_ldl_solve.out(Tensor LD, Tensor pivots, Tensor B, bool hermitian) -> Tensor out
+- linalg_inv_ex.inverse(Tensor A, bool check_errors=False) -> Tensor inverse, Tensor info
+- linalg_ldl_factor.out(Tensor self, bool hermitian=False) -> Tensor LD, Tensor pivots
+- linalg_ldl_factor_ex.out(Tensor self, bool hermitian=False, bool check_errors=False) -> Tensor LD, Tensor pivots, Tensor info
+- linalg_ldl_solve.out(Tensor LD, Tensor pivots, Tensor B, bool hermitian=False) -> Tensor out
 - linalg_lstsq.out(Tensor self, Tensor b, float? rcond, str? driver) -> Tensor solution, Tensor residuals, Tensor rank, Tensor singular_values
-- linalg_lu.out(Tensor A, bool pivot) -> Tensor P, Tensor L, Tensor U
-- linalg_lu_factor.out(Tensor A, bool pivot) -> Tensor LU, Tensor pivots
-- linalg_lu_factor_ex.out(Tensor A, bool pivot, bool check_errors) -> Tensor LU, Tensor pivots, Tensor info
-- linalg_lu_solve.out(Tensor LU, Tensor pivots, Tensor B, bool left, bool adjoint) -> Tensor out
+- linalg_lu.out(Tensor A, bool pivot=True) -> Tensor P, Tensor L, Tensor U
+- linalg_lu_factor.out(Tensor A, bool pivot=True) -> Tensor LU, Tensor pivots
+- linalg_lu_factor_ex.out(Tensor A, bool pivot=True, bool check_errors=False) -> Tensor LU, Tensor pivots, Tensor info
+- linalg_lu_solve.out(Tensor LU, Tensor pivots, Tensor B, bool left=True, bool adjoint=False) -> Tensor out
 - linalg_matmul.out(Tensor self, Tensor other) -> Tensor out
-- linalg_matrix_norm.out(Tensor self, Scalar ord, int[] dim, bool keepdim, ScalarType? dtype) -> Tensor out
-- linalg_matrix_norm.str_ord_out(Tensor self, str ord, int[] dim, bool keepdim, ScalarType? dtype) -> Tensor out
+- linalg_matrix_norm.out(Tensor self, Scalar ord, int[] dim=[-2, -1], bool keepdim=False, ScalarType? dtype) -> Tensor out
+- linalg_matrix_norm.str_ord_out(Tensor self, str ord="fro", int[] dim=[-2, -1], bool keepdim=False, ScalarType? dtype) -> Tensor out
 - linalg_matrix_power.out(Tensor self, int n) -> Tensor out
-- linalg_matrix_rank.atol_rtol_float_out(Tensor self, float? atol, float? rtol, bool hermitian) -> Tensor out
-- linalg_matrix_rank.atol_rtol_tensor_out(Tensor input, Tensor? atol, Tensor? rtol, bool hermitian) -> Tensor out
-- linalg_matrix_rank.out(Tensor self, float tol, bool hermitian) -> Tensor out
-- linalg_matrix_rank.out_tol_tensor(Tensor input, Tensor tol, bool hermitian) -> Tensor out
+- linalg_matrix_rank.atol_rtol_float_out(Tensor self, float? atol, float? rtol, bool hermitian=False) -> Tensor out
+- linalg_matrix_rank.atol_rtol_tensor_out(Tensor input, Tensor? atol, Tensor? rtol, bool hermitian=False) -> Tensor out
+- linalg_matrix_rank.out(Tensor self, float tol, bool hermitian=False) -> Tensor out
+- linalg_matrix_rank.out_tol_tensor(Tensor input, Tensor tol, bool hermitian=False) -> Tensor out
 - linalg_multi_dot.out(Tensor[] tensors) -> Tensor out
-- linalg_norm.ord_str_out(Tensor self, str ord, int[]? dim, bool keepdim, ScalarType? dtype) -> Tensor out
-- linalg_norm.out(Tensor self, Scalar? ord, int[]? dim, bool keepdim, ScalarType? dtype) -> Tensor out
-- linalg_pinv.atol_rtol_float_out(Tensor self, float? atol, float? rtol, bool hermitian) -> Tensor out
-- linalg_pinv.atol_rtol_tensor_out(Tensor self, Tensor? atol, Tensor? rtol, bool hermitian) -> Tensor out
-- linalg_pinv.out(Tensor self, float rcond, bool hermitian) -> Tensor out
-- linalg_pinv.out_rcond_tensor(Tensor self, Tensor rcond, bool hermitian) -> Tensor out
-- linalg_qr.out(Tensor A, str mode) -> Tensor Q, Tensor R
+- linalg_norm.ord_str_out(Tensor self, str ord, int[]? dim, bool keepdim=False, ScalarType? dtype) -> Tensor out
+- linalg_norm.out(Tensor self, Scalar? ord, int[]? dim, bool keepdim=False, ScalarType? dtype) -> Tensor out
+- linalg_pinv.atol_rtol_float_out(Tensor self, float? atol, float? rtol, bool hermitian=False) -> Tensor out
+- linalg_pinv.atol_rtol_tensor_out(Tensor self, Tensor? atol, Tensor? rtol, bool hermitian=False) -> Tensor out
+- linalg_pinv.out(Tensor self, float rcond, bool hermitian=False) -> Tensor out
+- linalg_pinv.out_rcond_tensor(Tensor self, Tensor rcond, bool hermitian=False) -> Tensor out
+- linalg_qr.out(Tensor A, str mode="reduced") -> Tensor Q, Tensor R
 - linalg_slogdet.out(Tensor A) -> Tensor sign, Tensor logabsdet
-- linalg_solve.out(Tensor A, Tensor B, bool left) -> Tensor out
-- linalg_solve_ex.out(Tensor A, Tensor B, bool left, bool check_errors) -> Tensor result, Tensor info
-- linalg_solve_triangular.out(Tensor self, Tensor B, bool upper, bool left, bool unitriangular) -> Tensor out
-- linalg_svd.U(Tensor A, bool full_matrices, str? driver) -> Tensor U, Tensor S, Tensor Vh
+- linalg_solve.out(Tensor A, Tensor B, bool left=True) -> Tensor out
+- linalg_solve_ex.out(Tensor A, Tensor B, bool left=True, bool check_errors=False) -> Tensor result, Tensor info
+- linalg_solve_triangular.out(Tensor self, Tensor B, bool upper, bool left=True, bool unitriangular=False) -> Tensor out
+- linalg_svd.U(Tensor A, bool full_matrices=True, str? driver) -> Tensor U, Tensor S, Tensor Vh
 - linalg_svdvals.out(Tensor A, str? driver) -> Tensor out
-- linalg_tensorinv.out(Tensor self, int ind) -> Tensor out
+- linalg_tensorinv.out(Tensor self, int ind=2) -> Tensor out
 - linalg_tensorsolve.out(Tensor self, Tensor other, int[]? dims) -> Tensor out
-- linalg_vecdot.out(Tensor x, Tensor y, int dim) -> Tensor out
-- linalg_vector_norm.out(Tensor self, Scalar ord, int[]? dim, bool keepdim, ScalarType? dtype) -> Tensor out
+- linalg_vecdot.out(Tensor x, Tensor y, int dim=-1) -> Tensor out
+- linalg_vector_norm.out(Tensor self, Scalar ord=2, int[]? dim, bool keepdim=False, ScalarType? dtype) -> Tensor out
 - linear.out(Tensor input, Tensor weight, Tensor? bias) -> Tensor out
 - linspace.Tensor_Scalar_out(Tensor start, Scalar end, int steps) -> Tensor out
 - linspace.Tensor_Tensor_out(Tensor start, Tensor end, int steps) -> Tensor out
@@ -369,34 +370,34 @@
 - logical_xor.out(Tensor self, Tensor other) -> Tensor out
 - logit.out(Tensor self, float? eps) -> Tensor out
 - logit_backward.grad_input(Tensor grad_output, Tensor self, float? eps) -> Tensor grad_input
-- logspace.Tensor_Scalar_out(Tensor start, Scalar end, int steps, float base) -> Tensor out
-- logspace.Tensor_Tensor_out(Tensor start, Tensor end, int steps, float base) -> Tensor out
-- logsumexp.out(Tensor self, int[] dim, bool keepdim) -> Tensor out
+- logspace.Tensor_Scalar_out(Tensor start, Scalar end, int steps, float base=10.0) -> Tensor out
+- logspace.Tensor_Tensor_out(Tensor start, Tensor end, int steps, float base=10.0) -> Tensor out
+- logsumexp.out(Tensor self, int[] dim, bool keepdim=False) -> Tensor out
 - lt.Scalar_out(Tensor self, Scalar other) -> Tensor out
 - lt.Tensor_out(Tensor self, Tensor other) -> Tensor out
 - lt_.Scalar(Tensor! self, Scalar other)
 - lt_.Tensor(Tensor! self, Tensor other)
 - lu_solve.out(Tensor self, Tensor LU_data, Tensor LU_pivots) -> Tensor out
-- lu_unpack.out(Tensor LU_data, Tensor LU_pivots, bool unpack_data, bool unpack_pivots) -> Tensor P, Tensor L, Tensor U
+- lu_unpack.out(Tensor LU_data, Tensor LU_pivots, bool unpack_data=True, bool unpack_pivots=True) -> Tensor P, Tensor L, Tensor U
 - masked_fill_.Scalar(Tensor! self, Tensor mask, Scalar value)
 - masked_fill_.Tensor(Tensor! self, Tensor mask, Tensor value)
 - masked_select.out(Tensor self, Tensor mask) -> Tensor out
 - matmul.out(Tensor self, Tensor other) -> Tensor out
 - matrix_power.out(Tensor self, int n) -> Tensor out
-- max.dim_max(Tensor self, int dim, bool keepdim) -> Tensor max, Tensor max_values
+- max.dim_max(Tensor self, int dim, bool keepdim=False) -> Tensor max, Tensor max_values
 - max.out(Tensor self, Tensor other) -> Tensor out
 - max.unary_out(Tensor self) -> Tensor out
-- max_pool2d_with_indices.out(Tensor self, int[] kernel_size, int[] stride, int[] padding, int[] dilation, bool ceil_mode) -> Tensor out, Tensor indices
+- max_pool2d_with_indices.out(Tensor self, int[] kernel_size, int[] stride=[], int[] padding=[0, 0], int[] dilation=[1, 1], bool ceil_mode=False) -> Tensor out, Tensor indices
 - max_pool2d_with_indices_backward.grad_input(Tensor grad_output, Tensor self, int[] kernel_size, int[] stride, int[] padding, int[] dilation, bool ceil_mode, Tensor indices) -> Tensor grad_input
-- max_pool3d_with_indices.out(Tensor self, int[] kernel_size, int[] stride, int[] padding, int[] dilation, bool ceil_mode) -> Tensor out, Tensor indices
+- max_pool3d_with_indices.out(Tensor self, int[] kernel_size, int[] stride=[], int[] padding=[0, 0, 0], int[] dilation=[1, 1, 1], bool ceil_mode=False) -> Tensor out, Tensor indices
 - max_pool3d_with_indices_backward.grad_input(Tensor grad_output, Tensor self, int[] kernel_size, int[] stride, int[] padding, int[] dilation, bool ceil_mode, Tensor indices) -> Tensor grad_input
 - max_unpool2d.out(Tensor self, Tensor indices, int[] output_size) -> Tensor out
 - max_unpool3d.out(Tensor self, Tensor indices, int[] output_size, int[] stride, int[] padding) -> Tensor out
 - maximum.out(Tensor self, Tensor other) -> Tensor out
 - mean.dtype_out(Tensor self, ScalarType? dtype) -> Tensor out
-- mean.out(Tensor self, int[]? dim, bool keepdim, ScalarType? dtype) -> Tensor out
-- median.dim_values(Tensor self, int dim, bool keepdim) -> Tensor values, Tensor indices
-- min.dim_min(Tensor self, int dim, bool keepdim) -> Tensor min, Tensor min_indices
+- mean.out(Tensor self, int[]? dim, bool keepdim=False, ScalarType? dtype) -> Tensor out
+- median.dim_values(Tensor self, int dim, bool keepdim=False) -> Tensor values, Tensor indices
+- min.dim_min(Tensor self, int dim, bool keepdim=False) -> Tensor min, Tensor min_indices
 - min.out(Tensor self, Tensor other) -> Tensor out
 - min.unary_out(Tensor self) -> Tensor out
 - minimum.out(Tensor self, Tensor other) -> Tensor out
@@ -404,28 +405,28 @@
 - mkldnn_adaptive_avg_pool2d.out(Tensor self, int[] output_size) -> Tensor out
 - mm.dtype_out(Tensor self, Tensor mat2, ScalarType out_dtype) -> Tensor out
 - mm.out(Tensor self, Tensor mat2) -> Tensor out
-- mode.values(Tensor self, int dim, bool keepdim) -> Tensor values, Tensor indices
-- mse_loss.out(Tensor self, Tensor target, int reduction) -> Tensor out
+- mode.values(Tensor self, int dim=-1, bool keepdim=False) -> Tensor values, Tensor indices
+- mse_loss.out(Tensor self, Tensor target, int reduction=1) -> Tensor out
 - mse_loss_backward.grad_input(Tensor grad_output, Tensor self, Tensor target, int reduction) -> Tensor grad_input
 - msort.out(Tensor self) -> Tensor out
 - mul.out(Tensor self, Tensor other) -> Tensor out
-- multi_margin_loss.out(Tensor self, Tensor target, Scalar p, Scalar margin, Tensor? weight, int reduction) -> Tensor out
-- multi_margin_loss_backward.grad_input(Tensor grad_output, Tensor self, Tensor target, Scalar p, Scalar margin, Tensor? weight, int reduction) -> Tensor grad_input
-- multilabel_margin_loss.out(Tensor self, Tensor target, int reduction) -> Tensor out
+- multi_margin_loss.out(Tensor self, Tensor target, Scalar p=1, Scalar margin=1, Tensor? weight, int reduction=1) -> Tensor out
+- multi_margin_loss_backward.grad_input(Tensor grad_output, Tensor self, Tensor target, Scalar p, Scalar margin, Tensor? weight, int reduction=1) -> Tensor grad_input
+- multilabel_margin_loss.out(Tensor self, Tensor target, int reduction=1) -> Tensor out
 - multilabel_margin_loss_backward.grad_input(Tensor grad_output, Tensor self, Tensor target, int reduction, Tensor is_target) -> Tensor grad_input
 - multilabel_margin_loss_forward.output(Tensor self, Tensor target, int reduction) -> Tensor output, Tensor is_target
-- multinomial.out(Tensor self, int num_samples, bool replacement) -> Tensor out
+- multinomial.out(Tensor self, int num_samples, bool replacement=False) -> Tensor out
 - multiply.out(Tensor self, Tensor other) -> Tensor out
 - multiply_.Scalar(Tensor! self, Scalar other)
 - multiply_.Tensor(Tensor! self, Tensor other)
 - mv.out(Tensor self, Tensor vec) -> Tensor out
 - mvlgamma.out(Tensor self, int p) -> Tensor out
 - nan_to_num.out(Tensor self, float? nan, float? posinf, float? neginf) -> Tensor out
-- nanmean.out(Tensor self, int[]? dim, bool keepdim, ScalarType? dtype) -> Tensor out
-- nanmedian.dim_values(Tensor self, int dim, bool keepdim) -> Tensor values, Tensor indices
-- nanquantile.out(Tensor self, Tensor q, int? dim, bool keepdim, str interpolation) -> Tensor out
-- nanquantile.scalar_out(Tensor self, float q, int? dim, bool keepdim, str interpolation) -> Tensor out
-- nansum.out(Tensor self, int[]? dim, bool keepdim, ScalarType? dtype) -> Tensor out
+- nanmean.out(Tensor self, int[]? dim, bool keepdim=False, ScalarType? dtype) -> Tensor out
+- nanmedian.dim_values(Tensor self, int dim, bool keepdim=False) -> Tensor values, Tensor indices
+- nanquantile.out(Tensor self, Tensor q, int? dim, bool keepdim=False, str interpolation="linear") -> Tensor out
+- nanquantile.scalar_out(Tensor self, float q, int? dim, bool keepdim=False, str interpolation="linear") -> Tensor out
+- nansum.out(Tensor self, int[]? dim, bool keepdim=False, ScalarType? dtype) -> Tensor out
 - narrow_copy.out(Tensor self, int dim, int start, int length) -> Tensor out
 - native_batch_norm.out(Tensor input, Tensor? weight, Tensor? bias, Tensor? running_mean, Tensor? running_var, bool training, float momentum, float eps) -> Tensor out, Tensor save_mean, Tensor save_invstd
 - ne.Scalar_out(Tensor self, Scalar other) -> Tensor out
@@ -435,35 +436,35 @@
 - neg.out(Tensor self) -> Tensor out
 - negative.out(Tensor self) -> Tensor out
 - nextafter.out(Tensor self, Tensor other) -> Tensor out
-- nll_loss.out(Tensor self, Tensor target, Tensor? weight, int reduction, int ignore_index) -> Tensor out
-- nll_loss2d.out(Tensor self, Tensor target, Tensor? weight, int reduction, int ignore_index) -> Tensor out
+- nll_loss.out(Tensor self, Tensor target, Tensor? weight, int reduction=1, int ignore_index=-100) -> Tensor out
+- nll_loss2d.out(Tensor self, Tensor target, Tensor? weight, int reduction=1, int ignore_index=-100) -> Tensor out
 - nll_loss2d_backward.grad_input(Tensor grad_output, Tensor self, Tensor target, Tensor? weight, int reduction, int ignore_index, Tensor total_weight) -> Tensor grad_input
 - nll_loss2d_forward.output(Tensor self, Tensor target, Tensor? weight, int reduction, int ignore_index) -> Tensor output, Tensor total_weight
 - nll_loss_backward.grad_input(Tensor grad_output, Tensor self, Tensor target, Tensor? weight, int reduction, int ignore_index, Tensor total_weight) -> Tensor grad_input
 - nll_loss_forward.output(Tensor self, Tensor target, Tensor? weight, int reduction, int ignore_index) -> Tensor output, Tensor total_weight
 - nonzero.out(Tensor self) -> Tensor out
-- nonzero_static.out(Tensor self, int size, int fill_value) -> Tensor out
-- norm.out(Tensor self, Scalar? p, int[] dim, bool keepdim) -> Tensor out
+- nonzero_static.out(Tensor self, int size, int fill_value=-1) -> Tensor out
+- norm.out(Tensor self, Scalar? p, int[] dim, bool keepdim=False) -> Tensor out
 - normal.Tensor_Tensor_out(Tensor mean, Tensor std) -> Tensor out
-- normal.Tensor_float_out(Tensor mean, float std) -> Tensor out
+- normal.Tensor_float_out(Tensor mean, float std=1.0) -> Tensor out
 - not_equal.Scalar_out(Tensor self, Scalar other) -> Tensor out
 - not_equal.Tensor_out(Tensor self, Tensor other) -> Tensor out
 - not_equal_.Scalar(Tensor! self, Scalar other)
 - not_equal_.Tensor(Tensor! self, Tensor other)
-- nuclear_norm.dim_out(Tensor self, int[] dim, bool keepdim) -> Tensor out
-- nuclear_norm.out(Tensor self, bool keepdim) -> Tensor out
+- nuclear_norm.dim_out(Tensor self, int[] dim, bool keepdim=False) -> Tensor out
+- nuclear_norm.out(Tensor self, bool keepdim=False) -> Tensor out
 - orgqr.out(Tensor self, Tensor input2) -> Tensor out
-- ormqr.out(Tensor self, Tensor input2, Tensor input3, bool left, bool transpose) -> Tensor out
+- ormqr.out(Tensor self, Tensor input2, Tensor input3, bool left=True, bool transpose=False) -> Tensor out
 - outer.out(Tensor self, Tensor vec2) -> Tensor out
 - polar.out(Tensor abs, Tensor angle) -> Tensor out
 - pow.Tensor_Scalar_out(Tensor self, Scalar exponent) -> Tensor out
 - pow.Tensor_Tensor_out(Tensor self, Tensor exponent) -> Tensor out
 - pow_.Scalar(Tensor! self, Scalar exponent)
 - pow_.Tensor(Tensor! self, Tensor exponent)
-- prod.int_out(Tensor self, int dim, bool keepdim, ScalarType? dtype) -> Tensor out
-- qr.Q(Tensor self, bool some) -> Tensor Q, Tensor R
-- quantile.out(Tensor self, Tensor q, int? dim, bool keepdim, str interpolation) -> Tensor out
-- quantile.scalar_out(Tensor self, float q, int? dim, bool keepdim, str interpolation) -> Tensor out
+- prod.int_out(Tensor self, int dim, bool keepdim=False, ScalarType? dtype) -> Tensor out
+- qr.Q(Tensor self, bool some=True) -> Tensor Q, Tensor R
+- quantile.out(Tensor self, Tensor q, int? dim, bool keepdim=False, str interpolation="linear") -> Tensor out
+- quantile.scalar_out(Tensor self, float q, int? dim, bool keepdim=False, str interpolation="linear") -> Tensor out
 - rad2deg.out(Tensor self) -> Tensor out
 - random_.from(Tensor! self, int from, int? to)
 - random_.to(Tensor! self, int to)
@@ -489,18 +490,18 @@
 - round.decimals_out(Tensor self, int decimals) -> Tensor out
 - round.out(Tensor self) -> Tensor out
 - row_stack.out(Tensor[] tensors) -> Tensor out
-- rrelu_with_noise.out(Tensor self, Tensor! noise, Scalar lower, Scalar upper, bool training) -> Tensor out
+- rrelu_with_noise.out(Tensor self, Tensor! noise, Scalar lower=0.125, Scalar upper=0.3333333333333333, bool training=False) -> Tensor out
 - rsqrt.out(Tensor self) -> Tensor out
 - scatter.reduce_out(Tensor self, int dim, Tensor index, Tensor src, str reduce) -> Tensor out
 - scatter.src_out(Tensor self, int dim, Tensor index, Tensor src) -> Tensor out
 - scatter.value_out(Tensor self, int dim, Tensor index, Scalar value) -> Tensor out
 - scatter.value_reduce_out(Tensor self, int dim, Tensor index, Scalar value, str reduce) -> Tensor out
 - scatter_add.out(Tensor self, int dim, Tensor index, Tensor src) -> Tensor out
-- scatter_reduce.two_out(Tensor self, int dim, Tensor index, Tensor src, str reduce, bool include_self) -> Tensor out
-- searchsorted.Scalar_out(Tensor sorted_sequence, Scalar self, bool out_int32, bool right, str? side, Tensor? sorter) -> Tensor out
-- searchsorted.Tensor_out(Tensor sorted_sequence, Tensor self, bool out_int32, bool right, str? side, Tensor? sorter) -> Tensor out
+- scatter_reduce.two_out(Tensor self, int dim, Tensor index, Tensor src, str reduce, bool include_self=True) -> Tensor out
+- searchsorted.Scalar_out(Tensor sorted_sequence, Scalar self, bool out_int32=False, bool right=False, str? side, Tensor? sorter) -> Tensor out
+- searchsorted.Tensor_out(Tensor sorted_sequence, Tensor self, bool out_int32=False, bool right=False, str? side, Tensor? sorter) -> Tensor out
 - set_.source_Tensor(Tensor! self, Tensor source)
-- set_.source_Tensor_storage_offset(Tensor! self, Tensor source, int storage_offset, int[] size, int[] stride)
+- set_.source_Tensor_storage_offset(Tensor! self, Tensor source, int storage_offset, int[] size, int[] stride=[])
 - sgn.out(Tensor self) -> Tensor out
 - sigmoid.out(Tensor self) -> Tensor out
 - sigmoid_backward.grad_input(Tensor grad_output, Tensor output) -> Tensor grad_input
@@ -512,22 +513,22 @@
 - sinc.out(Tensor self) -> Tensor out
 - sinh.out(Tensor self) -> Tensor out
 - slogdet.out(Tensor self) -> Tensor sign, Tensor logabsdet
-- slow_conv3d.out(Tensor self, Tensor weight, int[] kernel_size, Tensor? bias, int[] stride, int[] padding) -> Tensor out
+- slow_conv3d.out(Tensor self, Tensor weight, int[] kernel_size, Tensor? bias, int[] stride=[1, 1, 1], int[] padding=[0, 0, 0]) -> Tensor out
 - slow_conv3d_forward.output(Tensor self, Tensor weight, int[] kernel_size, Tensor? bias, int[] stride, int[] padding) -> Tensor output
-- slow_conv_transpose2d.out(Tensor self, Tensor weight, int[] kernel_size, Tensor? bias, int[] stride, int[] padding, int[] output_padding, int[] dilation) -> Tensor out
-- slow_conv_transpose3d.out(Tensor self, Tensor weight, int[] kernel_size, Tensor? bias, int[] stride, int[] padding, int[] output_padding, int[] dilation) -> Tensor out
-- smooth_l1_loss.out(Tensor self, Tensor target, int reduction, float beta) -> Tensor out
+- slow_conv_transpose2d.out(Tensor self, Tensor weight, int[] kernel_size, Tensor? bias, int[] stride=[1, 1], int[] padding=[0, 0], int[] output_padding=[0, 0], int[] dilation=[1, 1]) -> Tensor out
+- slow_conv_transpose3d.out(Tensor self, Tensor weight, int[] kernel_size, Tensor? bias, int[] stride=[1, 1, 1], int[] padding=[0, 0, 0], int[] output_padding=[0, 0, 0], int[] dilation=[1, 1, 1]) -> Tensor out
+- smooth_l1_loss.out(Tensor self, Tensor target, int reduction=1, float beta=1.0) -> Tensor out
 - smooth_l1_loss_backward.grad_input(Tensor grad_output, Tensor self, Tensor target, int reduction, float beta) -> Tensor grad_input
-- soft_margin_loss.out(Tensor self, Tensor target, int reduction) -> Tensor out
+- soft_margin_loss.out(Tensor self, Tensor target, int reduction=1) -> Tensor out
 - soft_margin_loss_backward.grad_input(Tensor grad_output, Tensor self, Tensor target, int reduction) -> Tensor grad_input
 - softmax.int_out(Tensor self, int dim, ScalarType? dtype) -> Tensor out
-- softplus.out(Tensor self, Scalar beta, Scalar threshold) -> Tensor out
+- softplus.out(Tensor self, Scalar beta=1, Scalar threshold=20) -> Tensor out
 - softplus_backward.grad_input(Tensor grad_output, Tensor self, Scalar beta, Scalar threshold) -> Tensor grad_input
-- softshrink.out(Tensor self, Scalar lambd) -> Tensor out
+- softshrink.out(Tensor self, Scalar lambd=0.5) -> Tensor out
 - softshrink_backward.grad_input(Tensor grad_output, Tensor self, Scalar lambd) -> Tensor grad_input
-- sort.values(Tensor self, int dim, bool descending) -> Tensor values, Tensor indices
-- sort.values_stable(Tensor self, bool? stable, int dim, bool descending) -> Tensor values, Tensor indices
-- sparse_sampled_addmm.out(Tensor self, Tensor mat1, Tensor mat2, Scalar beta, Scalar alpha) -> Tensor out
+- sort.values(Tensor self, int dim=-1, bool descending=False) -> Tensor values, Tensor indices
+- sort.values_stable(Tensor self, bool? stable, int dim=-1, bool descending=False) -> Tensor values, Tensor indices
+- sparse_sampled_addmm.out(Tensor self, Tensor mat1, Tensor mat2, Scalar beta=1, Scalar alpha=1) -> Tensor out
 - special_airy_ai.out(Tensor x) -> Tensor out
 - special_bessel_j0.out(Tensor self) -> Tensor out
 - special_bessel_j1.out(Tensor self) -> Tensor out
@@ -568,7 +569,7 @@
 - special_log1p.out(Tensor self) -> Tensor out
 - special_log_ndtr.out(Tensor self) -> Tensor out
 - special_logit.out(Tensor self, float? eps) -> Tensor out
-- special_logsumexp.out(Tensor self, int[] dim, bool keepdim) -> Tensor out
+- special_logsumexp.out(Tensor self, int[] dim, bool keepdim=False) -> Tensor out
 - special_modified_bessel_i0.out(Tensor self) -> Tensor out
 - special_modified_bessel_i1.out(Tensor self) -> Tensor out
 - special_modified_bessel_k0.out(Tensor self) -> Tensor out
@@ -577,7 +578,7 @@
 - special_ndtr.out(Tensor self) -> Tensor out
 - special_ndtri.out(Tensor self) -> Tensor out
 - special_psi.out(Tensor self) -> Tensor out
-- special_round.out(Tensor self, int decimals) -> Tensor out
+- special_round.out(Tensor self, int decimals=0) -> Tensor out
 - special_scaled_modified_bessel_k0.out(Tensor x) -> Tensor out
 - special_scaled_modified_bessel_k1.out(Tensor x) -> Tensor out
 - special_shifted_chebyshev_polynomial_t.n_scalar_out(Tensor x, Scalar n) -> Tensor out
@@ -598,31 +599,31 @@
 - special_zeta.out(Tensor self, Tensor other) -> Tensor out
 - sqrt.out(Tensor self) -> Tensor out
 - square.out(Tensor self) -> Tensor out
-- sspaddmm.out(Tensor self, Tensor mat1, Tensor mat2, Scalar beta, Scalar alpha) -> Tensor out
-- stack.out(Tensor[] tensors, int dim) -> Tensor out
-- std.correction_out(Tensor self, int[]? dim, Scalar? correction, bool keepdim) -> Tensor out
-- std.out(Tensor self, int[]? dim, bool unbiased, bool keepdim) -> Tensor out
-- sub.Scalar_out(Tensor self, Scalar other, Scalar alpha) -> Tensor out
-- sub.out(Tensor self, Tensor other, Scalar alpha) -> Tensor out
-- sub_.Tensor(Tensor! self, Tensor other, Scalar alpha)
-- subtract.out(Tensor self, Tensor other, Scalar alpha) -> Tensor out
-- subtract_.Scalar(Tensor! self, Scalar other, Scalar alpha)
-- subtract_.Tensor(Tensor! self, Tensor other, Scalar alpha)
-- sum.IntList_out(Tensor self, int[]? dim, bool keepdim, ScalarType? dtype) -> Tensor out
-- svd.U(Tensor self, bool some, bool compute_uv) -> Tensor U, Tensor S, Tensor V
+- sspaddmm.out(Tensor self, Tensor mat1, Tensor mat2, Scalar beta=1, Scalar alpha=1) -> Tensor out
+- stack.out(Tensor[] tensors, int dim=0) -> Tensor out
+- std.correction_out(Tensor self, int[]? dim, Scalar? correction, bool keepdim=False) -> Tensor out
+- std.out(Tensor self, int[]? dim, bool unbiased=True, bool keepdim=False) -> Tensor out
+- sub.Scalar_out(Tensor self, Scalar other, Scalar alpha=1) -> Tensor out
+- sub.out(Tensor self, Tensor other, Scalar alpha=1) -> Tensor out
+- sub_.Tensor(Tensor! self, Tensor other, Scalar alpha=1)
+- subtract.out(Tensor self, Tensor other, Scalar alpha=1) -> Tensor out
+- subtract_.Scalar(Tensor! self, Scalar other, Scalar alpha=1)
+- subtract_.Tensor(Tensor! self, Tensor other, Scalar alpha=1)
+- sum.IntList_out(Tensor self, int[]? dim, bool keepdim=False, ScalarType? dtype) -> Tensor out
+- svd.U(Tensor self, bool some=True, bool compute_uv=True) -> Tensor U, Tensor S, Tensor V
 - take.out(Tensor self, Tensor index) -> Tensor out
 - take_along_dim.out(Tensor self, Tensor indices, int? dim) -> Tensor out
 - tan.out(Tensor self) -> Tensor out
 - tanh.out(Tensor self) -> Tensor out
 - tanh_backward.grad_input(Tensor grad_output, Tensor output) -> Tensor grad_input
 - tensordot.out(Tensor self, Tensor other, int[] dims_self, int[] dims_other) -> Tensor out
-- thnn_conv2d.out(Tensor self, Tensor weight, int[] kernel_size, Tensor? bias, int[] stride, int[] padding) -> Tensor out
+- thnn_conv2d.out(Tensor self, Tensor weight, int[] kernel_size, Tensor? bias, int[] stride=[1, 1], int[] padding=[0, 0]) -> Tensor out
 - threshold.out(Tensor self, Scalar threshold, Scalar value) -> Tensor out
 - threshold_backward.grad_input(Tensor grad_output, Tensor self, Scalar threshold) -> Tensor grad_input
-- topk.values(Tensor self, int k, int dim, bool largest, bool sorted) -> Tensor values, Tensor indices
-- triangular_solve.X(Tensor self, Tensor A, bool upper, bool transpose, bool unitriangular) -> Tensor X, Tensor M
-- tril.out(Tensor self, int diagonal) -> Tensor out
-- triu.out(Tensor self, int diagonal) -> Tensor out
+- topk.values(Tensor self, int k, int dim=-1, bool largest=True, bool sorted=True) -> Tensor values, Tensor indices
+- triangular_solve.X(Tensor self, Tensor A, bool upper=True, bool transpose=False, bool unitriangular=False) -> Tensor X, Tensor M
+- tril.out(Tensor self, int diagonal=0) -> Tensor out
+- triu.out(Tensor self, int diagonal=0) -> Tensor out
 - true_divide.out(Tensor self, Tensor other) -> Tensor out
 - true_divide_.Scalar(Tensor! self, Scalar other)
 - true_divide_.Tensor(Tensor! self, Tensor other)
@@ -641,8 +642,8 @@
 - upsample_nearest3d_backward.grad_input(Tensor grad_output, int[] output_size, int[] input_size, float? scales_d, float? scales_h, float? scales_w) -> Tensor grad_input
 - upsample_trilinear3d.out(Tensor self, int[] output_size, bool align_corners, float? scales_d, float? scales_h, float? scales_w) -> Tensor out
 - upsample_trilinear3d_backward.grad_input(Tensor grad_output, int[] output_size, int[] input_size, bool align_corners, float? scales_d, float? scales_h, float? scales_w) -> Tensor grad_input
-- var.correction_out(Tensor self, int[]? dim, Scalar? correction, bool keepdim) -> Tensor out
-- var.out(Tensor self, int[]? dim, bool unbiased, bool keepdim) -> Tensor out
+- var.correction_out(Tensor self, int[]? dim, Scalar? correction, bool keepdim=False) -> Tensor out
+- var.out(Tensor self, int[]? dim, bool unbiased=True, bool keepdim=False) -> Tensor out
 - vdot.out(Tensor self, Tensor other) -> Tensor out
 - vstack.out(Tensor[] tensors) -> Tensor out
 - where.self_out(Tensor condition, Tensor self, Tensor other) -> Tensor out

@@ -42,7 +42,7 @@ more_slots:
 # Overloads that stand in for the derived one. `with` gives ATen's arguments as
 # C++ (see src/torch/aten/arguments.h); the others go by name, or default.
 replacements:
-  - signature: add(Tensor input, Tensor other, float alpha) -> Tensor out
+  - signature: add(Tensor input, Tensor other, Scalar alpha=1) -> Tensor out
     calls: add.out
     with: {self: "Stretched(args.input, args.out)"}
   - signature: mul(Tensor input, Tensor other) -> Tensor out
@@ -54,36 +54,37 @@ replacements:
     calls: _native_batch_norm_legit.no_stats_out
     with: {training: RequireTraining(args.training)}
   - signature: >-
-      rrelu_with_noise(Tensor input, float lower, float upper, bool training)
-      -> Tensor out, Tensor noise
+      rrelu_with_noise(Tensor input, float lower=0.125, float upper=0.3333333333333333,
+      bool training=False) -> Tensor out, Tensor noise
     calls: rrelu_with_noise.out
 
 # Overloads that follow torch's Python API. Beside each stands a deprecated one
 # in ATen's own order. `weighted` losses take a weight that ATen's do not.
 python_style:
-  - signature: argsort(Tensor input, int dim, bool descending, bool stable) -> Tensor out
+  - signature: >-
+      argsort(Tensor input, int dim=-1, bool descending=False, bool stable=False) -> Tensor out
     calls: argsort.stable_out
   - signature: >-
       binary_cross_entropy(Tensor input, Tensor target, Tensor? weight, bool? size_average,
-      bool? reduce, str reduction) -> Tensor out
+      bool? reduce, str reduction="mean") -> Tensor out
     calls: binary_cross_entropy.out
     with: &reduction {reduction: LegacyReduction(args)}
-  - signature: elu(Tensor input, float alpha) -> Tensor out
+  - signature: elu(Tensor input, float alpha=1.0) -> Tensor out
     calls: elu.out
   - signature: >-
-      huber_loss(Tensor input, Tensor target, Tensor? weight, str reduction, float delta)
+      huber_loss(Tensor input, Tensor target, Tensor? weight, str reduction="mean", float delta=1.0)
       -> Tensor out
     calls: huber_loss.out
     with: {reduction: Reduction(args.reduction)}
     weighted: MeanBy::kCount
   - signature: >-
-      max_unpool2d(Tensor input, Tensor indices, int[] kernel_size, int[]? stride, int[] padding,
-      int[]? output_size) -> Tensor out
+      max_unpool2d(Tensor input, Tensor indices, int[] kernel_size, int[]? stride,
+      int[] padding=[0], int[]? output_size) -> Tensor out
     calls: max_unpool2d.out
     with: {output_size: "UnpooledSize(args, 2)"}
   - signature: >-
-      max_unpool3d(Tensor input, Tensor indices, int[] kernel_size, int[]? stride, int[] padding,
-      int[]? output_size) -> Tensor out
+      max_unpool3d(Tensor input, Tensor indices, int[] kernel_size, int[]? stride,
+      int[] padding=[0], int[]? output_size) -> Tensor out
     calls: max_unpool3d.out
     with:
       output_size: UnpooledSize(args, 3)
@@ -91,46 +92,46 @@ python_style:
       padding: PerDim("padding", args.padding, 3)
   - signature: >-
       mse_loss(Tensor input, Tensor target, Tensor? weight, bool? size_average, bool? reduce,
-      str reduction) -> Tensor out
+      str reduction="mean") -> Tensor out
     calls: mse_loss.out
     with: *reduction
     weighted: MeanBy::kWeight
   - signature: >-
-      multi_margin_loss(Tensor input, Tensor target, Tensor? weight, int p, float margin,
-      bool? size_average, bool? reduce, str reduction) -> Tensor out
+      multi_margin_loss(Tensor input, Tensor target, Tensor? weight, int p=1, float margin=1.0,
+      bool? size_average, bool? reduce, str reduction="mean") -> Tensor out
     calls: multi_margin_loss.out
     with: *reduction
   - signature: >-
       multilabel_margin_loss(Tensor input, Tensor target, bool? size_average, bool? reduce,
-      str reduction) -> Tensor out
+      str reduction="mean") -> Tensor out
     calls: multilabel_margin_loss.out
     with: *reduction
   - signature: >-
-      nll_loss(Tensor input, Tensor target, Tensor? weight, bool? size_average, int ignore_index,
-      bool? reduce, str reduction) -> Tensor out
+      nll_loss(Tensor input, Tensor target, Tensor? weight, bool? size_average,
+      int ignore_index=-100, bool? reduce, str reduction="mean") -> Tensor out
     calls: nll_loss.out
     with: *reduction
   - signature: >-
-      searchsorted(Tensor sorted_sequence, Tensor input, Tensor? sorter, bool out_int32,
-      bool right, str? side) -> Tensor out
+      searchsorted(Tensor sorted_sequence, Tensor input, Tensor? sorter, bool out_int32=False,
+      bool right=False, str? side) -> Tensor out
     calls: searchsorted.Tensor_out
   - signature: >-
-      searchsorted(Tensor sorted_sequence, float input, Tensor? sorter, bool out_int32,
-      bool right, str? side) -> Tensor out
+      searchsorted(Tensor sorted_sequence, Scalar input, Tensor? sorter, bool out_int32=False,
+      bool right=False, str? side) -> Tensor out
     calls: searchsorted.Scalar_out
   - signature: >-
-      smooth_l1_loss(Tensor input, Tensor target, bool? size_average, bool? reduce, str reduction,
-      float beta) -> Tensor out
+      smooth_l1_loss(Tensor input, Tensor target, bool? size_average, bool? reduce,
+      str reduction="mean", float beta=1.0) -> Tensor out
     calls: smooth_l1_loss.out
     with: *reduction
   - signature: >-
       soft_margin_loss(Tensor input, Tensor target, bool? size_average, bool? reduce,
-      str reduction) -> Tensor out
+      str reduction="mean") -> Tensor out
     calls: soft_margin_loss.out
     with: *reduction
   - signature: special_round(Tensor input) -> Tensor out
     calls: special_round.out
-  - signature: tensordot(Tensor a, Tensor b, int dims) -> Tensor out
+  - signature: tensordot(Tensor a, Tensor b, int dims=2) -> Tensor out
     calls: tensordot.out
     with: &contraction
       self: args.a

@@ -24,6 +24,10 @@ def pytest_runtest_call():
         if has_only_aten and f"no implementation on {PLATFORM}" in str(error):
             pytest.skip(str(error))
         raise
+    except NotImplementedError as error:
+        if "this GPU has no float64" in str(error):
+            pytest.skip(str(error))
+        raise
 
 
 @pytest.fixture(params=DEVICES, scope="session")

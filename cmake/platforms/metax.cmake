@@ -10,6 +10,7 @@ infini_ops_add_portable_kernels(
 set(torch_adapter cuda)
 set(torch_adapter_includes
     "${maca}/include" "${maca}/include/mcr" "${maca}/tools/cu-bridge/include")
+set(torch_adapter_runtime ${vendor_libraries})
 set(torch_platform_definitions USE_MACA)
 set(torch_platform_libraries c10_cuda torch_cuda)
 set(torch_vendor_libraries "${maca}/lib/libruntime_cu.so")

@@ -6,7 +6,7 @@ endif()
 
 if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
   file(GLOB nvidia_devices /dev/nvidia[0-9]*)
-  if(nvidia_devices)
+  if(nvidia_devices AND CMAKE_VERSION VERSION_GREATER_EQUAL 3.24)
     set(CMAKE_CUDA_ARCHITECTURES native)
   else()
     set(CMAKE_CUDA_ARCHITECTURES 80-real 90)
@@ -48,7 +48,8 @@ endfunction()
 function(infini_ops_use_cuda target)
   infini_ops_compile_cuda(${target})
   target_sources(${target} PRIVATE ${INFINI_OPS_GPU_RUNTIME_SOURCES}
-    src/native/nvidia/graph_memory.cc src/native/nvidia/last_kernel.cc
+    src/native/cuda/kept_buffers.cc src/native/nvidia/graph_memory.cc
+    src/native/nvidia/last_kernel.cc
     src/native/nvidia/launch.cc src/native/nvidia/scratch_memory.cc)
 endfunction()
 
@@ -60,13 +61,12 @@ if(INFINI_OPS_SELECTED_SM90A_SOURCES AND architectures MATCHES "(^|;)90")
     "$<$<COMPILE_LANGUAGE:CUDA>:-gencode=arch=compute_90a,code=sm_90a>")
   target_link_libraries(infiniops_sm90a PRIVATE infiniops_internal)
   target_sources(infiniops PRIVATE $<TARGET_OBJECTS:infiniops_sm90a>)
-  set_source_files_properties(
-    src/native/nvidia/ops/attention/attend.cc src/native/nvidia/ops/quantized/cutlass_scaled_mm.cu
-    PROPERTIES COMPILE_DEFINITIONS INFINI_OPS_WITH_SM90A)
+  target_compile_definitions(infiniops_internal INTERFACE INFINI_OPS_WITH_SM90A)
 endif()
 
 set(torch_adapter cuda)
 set(torch_adapter_includes ${CUDAToolkit_INCLUDE_DIRS})
+set(torch_adapter_runtime CUDA::cudart_static)
 set(torch_platform_libraries c10_cuda torch_cuda)
 
 infini_ops_use_cuda(infiniops)

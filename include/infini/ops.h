@@ -9,4 +9,8 @@
 #include "infini/ops/runtime.h"
 #include "infini/ops/tensor.h"
 
+#ifndef INFINI_OPS_WITHOUT_COMPAT
+#include "infini/ops/compat.h"
+#endif
+
 #endif  // INFINI_OPS_H_

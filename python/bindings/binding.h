@@ -4,6 +4,7 @@
 // What the generated tables say about each operator. They know no Python.
 
 #include <cstdint>
+#include <string_view>
 #include <vector>
 
 #include "bindings/value.h"
@@ -17,6 +18,7 @@ enum class Kind : std::uint8_t {
   kInt,
   kUnsigned,
   kFloat,
+  kScalar,
   kDataType,
   kString,
   kIntList,
@@ -33,16 +35,19 @@ enum ParameterFlags : std::uint8_t {
   kHasDefault = 2,
   kWritten = 4,
   kOutput = 8,
+  kNarrow = 16,  // Its number has 32 bits.
 };
 
 struct Parameter {
   bool Is(int flag) const { return (flags & flag) != 0; }
 
-  const char* name;
+  std::string_view name;
+  const char* type;  // As in the schema.
   Kind kind;
   int flags;
-  int written_only_with;  // Another parameter's position, or -1.
-  double default_value;
+  int written_only_with;      // Another parameter's position, or -1.
+  const char* default_value;  // As Python source.
+  const char* output_rule;    // Likewise. Null unless it can be allocated.
 };
 
 // What to do with an overload's arguments: run it, or find its outputs.
@@ -62,8 +67,10 @@ struct Request {
   Outputs* inferred = nullptr;
 };
 
+inline constexpr size_t kMaxParameters = 32;
+inline constexpr size_t kOverloadLimit = 16;
+
 struct Overload {
-  const char* description;
   Span<Parameter> parameters;
   void (*apply)(const Value* values, const Request& request);
   bool infers_outputs;

@@ -1,12 +1,16 @@
 #include "bindings/call.h"
 
+#include <cstring>
 #include <memory>
 #include <new>
 #include <string>
 
 #include "bindings/arguments.h"
+#include "bindings/interpreter.h"
+#include "bindings/scratch.h"
 #include "bindings/tensors.h"
 #include "bindings/torch_traits.h"
+#include "bindings/workspace.h"
 
 namespace infini::ops::python {
 namespace {
@@ -32,12 +36,15 @@ class Values {
   size_t count_;
 };
 
+std::string Naming(const Binding& binding, std::string_view argument) {
+  return std::string(binding.name) + ": `" + std::string(argument) + "`";
+}
+
 // Runs `read`, naming the operator and the argument in whatever it throws.
 template <typename Function>
-auto Reading(const Binding& binding, const char* name, Function read) {
+auto Reading(const Binding& binding, std::string_view name, Function read) {
   const auto failure = [&](Error::Code code, const std::string& cause) {
-    return Error(code,
-                 std::string(binding.name) + ": `" + name + "`: " + cause);
+    return Error(code, Naming(binding, name) + ": " + cause);
   };
   try {
     return read();
@@ -45,7 +52,7 @@ auto Reading(const Binding& binding, const char* name, Function read) {
     throw failure(error.code(), error.what());
   } catch (const nb::python_error& error) {
     if (!error.matches(PyExc_Exception)) throw;
-    throw failure(Error::Code::kInvalidType, nb::str(error.value()).c_str());
+    throw failure(Error::Code::kInvalidType, Printed(error.value()));
   } catch (const nb::cast_error&) {
     throw failure(Error::Code::kInvalidType,
                   "its attributes are not those of a tensor");
@@ -76,8 +83,8 @@ void RequireWritable(const Binding& binding, Span<Parameter> parameters,
   for (size_t i = 0; i < parameters.size(); ++i) {
     if (!values[i].read_only || !IsWritten(parameters[i], values)) continue;
     throw Error(Error::Code::kInvalidValue,
-                std::string(binding.name) + ": `" + parameters[i].name +
-                    "` is written, but the array is read-only");
+                Naming(binding, parameters[i].name) +
+                    " is written, but the array is read-only");
   }
 }
 
@@ -98,61 +105,132 @@ void TellAutograd(const Binding& binding, const Match& match,
   }
 }
 
-// Returns the one output, or a tuple of several.
-nb::object AllocateOutputs(const Binding& binding, const Overload& overload,
-                           TensorReader& tensors, Value* values) {
-  const Span<Parameter> parameters = overload.parameters;
-  size_t first = parameters.size();
-  while (parameters[first - 1].Is(kOutput)) {
-    // Inference does not look at outputs, but `Args` must refer to some.
-    if (!parameters[--first].Is(kOptional)) {
-      values[first].tensor.emplace(nullptr, Tensor::Shape());
-    }
+void ReadArguments(const Binding& binding, const Match& match,
+                   ArgumentReader& reader, Value* values) {
+  const Span<Parameter> parameters = match.overload->parameters;
+  for (size_t i = 0; i < parameters.size(); ++i) {
+    if (match.arguments[i] == nullptr) continue;
+    Reading(binding, parameters[i].name,
+            [&] { reader.Read(parameters[i], match.arguments[i], values[i]); });
   }
+}
+
+Outputs InferOutputs(const Overload& overload, const Value* values) {
   Outputs specs;
   overload.apply(values, {{}, &specs});
+  return specs;
+}
+
+bool IsNumber(Kind kind) {
+  return kind == Kind::kBool || kind == Kind::kInt || kind == Kind::kUnsigned ||
+         kind == Kind::kFloat || kind == Kind::kScalar;
+}
+
+// A tensor of one element converts to a number, so an output that is passed too
+// early would be read as one, and left unwritten.
+void RequireNoMisplacedOutput(const Binding& binding, const RawCall& call,
+                              const Match& match, const Outputs& specs) {
+  if (call.positional_count == 0 || !specs[0] || specs[0]->numel() != 1) return;
+  const size_t last = call.positional_count - 1;
+  const Span<Parameter> parameters = match.overload->parameters;
+  const Parameter& parameter = parameters[last];
+  if (!parameter.Is(kOptional | kHasDefault) || !IsNumber(parameter.kind) ||
+      !Accepts(Kind::kTensor, call.values[last], Strictness::kExact))
+    return;
+  std::optional<Tensor> given;
+  TensorReader(std::nullopt).Read(call.values[last], given);
+  if (given->dtype() != specs[0]->dtype()) return;
+  throw Error(Error::Code::kInvalidType,
+              Naming(binding, parameter.name) + " must be " +
+                  Describe(parameter.kind) +
+                  ", got a tensor like the result; pass an output as `" +
+                  std::string(parameters[match.input_count()].name) + "=`");
+}
+
+// Returns the one output, or a tuple of several.
+nb::object AllocateOutputs(const Binding& binding, const RawCall& call,
+                           const Match& match, ArgumentReader& reader,
+                           Value* values) {
+  const Span<Parameter> parameters = match.overload->parameters;
+  const size_t first = match.input_count();
+  for (size_t i = first; i < parameters.size(); ++i) {
+    // Inference does not look at outputs, but `Args` must refer to some.
+    if (!parameters[i].Is(kOptional))
+      values[i].tensor.emplace(nullptr, Tensor::Shape());
+  }
+  const Outputs specs = InferOutputs(*match.overload, values);
+  RequireNoMisplacedOutput(binding, call, match, specs);
   nb::list outputs;
   for (size_t i = first; i < parameters.size(); ++i) {
     const std::optional<Tensor>& spec = specs[i - first];
     if (!spec) continue;
-    const nb::object output = Allocate(tensors.first(), *spec);
+    const nb::object output = Allocate(reader.tensors.first(), *spec);
     outputs.append(output);
     Reading(binding, parameters[i].name,
-            [&] { Read(parameters[i], output.ptr(), tensors, values[i]); });
+            [&] { reader.Read(parameters[i], output.ptr(), values[i]); });
   }
   return outputs.size() == 1 ? nb::object(outputs[0]) : nb::tuple(outputs);
 }
 
-}  // namespace
-
-nb::object Call(const Binding& binding, CallOptions::Mode mode,
-                const RawCall& call) {
-  Match match;
-  Resolve(binding, call, mode == CallOptions::Mode::kCall, match);
+// Whether the tensors that are given as outputs are like those that the call
+// would allocate.
+bool OutputsSuit(const Binding& binding, const Match& match) {
   const Span<Parameter> parameters = match.overload->parameters;
-
-  std::optional<void*> stream;
-  if (const auto address = ReadKeyword(binding, call, kStreamKeyword)) {
-    stream = reinterpret_cast<void*>(*address);
-  }
-  TensorReader tensors(stream);
+  ArgumentReader reader(std::nullopt);
   Values values(parameters.size());
-  for (size_t i = 0; i < parameters.size(); ++i) {
-    Reading(binding, parameters[i].name, [&] {
-      Read(parameters[i], match.arguments[i], tensors, values.items[i]);
-    });
+  ReadArguments(binding, match, reader, values.items);
+  const Outputs specs = InferOutputs(*match.overload, values.items);
+  const Value* const given = values.items + match.input_count();
+  for (size_t i = 0; i < specs.size(); ++i) {
+    const std::optional<Tensor>& tensor = given[i].tensor;
+    if (!tensor) continue;
+    if (!specs[i] || given[i].read_only || tensor->HasBroadcastDim() ||
+        tensor->dtype() != specs[i]->dtype() ||
+        tensor->shape() != specs[i]->shape())
+      return false;
   }
+  return true;
+}
+
+bool IsBadArgument(const Error& error) {
+  return error.code() == Error::Code::kInvalidType ||
+         error.code() == Error::Code::kInvalidValue;
+}
+
+nb::object Run(const Binding& binding, CallOptions::Mode mode,
+               const RawCall& call, const Match& match) try {
+  const Span<Parameter> parameters = match.overload->parameters;
+  std::optional<void*> stream;
+  std::optional<size_t> slot;
+  PyObject* workspace = nullptr;
+  if (call.keywords != nullptr) {
+    if (const auto address = ReadKeyword(binding, call, kStreamKeyword))
+      stream = reinterpret_cast<void*>(*address);
+    slot = ReadKeyword(binding, call, kSlotKeyword);
+    workspace = call.Find(kWorkspaceKeyword);
+  }
+  ArgumentReader reader(stream);
+  TensorReader& tensors = reader.tensors;
+  Values values(parameters.size());
+  ReadArguments(binding, match, reader, values.items);
   RequireWritable(binding, parameters, values.items);
   nb::object result =
       match.allocates_outputs
-          ? AllocateOutputs(binding, *match.overload, tensors, values.items)
+          ? AllocateOutputs(binding, call, match, reader, values.items)
           : nb::none();
 
   Handle handle;
   handle.set_stream(tensors.Stream());
-  const Request request{
-      {mode, ReadKeyword(binding, call, kSlotKeyword), &handle}};
-  std::optional<nb::gil_scoped_release> release;
+  FrameworkAllocator allocator(tensors.first(), stream.has_value());
+  handle.set_allocator(&allocator);
+  if (workspace != nullptr) {
+    Reading(binding, kWorkspaceKeyword, [&] {
+      ReadWorkspace(workspace, {values.items, parameters.size()}, tensors,
+                    handle);
+    });
+  }
+  const Request request{{mode, slot, &handle}};
+  std::optional<KernelScope> release;
   if (tensors.device().type() == Device::Type::kCpu &&
       tensors.elements() >= kElementsWorthReleasingTheGil) {
     release.emplace();
@@ -162,6 +240,41 @@ nb::object Call(const Binding& binding, CallOptions::Mode mode,
   if (mode != CallOptions::Mode::kCheck)
     TellAutograd(binding, match, values.items);
   return result;
+} catch (FrameworkAllocator::Failure& failure) {
+  throw std::move(failure.error);
+}
+
+// Runs a call whose last tensors were refused as outputs, as `other` takes
+// them: as inputs. The first attempt has been traced, and has written nothing.
+nb::object RunAsInputs(const Binding& binding, const RawCall& call,
+                       const Match& other, const Error& refusal) try {
+  return Run(binding, CallOptions::Mode::kPrepared, call, other);
+} catch (const Error& error) {
+  if (!IsBadArgument(error) || std::strcmp(error.what(), refusal.what()) == 0)
+    throw;
+  const size_t prefix = std::strlen(binding.name) + std::strlen(": ");
+  throw Error(refusal.code(), std::string(refusal.what()) +
+                                  "\n  As an input instead: " +
+                                  std::string(error.what()).substr(prefix));
+}
+
+}  // namespace
+
+nb::object Call(const Binding& binding, CallOptions::Mode mode,
+                const RawCall& call) {
+  const bool may_allocate = mode == CallOptions::Mode::kCall;
+  Match match;
+  Resolve(binding, call, may_allocate, match);
+  try {
+    return Run(binding, mode, call, match);
+  } catch (const Error& error) {
+    Match other;
+    if (!may_allocate || !IsBadArgument(error) ||
+        !ResolveAsInputs(binding, call, match, other) ||
+        OutputsSuit(binding, match))
+      throw;
+    return RunAsInputs(binding, call, other, error);
+  }
 }
 
 }  // namespace infini::ops::python

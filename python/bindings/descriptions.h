@@ -9,7 +9,7 @@
 
 namespace infini::ops::python {
 
-// For each overload, a list of `_torch.library.Parameter`'s fields.
+// For each overload, a list of `_signatures.Parameter`'s fields.
 nanobind::list DescribeOverloads(const Binding& binding);
 
 }  // namespace infini::ops::python

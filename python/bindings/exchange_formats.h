@@ -12,6 +12,7 @@ namespace dlpack {
 
 inline constexpr uint32_t kMajorVersion = 1;
 inline constexpr uint64_t kReadOnlyFlag = 1;
+inline constexpr uint64_t kIsCopiedFlag = 2;
 
 enum DeviceType : int32_t { kCpu = 1, kCuda = 2, kCudaHost = 3, kManaged = 13 };
 

@@ -6,10 +6,11 @@
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
-#include <deque>
-
 #include "bindings/call.h"
 #include "bindings/descriptions.h"
+#include "bindings/function.h"
+#include "bindings/interpreter.h"
+#include "bindings/tensors.h"
 #include "bindings/torch_traits.h"
 #include "infini/ops/providers.h"
 #include "infini/ops/runtime.h"
@@ -47,7 +48,7 @@ nb::object CallOrTrace(const Binding& binding, const RawCall& call) try {
 } catch (const IsTraced&) {
   if (kMode == Mode::kCheck) return nb::none();  // The run will check.
   const nb::object traced =
-      nb::module_::import_("infini.ops._torch.tracing").attr("call");
+      nb::module_::import_("infini.ops._torch.spelling").attr("call");
   const nb::object bound =
       nb::steal(PyMethod_New(traced.ptr(), nb::str(binding.name).ptr()));
   return nb::steal(PyObject_Vectorcall(bound.ptr(), call.values,
@@ -62,15 +63,26 @@ nb::object ResolveOnly(const Binding& binding, const RawCall& call) {
                         match.allocates_outputs);
 }
 
+// The indices of the overload that fits and of one that would take its outputs
+// as inputs, or `None`.
+nb::object ResolveInputsOnly(const Binding& binding, const RawCall& call) {
+  Match match;
+  Match other;
+  Resolve(binding, call, true, match);
+  if (!ResolveAsInputs(binding, call, match, other)) return nb::none();
+  return nb::make_tuple(match.overload - binding.overloads.begin(),
+                        other.overload - binding.overloads.begin());
+}
+
 using Action = nb::object(const Binding& binding, const RawCall& call);
 
 template <Action kAction>
 PyObject* Entry(PyObject* self, PyObject* const* values, Py_ssize_t count,
                 PyObject* keywords) {
+  const CallScope scope;
   try {
-    const auto* binding =
-        static_cast<const Binding*>(PyCapsule_GetPointer(self, nullptr));
-    return kAction(*binding, {values, static_cast<size_t>(count), keywords})
+    return kAction(BindingOf(self),
+                   {values, static_cast<size_t>(count), keywords})
         .release()
         .ptr();
   } catch (const Error& error) {
@@ -83,24 +95,14 @@ PyObject* Entry(PyObject* self, PyObject* const* values, Py_ssize_t count,
   return nullptr;
 }
 
-template <Action kAction>
-nb::object MakeFunction(const Binding& binding) {
-  static std::deque<PyMethodDef> definitions;
-  const auto entry = reinterpret_cast<void (*)()>(Entry<kAction>);
-  definitions.push_back({binding.name, reinterpret_cast<PyCFunction>(entry),
-                         METH_FASTCALL | METH_KEYWORDS, binding.doc});
-  return nb::steal(PyCFunction_NewEx(&definitions.back(),
-                                     nb::capsule(&binding).ptr(),
-                                     nb::str("infini.ops").ptr()));
-}
-
 nb::list Operators() {
   nb::list operators;
   for (const Binding& binding : Bindings()) {
     operators.append(nb::make_tuple(
-        binding.class_name, MakeFunction<CallOrTrace<Mode::kCall>>(binding),
-        MakeFunction<CallOrTrace<Mode::kCheck>>(binding),
-        MakeFunction<CallOrTrace<Mode::kPrepared>>(binding)));
+        binding.class_name,
+        MakeFunction(binding, Entry<CallOrTrace<Mode::kCall>>),
+        MakeFunction(binding, Entry<CallOrTrace<Mode::kCheck>>),
+        MakeFunction(binding, Entry<CallOrTrace<Mode::kPrepared>>)));
   }
   return operators;
 }
@@ -149,6 +151,8 @@ nb::list Providers() {
 
 NB_MODULE(_core, module) {
   namespace python = infini::ops::python;
+  python::WatchExitAndForks();
+  python::LoadFrameworkSupport();
   module.attr("version") = infini::ops::Version();
   module.def("operators", python::Operators);
   module.def("active_slots", python::ActiveSlots);
@@ -156,14 +160,16 @@ NB_MODULE(_core, module) {
     return python::DescribeOverloads(python::BindingNamed(name));
   });
   module.def("resolver", [](std::string_view name) {
-    return python::MakeFunction<python::ResolveOnly>(
-        python::BindingNamed(name));
+    return python::MakeFunction(python::BindingNamed(name),
+                                python::Entry<python::ResolveOnly>);
+  });
+  module.def("input_resolver", [](std::string_view name) {
+    return python::MakeFunction(python::BindingNamed(name),
+                                python::Entry<python::ResolveInputsOnly>);
   });
   module.def("platforms", python::Platforms);
   module.def("providers", python::Providers);
   module.def("devices", python::Devices);
-  module.def("get_num_threads", infini::ops::CpuThreadCount,
-             "The threads that CPU kernels use.");
-  module.def("set_num_threads", python::SetThreadCount, nanobind::arg("count"),
-             "Sets them for the whole process. 0 goes back to OpenMP's count.");
+  module.def("get_num_threads", infini::ops::CpuThreadCount);
+  module.def("set_num_threads", python::SetThreadCount);
 }

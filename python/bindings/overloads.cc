@@ -1,107 +1,108 @@
 #include "bindings/overloads.h"
 
-#include <algorithm>
-#include <string>
-
 #include "bindings/arguments.h"
+#include "bindings/mismatch.h"
 
 namespace infini::ops::python {
 namespace {
 
-// Why an overload does not fit. It is put into words only if none does.
-struct Mismatch {
-  enum Reason { kNone, kTooMany, kUnknown, kTwice, kMissing, kWrongType };
+// What a call leaves to an overload, as flags. The least wins.
+enum Gaps : int { kNone = 0, kOutputs = 1, kDefaults = 2, kUnfit = 4 };
 
-  explicit operator bool() const { return reason != kNone; }
-
-  Reason reason = kNone;
-  size_t index = 0;  // Of the keyword for `kUnknown`, else of the parameter.
-};
-
-Mismatch Place(Span<Parameter> parameters, const RawCall& call,
-               PyObject** arguments) {
-  if (call.positional_count > parameters.size()) return {Mismatch::kTooMany};
+bool Place(Span<Parameter> parameters, const RawCall& call,
+           PyObject** arguments) {
+  if (call.positional_count > parameters.size()) return false;
   for (size_t i = 0; i < parameters.size(); ++i) {
     arguments[i] = i < call.positional_count ? call.values[i] : nullptr;
   }
   for (size_t k = 0; k < call.keyword_count(); ++k) {
     const std::string_view name = call.keyword(k);
-    if (name == kStreamKeyword || name == kSlotKeyword) continue;
-    size_t i = 0;
-    while (i < parameters.size() && name != parameters[i].name) ++i;
-    if (i == parameters.size()) return {Mismatch::kUnknown, k};
-    if (arguments[i] != nullptr) return {Mismatch::kTwice, i};
+    if (IsCommonKeyword(name)) continue;
+    const size_t i = PositionOf(name, parameters);
+    if (i == parameters.size() || arguments[i] != nullptr) return false;
     arguments[i] = call.values[call.positional_count + k];
   }
-  return {};
+  return true;
 }
 
-Mismatch Fit(const RawCall& call, Strictness strictness, Match& match) {
-  const Span<Parameter> parameters = match.overload->parameters;
-  if (const Mismatch mismatch = Place(parameters, call, match.arguments)) {
-    return mismatch;
-  }
-  for (size_t i = 0; i < parameters.size(); ++i) {
-    const Parameter& parameter = parameters[i];
+// Fills `match`, without a look at the arguments' types.
+int Bind(const Overload& overload, const RawCall& call, Match& match) {
+  if (!Place(overload.parameters, call, match.arguments)) return kUnfit;
+  int gaps = kNone;
+  bool has_an_output = false;
+  for (size_t i = 0; i < overload.parameters.size(); ++i) {
+    const Parameter& parameter = overload.parameters[i];
     PyObject*& argument = match.arguments[i];
-    const bool left_out = match.allocates_outputs && parameter.Is(kOutput);
-    if (argument == Py_None && (left_out || parameter.Is(kOptional))) {
+    if (argument == Py_None && parameter.Is(kOptional | kOutput))
       argument = nullptr;
-    }
-    if (argument == nullptr) {
-      if (left_out || parameter.Is(kOptional | kHasDefault)) continue;
-      return {Mismatch::kMissing, i};
-    }
-    if (left_out || !Accepts(parameter.kind, argument, strictness)) {
-      return {Mismatch::kWrongType, i};
+    if (argument != nullptr) {
+      has_an_output |= parameter.Is(kOutput);
+    } else if (parameter.Is(kHasDefault)) {
+      gaps |= kDefaults;
+    } else if (!parameter.Is(kOptional)) {
+      if (!parameter.Is(kOutput) || !overload.infers_outputs) return kUnfit;
+      gaps |= kOutputs;
     }
   }
-  return {};
+  match.overload = &overload;
+  match.allocates_outputs = (gaps & kOutputs) != 0;
+  return match.allocates_outputs && has_an_output ? kUnfit : gaps;
 }
 
-std::string Explain(const Mismatch& mismatch, const RawCall& call,
-                    const Match& match) {
+bool TypesFit(const Match& match, Strictness strictness) {
   const Span<Parameter> parameters = match.overload->parameters;
-  if (mismatch.reason == Mismatch::kTooMany) {
-    return "takes at most " + std::to_string(parameters.size()) +
-           " positional arguments, got " +
-           std::to_string(call.positional_count);
+  for (size_t i = 0; i < parameters.size(); ++i) {
+    PyObject* const argument = match.arguments[i];
+    if (argument && !Accepts(parameters[i].kind, argument, strictness))
+      return false;
   }
-  if (mismatch.reason == Mismatch::kUnknown) {
-    return "has no parameter `" + std::string(call.keyword(mismatch.index)) +
-           "`";
-  }
-  const Parameter& parameter = parameters[mismatch.index];
-  const std::string name = std::string("`") + parameter.name + "`";
-  if (mismatch.reason == Mismatch::kTwice) return name + " is given twice";
-  if (mismatch.reason == Mismatch::kMissing) return name + " is missing";
-  return name + " must be " + Describe(parameter.kind) + ", got " +
-         Py_TYPE(match.arguments[mismatch.index])->tp_name;
+  return true;
 }
 
-[[noreturn]] void FailToResolve(const Binding& binding, const RawCall& call,
-                                bool may_allocate, Match& match) {
-  std::string message = std::string(binding.name) + ": no overload fits.";
-  for (const Overload& overload : binding.overloads) {
-    match.overload = &overload;
-    match.allocates_outputs = false;
-    Mismatch mismatch = Fit(call, Strictness::kConverting, match);
-    if (may_allocate && overload.infers_outputs &&
-        mismatch.reason == Mismatch::kMissing &&
-        overload.parameters[mismatch.index].Is(kOutput)) {
-      match.allocates_outputs = true;
-      mismatch = Fit(call, Strictness::kConverting, match);
-    }
-    message += std::string("\n  ") + overload.description + "\n    " +
-               Explain(mismatch, call, match);
+bool TakesAsTensors(const Match& match, size_t begin, size_t end) {
+  for (size_t i = begin; i < end; ++i) {
+    const Kind kind = match.overload->parameters[i].kind;
+    if (match.arguments[i] && kind != Kind::kTensor &&
+        kind != Kind::kTensorOrInt && kind != Kind::kTensorOrFloat)
+      return false;
   }
-  throw Error(Error::Code::kInvalidType, message);
+  return true;
+}
+
+// Finds the best of the overloads that fit and are `wanted`.
+template <typename Predicate>
+bool Search(const Binding& binding, const RawCall& call, Match& match,
+            Predicate wanted) {
+  const Span<Overload> overloads = binding.overloads;
+  int gaps[kOverloadLimit];
+  for (size_t i = 0; i < overloads.size(); ++i) {
+    gaps[i] = Bind(overloads[i], call, match);
+    if (gaps[i] != kUnfit && !wanted(match)) gaps[i] = kUnfit;
+    if (gaps[i] == kNone && TypesFit(match, Strictness::kExact)) return true;
+  }
+  for (int level = kNone; level < kUnfit; ++level) {
+    for (const auto strictness :
+         {Strictness::kExact, Strictness::kConverting}) {
+      if (level == kNone && strictness == Strictness::kExact) continue;
+      for (size_t i = 0; i < overloads.size(); ++i) {
+        if (gaps[i] != level) continue;
+        Bind(overloads[i], call, match);
+        if (TypesFit(match, strictness)) return true;
+      }
+    }
+  }
+  return false;
 }
 
 }  // namespace
 
 std::string_view RawCall::keyword(size_t i) const {
-  return ReadText(PyTuple_GET_ITEM(keywords, i));
+  Py_ssize_t size = 0;
+  if (const char* text =
+          PyUnicode_AsUTF8AndSize(PyTuple_GET_ITEM(keywords, i), &size))
+    return {text, static_cast<size_t>(size)};
+  PyErr_Clear();
+  return {};
 }
 
 PyObject* RawCall::Find(std::string_view name) const {
@@ -112,21 +113,31 @@ PyObject* RawCall::Find(std::string_view name) const {
   return nullptr;
 }
 
+size_t Match::input_count() const {
+  size_t count = overload->parameters.size();
+  while (overload->parameters[count - 1].Is(kOutput)) --count;
+  return count;
+}
+
 void Resolve(const Binding& binding, const RawCall& call, bool may_allocate,
              Match& match) {
-  // Outputs given come first: `gemm(a, b, y)` is not `gemm(a, b, c)`.
-  for (const bool allocates : {false, true}) {
-    match.allocates_outputs = allocates;
-    for (const auto strictness :
-         {Strictness::kExact, Strictness::kConverting}) {
-      for (const Overload& overload : binding.overloads) {
-        if (allocates && !(may_allocate && overload.infers_outputs)) continue;
-        match.overload = &overload;
-        if (!Fit(call, strictness, match)) return;
-      }
-    }
-  }
-  FailToResolve(binding, call, may_allocate, match);
+  const auto is_allowed = [&](const Match& candidate) {
+    return may_allocate || !candidate.allocates_outputs;
+  };
+  if (Search(binding, call, match, is_allowed)) return;
+  throw Error(Error::Code::kInvalidType,
+              ExplainMismatch(binding, call, may_allocate));
+}
+
+bool ResolveAsInputs(const Binding& binding, const RawCall& call,
+                     const Match& match, Match& other) {
+  const size_t first_output = match.input_count();
+  if (match.allocates_outputs || call.positional_count <= first_output)
+    return false;
+  return Search(binding, call, other, [&](const Match& candidate) {
+    return candidate.allocates_outputs &&
+           TakesAsTensors(candidate, first_output, call.positional_count);
+  });
 }
 
 }  // namespace infini::ops::python

@@ -7,6 +7,8 @@
 #include <string>
 
 #include "bindings/exchange_formats.h"
+#include "bindings/interpreter.h"
+#include "bindings/text.h"
 #include "bindings/torch_traits.h"
 
 namespace infini::ops::python {
@@ -29,8 +31,15 @@ struct TypeTraits {
   throw Error(Error::Code::kInvalidValue, message);
 }
 
+nb::handle FrameworkSupport() {
+  static Lazy module([]() -> nb::object {
+    return nb::module_::import_("infini.ops._frameworks");
+  });
+  return *module;
+}
+
 nb::object Frameworks(const char* function) {
-  return nb::module_::import_("infini.ops._frameworks").attr(function);
+  return FrameworkSupport().attr(function);
 }
 
 const dlpack::ExchangeApi* ExchangeApiOf(nb::handle type) {
@@ -64,21 +73,25 @@ TypeTraits Inspect(nb::handle type) {
 }
 
 // A few types are remembered, and kept alive for that. The GIL guards them.
-TypeTraits TraitsOf(nb::handle object) {
+TypeTraits TraitsOfType(PyTypeObject* type) {
   constexpr size_t kCapacity = 16;
   static TypeTraits known[kCapacity];
   static size_t next = 0;
   for (const TypeTraits& traits : known) {
-    if (traits.type == Py_TYPE(object.ptr())) return traits;
+    if (traits.type == type) return traits;
   }
-  TypeTraits traits = Inspect(object.type());
-  if (traits.route == Route::kNone && nb::hasattr(object, "data_ptr")) {
-    traits.route = Route::kAttributes;  // True of this instance alone.
-    return traits;
-  }
+  const TypeTraits traits = Inspect(reinterpret_cast<PyObject*>(type));
   Py_INCREF(traits.type);
   const TypeTraits evicted = std::exchange(known[next++ % kCapacity], traits);
   Py_XDECREF(evicted.type);
+  return traits;
+}
+
+TypeTraits TraitsOf(nb::handle object) {
+  static Lazy data_ptr([] { return Interned("data_ptr"); });
+  TypeTraits traits = TraitsOfType(Py_TYPE(object.ptr()));
+  if (traits.route == Route::kNone && nb::hasattr(object, *data_ptr))
+    traits.route = Route::kAttributes;  // True of this instance alone.
   return traits;
 }
 
@@ -121,6 +134,8 @@ std::optional<Device> DeviceOf(const dlpack::Tensor& view) {
 
 void FromDLPack(const dlpack::Tensor& view, DataType dtype, Device device,
                 std::optional<Tensor>& tensor) {
+  if (view.ndim < 0 || (view.ndim > 0 && view.shape == nullptr))
+    FailValue("its DLPack description has no shape");
   void* data =
       view.data ? static_cast<char*>(view.data) + view.byte_offset : nullptr;
   const Tensor::Shape shape(view.shape, view.shape + view.ndim);
@@ -146,41 +161,64 @@ void ReadAttributes(nb::handle object, std::optional<Tensor>& tensor) {
       nb::cast<std::vector<int64_t>>(object.attr("stride")()));
 }
 
-// What DLPack cannot describe, such as a vendor's device, attributes may.
-void ReadExchanged(nb::handle object, const dlpack::ExchangeApi& api,
-                   std::optional<Tensor>& tensor) {
+// Fails for what DLPack cannot describe, such as a vendor's device.
+bool TryExchange(nb::handle object, const dlpack::ExchangeApi& api,
+                 std::optional<Tensor>& tensor) {
   dlpack::Tensor view;
   if (api.view_from_object(object.ptr(), &view) != 0) {
     PyErr_Clear();
-    return ReadAttributes(object, tensor);
+    return false;
   }
   const std::optional<Device> device = DeviceOf(view);
-  if (!device) return ReadAttributes(object, tensor);
-  FromDLPack(view, DataTypeOf(view), *device, tensor);
+  if (device) FromDLPack(view, DataTypeOf(view), *device, tensor);
+  return device.has_value();
+}
+
+void ReadDescribed(nb::handle object, const TypeTraits& traits,
+                   std::optional<Tensor>& tensor) try {
+  if (traits.api == nullptr || !TryExchange(object, *traits.api, tensor))
+    ReadAttributes(object, tensor);
+} catch (const std::exception&) {
+  if (traits.is_torch) RequirePlainMemory(object);  // It names causes better.
+  throw;
+}
+
+// One of NumPy's own, in this machine's byte order. To print it, NumPy would
+// import a module, which it cannot do at exit.
+std::optional<DataType> NativeNumPyDataType(nb::handle dtype) {
+  if (!nb::getattr(dtype, "isbuiltin", nb::none()).equal(nb::int_(1)))
+    return std::nullopt;
+  const std::string kind = Printed(dtype.attr("kind"));
+  if (kind == "b") return DataType::kBool;
+  if (kind != "i" && kind != "u" && kind != "f") return std::nullopt;
+  const std::string stem = kind == "i" ? "int" : kind == "u" ? "uint" : "float";
+  return kStringToDataType.at(
+      stem + std::to_string(8 * nb::cast<int>(dtype.attr("itemsize"))));
 }
 
 // Naming a NumPy dtype takes microseconds, so each is named once.
 DataType NumPyDataType(nb::handle array) {
-  static const nb::handle kKnown = nb::dict().release();
-  static const nb::handle kAttribute = PyUnicode_InternFromString("dtype");
-  const nb::object dtype = nb::getattr(array, kAttribute);
-  if (PyObject* known = PyDict_GetItem(kKnown.ptr(), dtype.ptr())) {
+  static Lazy named_dtypes([]() -> nb::object { return nb::dict(); });
+  static Lazy attribute([] { return Interned("dtype"); });
+  const nb::object dtype = nb::getattr(array, *attribute);
+  if (PyObject* known = PyDict_GetItem((*named_dtypes).ptr(), dtype.ptr())) {
     return static_cast<DataType>(PyLong_AsLong(known));
   }
   const DataType named = ReadDataType(dtype);
-  kKnown[dtype] = static_cast<int>(named);
+  (*named_dtypes)[dtype] = static_cast<int>(named);
   return named;
 }
 
 // Unlike DLPack, this also carries the bfloat16 and fp8 arrays of `ml_dtypes`.
 bool ReadNumPy(nb::handle object, std::optional<Tensor>& tensor) {
-  static const nb::handle kAttribute =
-      PyUnicode_InternFromString("__array_struct__");
+  static Lazy attribute([] { return Interned("__array_struct__"); });
   const DataType dtype = NumPyDataType(object);
-  const nb::object capsule = nb::getattr(object, kAttribute);
+  const nb::object capsule = nb::getattr(object, *attribute);
   const auto* array = static_cast<const ArrayInterface*>(
       PyCapsule_GetPointer(capsule.ptr(), nullptr));
   if (array == nullptr) throw nb::python_error();
+  if (static_cast<size_t>(array->item_size) != kDataTypeToSize.at(dtype))
+    FailType("its `dtype` is not that of its memory");
   Tensor::Strides strides(array->strides, array->strides + array->ndim);
   for (int dim = 0; dim < array->ndim; ++dim) {
     if (array->shape[dim] > 1 && strides[dim] % array->item_size != 0) {
@@ -196,6 +234,8 @@ bool ReadNumPy(nb::handle object, std::optional<Tensor>& tensor) {
 
 }  // namespace
 
+void LoadFrameworkSupport() { FrameworkSupport(); }
+
 bool IsTensor(nb::handle object) {
   const Route route = TraitsOf(object).route;
   if (route == Route::kFake) throw IsTraced();
@@ -205,30 +245,30 @@ bool IsTensor(nb::handle object) {
 bool IsTorchTensor(nb::handle object) { return TraitsOf(object).is_torch; }
 
 DataType ReadDataType(nb::handle dtype) {
+  if (const auto native = NativeNumPyDataType(dtype)) return *native;
   // NumPy's scalar types print as `<class 'numpy.float32'>`.
-  const nb::str text(PyType_Check(dtype.ptr()) != 0
-                         ? nb::getattr(dtype, "__name__")
-                         : nb::borrow(dtype));
-  const std::string_view name = text.c_str();
+  const std::string name =
+      Printed(PyType_Check(dtype.ptr()) != 0 ? nb::getattr(dtype, "__name__")
+                                             : nb::borrow(dtype));
   return kStringToDataType.at(name.substr(name.rfind('.') + 1));
 }
 
 bool TensorReader::Read(nb::handle object, std::optional<Tensor>& tensor) {
   const TypeTraits traits = TraitsOf(object);
   if (!first_) first_ = object;
+  if (traits.is_torch && !std::exchange(has_torch_tensor_, true) &&
+      IsRecordingGraph()) {
+    throw IsTraced();
+  }
   bool read_only = false;
-  if (traits.route == Route::kExchangeApi) {
-    ReadExchanged(object, *traits.api, tensor);
-  } else if (traits.route == Route::kAttributes) {
-    ReadAttributes(object, tensor);
-  } else if (traits.route == Route::kNumPy) {
+  if (traits.route == Route::kNumPy) {
     read_only = ReadNumPy(object, tensor);
-  } else {
+  } else if (traits.route == Route::kCapsule) {
     read_only = ReadCapsule(object, tensor);
+  } else {
+    ReadDescribed(object, traits, tensor);
   }
-  if (traits.is_torch && HasNegativeBit(object)) {
-    FailValue("its negative bit is set; call `resolve_neg()` first");
-  }
+  if (traits.is_torch) RequirePlainMemory(object, *tensor);
   if (object.is(first_)) device_ = tensor->device();
   elements_ += tensor->numel();
   return read_only;
@@ -251,7 +291,9 @@ bool TensorReader::ReadCapsule(nb::handle object,
       FailType("unknown DLPack version");
     }
     view = &versioned->tensor;
-    read_only = (versioned->flags & dlpack::kReadOnlyFlag) != 0;
+    // What is written into a copy is lost.
+    read_only = (versioned->flags &
+                 (dlpack::kReadOnlyFlag | dlpack::kIsCopiedFlag)) != 0;
   } else {
     view = static_cast<const dlpack::Tensor*>(
         PyCapsule_GetPointer(capsule, "dltensor"));
@@ -283,9 +325,9 @@ void* TensorReader::Stream() {
 }
 
 nb::object Allocate(nb::handle like, const Tensor& spec) {
-  static const nb::handle kEmpty = Frameworks("empty").release();
-  return kEmpty(like, std::vector<size_t>(spec.shape()),
-                kDataTypeToDesc.at(spec.dtype()));
+  static Lazy empty([] { return Frameworks("empty"); });
+  return (*empty)(like, std::vector<size_t>(spec.shape()),
+                  kDataTypeToDesc.at(spec.dtype()));
 }
 
 }  // namespace infini::ops::python

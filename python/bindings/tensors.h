@@ -14,6 +14,9 @@ namespace infini::ops::python {
 
 namespace nb = nanobind;
 
+// Called as the module loads: a call from `__del__` at exit cannot import.
+void LoadFrameworkSupport();
+
 // Throws `IsTraced` for a fake one.
 bool IsTensor(nb::handle object);
 bool IsTorchTensor(nb::handle object);
@@ -27,7 +30,8 @@ class TensorReader {
   // `stream` is the caller's choice, if any.
   explicit TensorReader(std::optional<void*> stream) : stream_(stream) {}
 
-  // Returns whether the tensor is read-only.
+  // Returns whether the tensor is read-only. Throws `IsTraced` if torch is
+  // recording a graph.
   bool Read(nb::handle object, std::optional<Tensor>& tensor);
 
   // The call's first tensor, whose framework allocates outputs.
@@ -46,6 +50,7 @@ class TensorReader {
   nb::handle first_;
   Device device_;
   size_t elements_ = 0;
+  bool has_torch_tensor_ = false;
   std::vector<nb::object> capsules_;
 };
 

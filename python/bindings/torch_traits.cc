@@ -2,8 +2,12 @@
 
 #include <nanobind/stl/array.h>
 #include <nanobind/stl/optional.h>
+#include <nanobind/stl/tuple.h>
 
-#include <cstring>
+#include <algorithm>
+
+#include "bindings/interpreter.h"
+#include "bindings/text.h"
 
 namespace infini::ops::python {
 
@@ -20,6 +24,65 @@ bool DerivesFrom(nb::handle type, const char* name) {
   return false;
 }
 
+// Functions that torch's libraries export. Asked through Python, they would
+// treble the time of a small call. `tensor` points at an `at::Tensor`.
+struct Exports {
+  bool (*is_neg)(const void* tensor);
+  int32_t (*get_storage_offset)(const void* tensor, int64_t* elements);
+  int32_t (*get_storage_size)(const void* tensor, int64_t* bytes);
+  bool (*is_key_included)(uint16_t key);
+  size_t tensor_offset;  // In the Python object.
+  std::array<uint16_t, 3> recording_keys;
+};
+
+std::optional<Exports> FindExports() {
+  using Found =
+      std::tuple<std::array<uintptr_t, 4>, size_t, std::array<uint16_t, 3>>;
+  const auto found = nb::cast<std::optional<Found>>(Helper("find_exports")());
+  if (!found) return std::nullopt;
+  const auto& [addresses, tensor_offset, recording_keys] = *found;
+  return Exports{
+      reinterpret_cast<decltype(Exports::is_neg)>(addresses[0]),
+      reinterpret_cast<decltype(Exports::get_storage_offset)>(addresses[1]),
+      reinterpret_cast<decltype(Exports::get_storage_size)>(addresses[2]),
+      reinterpret_cast<decltype(Exports::is_key_included)>(addresses[3]),
+      tensor_offset,
+      recording_keys};
+}
+
+// Empty for a torch that is too old to have them.
+const std::optional<Exports>& TorchExports() {
+  // Not in the static's initializer, for the reason that `Lazy` gives.
+  static bool has_searched = false;
+  static std::optional<Exports> exports;
+  if (!has_searched) {
+    exports = FindExports();
+    has_searched = true;
+  }
+  return exports;
+}
+
+bool IsSurelyPlain(const Exports& torch, nb::handle object,
+                   const Tensor& view) {
+  const void* const tensor =
+      reinterpret_cast<const char*>(object.ptr()) + torch.tensor_offset;
+  int64_t first = 0;
+  int64_t capacity = 0;
+  if (torch.is_neg(tensor) || torch.get_storage_offset(tensor, &first) != 0 ||
+      torch.get_storage_size(tensor, &capacity) != 0) {
+    return false;
+  }
+  size_t end = first + 1;
+  for (size_t dim = 0; dim < view.ndim(); ++dim) {
+    if (view.shape()[dim] == 0) return true;
+    end += (view.shape()[dim] - 1) * view.strides()[dim];
+  }
+  // Without memory, a tensor's address is its offset from null.
+  const size_t size = view.element_size();
+  return reinterpret_cast<uintptr_t>(view.data()) > first * size &&
+         end * size <= static_cast<size_t>(capacity);
+}
+
 }  // namespace
 
 bool IsTorchType(nb::handle type) { return DerivesFrom(type, "torch.Tensor"); }
@@ -30,27 +93,34 @@ bool IsFakeType(nb::handle type) {
                      "torch._subclasses.functional_tensor.FunctionalTensor");
 }
 
-bool HasNegativeBit(nb::handle tensor) {
-  // Not in a static's initializer, where a thread could wait with the GIL.
-  static bool has_searched = false;
-  static std::optional<std::array<size_t, 3>> place;
-  if (!has_searched) {
-    place = nb::cast<decltype(place)>(Helper("find_negative_bit")());
-    has_searched = true;
+bool IsRecordingGraph() {
+  const std::optional<Exports>& torch = TorchExports();
+  if (torch &&
+      std::none_of(torch->recording_keys.begin(), torch->recording_keys.end(),
+                   torch->is_key_included)) {
+    return false;
   }
-  if (!place) return tensor.attr("is_neg")().is(Py_True);
-  const auto [pointer, byte, mask] = *place;
-  const unsigned char* body = nullptr;
-  std::memcpy(static_cast<void*>(&body),
-              reinterpret_cast<const char*>(tensor.ptr()) + pointer,
-              sizeof(body));
-  return (body[byte] & mask) != 0;
+  static Lazy is_recording([] { return Helper("is_recording_graph"); });
+  return (*is_recording)().is(Py_True);
+}
+
+void RequirePlainMemory(nb::handle tensor) try {
+  static Lazy require([] { return Helper("require_plain_memory"); });
+  (*require)(tensor);
+} catch (const nb::python_error& error) {
+  if (!error.matches(PyExc_ValueError)) throw;
+  throw Error(Error::Code::kInvalidValue, Printed(error.value()));
+}
+
+void RequirePlainMemory(nb::handle tensor, const Tensor& view) {
+  const std::optional<Exports>& torch = TorchExports();
+  if (!torch || !IsSurelyPlain(*torch, tensor, view))
+    RequirePlainMemory(tensor);
 }
 
 void NoteWrite(nb::handle tensor, const char* name) {
-  static const nb::handle kAttribute =
-      PyUnicode_InternFromString("requires_grad");
-  if (nb::getattr(tensor, kAttribute).is(Py_True))
+  static Lazy attribute([] { return Interned("requires_grad"); });
+  if (nb::getattr(tensor, *attribute).is(Py_True))
     Helper("note_write")(tensor, name);
 }
 

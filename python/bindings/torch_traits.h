@@ -5,18 +5,26 @@
 
 #include <nanobind/nanobind.h>
 
+#include "infini/ops/tensor.h"
+
 namespace infini::ops::python {
 
 namespace nb = nanobind;
 
-// Thrown on meeting a fake tensor: the call is being traced, not run.
+// Thrown when the call is being traced, not run.
 struct IsTraced {};
 
 bool IsTorchType(nb::handle type);
 bool IsFakeType(nb::handle type);
 
-// Whether the tensor's values are the negatives of what its memory holds.
-bool HasNegativeBit(nb::handle tensor);
+// Whether this thread's calls on real tensors are being traced, as by make_fx.
+bool IsRecordingGraph();
+
+// Throws, with the cause, unless the tensor's values lie in its own storage.
+void RequirePlainMemory(nb::handle tensor);
+
+// The same, but quick, given the view that torch has exported.
+void RequirePlainMemory(nb::handle tensor, const Tensor& view);
 
 // Tells autograd, if the tensor needs a gradient, that an operator writes it.
 void NoteWrite(nb::handle tensor, const char* name);

@@ -8,6 +8,7 @@
 #include <variant>
 #include <vector>
 
+#include "infini/ops/scalar.h"
 #include "infini/ops/tensor.h"
 
 namespace infini::ops::python {
@@ -22,11 +23,16 @@ struct Value {
     return Get(static_cast<std::decay_t<Type>*>(nullptr));
   }
 
+  template <typename Type>
+  Type Or(Type fallback) const {
+    return present ? As<Type>() : fallback;
+  }
+
   bool present = false;
   bool read_only = false;
   std::optional<Tensor> tensor;
   int64_t integer = 0;
-  double real = 0;
+  Scalar number = 0.0;
   std::string_view text;
   std::variant<std::monostate, Dims<int64_t>, std::vector<int64_t>,
                std::vector<std::vector<int64_t>>, std::vector<double>,
@@ -44,8 +50,9 @@ struct Value {
   uint64_t Get(uint64_t* /*tag*/) const {
     return static_cast<uint64_t>(integer);
   }
-  float Get(float* /*tag*/) const { return static_cast<float>(real); }
-  double Get(double* /*tag*/) const { return real; }
+  float Get(float* /*tag*/) const { return static_cast<float>(number); }
+  double Get(double* /*tag*/) const { return number; }
+  Scalar Get(Scalar* /*tag*/) const { return number; }
   DataType Get(DataType* /*tag*/) const {
     return static_cast<DataType>(integer);
   }

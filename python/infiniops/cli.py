@@ -23,6 +23,16 @@ def _within(kind: type[float], low: float, high: float, wanted: str) -> Callable
     return parse
 
 
+class _PrintVersion(argparse.Action):
+    """argparse's own action needs the version at once, and so the library for every `--help`."""
+
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
+        from infini import ops
+
+        print(f"{parser.prog} {ops.__version__}")
+        parser.exit()
+
+
 def _add_generate_options(parser: argparse.ArgumentParser) -> None:
     whole = _within(int, 0, 2**63 - 1, "a whole number, 0 or more")
     add = parser.add_argument
@@ -52,10 +62,17 @@ def _add_generate_options(parser: argparse.ArgumentParser) -> None:
     add("--raw", action="store_true", help="skip the chat template")
 
 
+def _add_info_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--all", action="store_true", help="list every operator, with its slots")
+    add("--cmake-dir", action="store_true", help="print only the CMake package's folder")
+
+
 def _add_bench_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--device", help="cpu, cuda or cuda:N (default: a GPU if there is one)")
     add("--filter", nargs="+", metavar="TEXT", help="operators, or parts of cases' names")
+    add("--list", action="store_true", help="print the cases' names, and time nothing")
     add("--skip-peers", nargs="+", default=[], metavar="PEER", help="for example torch.compile")
     add("--json", type=Path, metavar="FILE", help="also write the results here; - is stdout")
     add("--chart", type=Path, metavar="FILE", help="also draw them here, as SVG")
@@ -64,12 +81,13 @@ def _add_bench_options(parser: argparse.ArgumentParser) -> None:
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="infiniops", description="Operators for LLM inference.")
+    parser.add_argument("--version", action=_PrintVersion, nargs=0, help="print the version")
     commands = parser.add_subparsers(dest="command", required=True)
-    _add_generate_options(commands.add_parser("generate", help="run a Llama or Qwen checkpoint"))
-    info = commands.add_parser("info", help="show the devices, and the operators by slot")
-    info.add_argument(
-        "--cmake-dir", action="store_true", help="print only the CMake package's folder"
+    runs = "a Llama, Mistral, Phi-3 or Qwen checkpoint"
+    _add_generate_options(
+        commands.add_parser("generate", help=f"run {runs}", description=f"Runs {runs}.")
     )
+    _add_info_options(commands.add_parser("info", help="show the devices, slots and providers"))
     _add_bench_options(commands.add_parser("bench", help="time the operators beside their peers"))
     return parser
 
@@ -78,10 +96,10 @@ def main(arguments: Sequence[str] | None = None) -> None:
     options = _parser().parse_args(arguments)
     try:
         importlib.import_module(f"infiniops.commands.{options.command}").run(options)
-    except (ValueError, NotImplementedError, MemoryError) as error:
-        sys.exit(f"infiniops: {error}")
     except KeyboardInterrupt:
         sys.exit(130)
     except BrokenPipeError:
         # The reader has all that it wants. Python would complain again when it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (ValueError, NotImplementedError, MemoryError, OSError) as error:
+        sys.exit(f"infiniops: {error}")

@@ -1,23 +1,34 @@
 signature: >-
   flash_attn_varlen_func(Tensor q, Tensor k, Tensor v, Tensor cu_seqlens_q, Tensor cu_seqlens_k,
-  Tensor? alibi_slopes, Tensor? block_table, int max_seqlen_q, int max_seqlen_k, float dropout_p,
-  float? softmax_scale, bool causal, int[] window_size, float softcap, bool deterministic,
-  bool return_attn_probs) -> Tensor out, Tensor? softmax_lse, Tensor? s_dmask
+  Tensor? alibi_slopes, Tensor? block_table, int max_seqlen_q, int max_seqlen_k,
+  float dropout_p=0.0, float? softmax_scale, bool causal=False, int[] window_size=[-1, -1],
+  float softcap=0.0, bool deterministic=False, bool return_attn_probs=False) -> Tensor out,
+  Tensor? softmax_lse, Tensor? s_dmask
 shorthands:
-  - signature: >-
-      flash_attn_varlen_func(Tensor q, Tensor k, Tensor v, Tensor cu_seqlens_q,
-      Tensor cu_seqlens_k, int max_seqlen_q, int max_seqlen_k) -> Tensor out
-    fills:
-      dropout_p: 0.0
-      causal: false
-      window_size: [-1, -1]
-      softcap: 0.0
-      deterministic: false
-      return_attn_probs: false
-aliasing: exact
+  - >-
+    flash_attn_varlen_func(Tensor q, Tensor k, Tensor v, Tensor cu_seqlens_q, Tensor cu_seqlens_k,
+    int max_seqlen_q, int max_seqlen_k) -> Tensor out
+more_shorthands:
+  - >-
+    flash_attn_varlen_func(Tensor q, Tensor k, Tensor v, Tensor cu_seqlens_q, Tensor cu_seqlens_k,
+    int max_seqlen_q, int max_seqlen_k, float dropout_p=0.0, float? softmax_scale,
+    bool causal=False, int[] window_size=[-1, -1], float softcap=0.0, Tensor? alibi_slopes,
+    bool deterministic=False, bool return_attn_probs=False, Tensor? block_table) -> Tensor out,
+    Tensor? softmax_lse, Tensor? s_dmask
+aliasing: {out: [q]}
+outputs:
+  softmax_lse: new([q.shape[1], q.shape[0]], float32) if return_attn_probs else None
+  s_dmask: new([0]) if return_attn_probs else None
 doc: |
   Attention over sequences of different lengths, packed as `q` [Tq, H, D] and `k`, `v`
   [Tk, Hk, D], with int32 prefix sums `cu_seqlens_*` [B + 1]. With `block_table` [B, pages],
   `k` and `v` are [pages, page size, Hk, D]. Masks align at the bottom right. A query with no
   keys gives zeros, and +inf in `softmax_lse` [H, Tq]. That and the empty `s_dmask` are passed
   exactly when `return_attn_probs` is true. `dropout_p` must be 0.
+example: |
+  >>> q = k = np.zeros((3, 1, 8), np.float32)
+  >>> v = q + np.float32([2, 4, 9]).reshape(3, 1, 1)
+  >>> ends = np.int32([0, 2, 3])  # Sequences of 2 tokens and of 1.
+  >>> out = ops.flash_attn_varlen_func(q, k, v, ends, ends, 2, 2, causal=True)
+  >>> out[:, 0, 0].tolist()
+  [2.0, 3.0, 9.0]

@@ -1,6 +1,6 @@
 signature: >-
   rotary_and_cache(Tensor positions, Tensor! query, Tensor! key, Tensor value, Tensor? query_norm,
-  Tensor? key_norm, Tensor cos_sin_cache, Tensor slot_mapping, float32 eps, bool is_neox,
+  Tensor? key_norm, Tensor cos_sin_cache, Tensor slot_mapping, float32 eps=1e-6, bool is_neox=True,
   Tensor! key_cache, Tensor! value_cache)
 doc: |
   Prepares `query` [T, H, D], and `key` and `value` [T, Hk, D], for attention, as these do in turn:

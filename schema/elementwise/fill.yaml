@@ -1,6 +1,6 @@
 signature: fill(Tensor input, Tensor value) -> Tensor out
 more_forms:
-  - signature: fill(Tensor input, float value) -> Tensor out
+  - signature: fill(Tensor input, Scalar value) -> Tensor out
 aliasing: any
 host_tensors: [value]
 doc: |

@@ -1,4 +1,6 @@
 signature: mul(Tensor input, Tensor other) -> Tensor out
-aliasing: exact
+aliasing: {out: [input, other]}
+outputs:
+  out: new(broadcast(input.shape, other.shape))
 doc: |
   Computes input * other. The inputs broadcast to `out` and share its dtype.

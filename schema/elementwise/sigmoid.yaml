@@ -1,4 +1,4 @@
 signature: sigmoid(Tensor input) -> Tensor out
-aliasing: exact
+aliasing: {out: [input]}
 doc: |
   Computes 1 / (1 + exp(-x)).

@@ -1,4 +1,4 @@
 signature: silu(Tensor input) -> Tensor out
-aliasing: exact
+aliasing: {out: [input]}
 doc: |
   Computes x * sigmoid(x).

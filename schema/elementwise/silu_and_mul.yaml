@@ -1,3 +1,8 @@
 signature: silu_and_mul(Tensor input) -> Tensor out
+outputs:
+  out: new([*input.shape[:-1], input.shape[-1] // 2])
 doc: |
   Maps [..., 2H] to [..., H]: silu of the first half of each row, times the second half.
+example: |
+  >>> ops.silu_and_mul(np.float32([0, 100, 3, 3])).tolist()
+  [0.0, 300.0]

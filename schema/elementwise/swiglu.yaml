@@ -1,4 +1,4 @@
 signature: swiglu(Tensor input, Tensor gate) -> Tensor out
-aliasing: exact
+aliasing: {out: [input, gate]}
 doc: |
   Deprecated: use `silu_and_mul`. Computes input * silu(gate).

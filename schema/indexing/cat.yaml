@@ -1,3 +1,4 @@
-signature: cat(Tensor[] tensors, int dim) -> Tensor out
+signature: cat(Tensor[] tensors, int dim=0) -> Tensor out
+outputs: by_hand
 doc: |
   Joins tensors of one dtype along `dim`. One of shape [0] is skipped.

@@ -1,5 +1,5 @@
 signature: causal_softmax_infinilm(Tensor input) -> Tensor out
 adapts: causal_softmax
-aliasing: exact
+aliasing: {out: [input]}
 doc: |
   Deprecated: use `causal_softmax`.

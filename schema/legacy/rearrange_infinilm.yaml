@@ -1,6 +1,6 @@
 signature: rearrange_infinilm(Tensor input) -> Tensor out
 adapts: copy
-aliasing: exact
+aliasing: {out: [input]}
 with: {src: args.input, non_blocking: "false"}
 doc: |
   Deprecated: use `copy`.

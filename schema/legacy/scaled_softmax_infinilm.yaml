@@ -1,5 +1,5 @@
 signature: scaled_softmax_infinilm(Tensor input, float scale) -> Tensor out
 adapts: scaled_softmax
-aliasing: exact
+aliasing: {out: [input]}
 doc: |
   Deprecated: use `scaled_softmax`.

@@ -1,5 +1,5 @@
 signature: sigmoid_infinilm(Tensor input) -> Tensor out
 adapts: sigmoid
-aliasing: exact
+aliasing: {out: [input]}
 doc: |
   Deprecated: use `sigmoid`.

@@ -1,5 +1,5 @@
 signature: softmax_infinilm(Tensor input, int dim, ScalarType? dtype) -> Tensor out
 adapts: softmax
-aliasing: exact
+aliasing: {out: [input]}
 doc: |
   Deprecated: use `softmax`.

@@ -1,4 +1,5 @@
-signature: topksoftmax_infinilm(Tensor input, int topk, bool norm) -> Tensor values, Tensor indices
+signature: >-
+  topksoftmax_infinilm(Tensor input, int topk, bool norm=False) -> Tensor values, Tensor indices
 adapts: topk_softmax
 infers_outputs: false
 doc: |

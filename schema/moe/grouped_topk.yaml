@@ -1,7 +1,10 @@
 signature: >-
-  grouped_topk(Tensor scores, Tensor bias, int num_expert_group, int topk_group, int topk, bool
-  renormalize, float routed_scaling_factor, int scoring_func) -> Tensor topk_values, Tensor
-  topk_indices
+  grouped_topk(Tensor scores, Tensor bias, int num_expert_group, int topk_group, int topk,
+  bool renormalize=False, float routed_scaling_factor=1.0, int scoring_func=0)
+  -> Tensor topk_values, Tensor topk_indices
+outputs:
+  topk_values: new([scores.shape[0], topk], float32)
+  topk_indices: new([scores.shape[0], topk], int32)
 doc: |
   Routes each row of [T, E] to its best `topk` experts within its best `topk_group` groups. With s
   the score (`scoring_func` 0) or its sigmoid (1), experts rank by s + bias, and the equal,

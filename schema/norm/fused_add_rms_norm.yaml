@@ -1,4 +1,9 @@
-signature: fused_add_rms_norm(Tensor! input, Tensor! residual, Tensor? weight, float32 epsilon)
+signature: fused_add_rms_norm(Tensor! input, Tensor! residual, Tensor? weight, float32 epsilon=1e-6)
 doc: |
   Stores input + residual in `residual`, and the `rms_norm` of that rounded sum in `input`.
   No `weight` means ones.
+example: |
+  >>> x, residual = np.float32([[1, -5]]), np.float32([[3, 1]])
+  >>> ops.fused_add_rms_norm(x, residual)
+  >>> x.round(3).tolist(), residual.tolist()
+  ([[1.0, -1.0]], [[4.0, -4.0]])

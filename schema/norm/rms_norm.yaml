@@ -1,8 +1,10 @@
-signature: rms_norm(Tensor input, Tensor weight, float32 eps) -> Tensor out
+signature: rms_norm(Tensor input, Tensor weight, float32 eps=1e-6) -> Tensor out
 shorthands:
-  - signature: rms_norm(Tensor input, Tensor weight) -> Tensor out
-    fills: {eps: 1.0e-6}
-aliasing: exact
+  - rms_norm(Tensor input, Tensor weight) -> Tensor out
+aliasing: {out: [input, weight]}
 doc: |
   Computes x * weight / sqrt(mean(x^2) + eps) over the last dimension, in float32, rounded once.
-  `weight` may have another float dtype than `input`. `eps` is 1e-6 if left out.
+  `weight` may have another float dtype than `input`.
+example: |
+  >>> ops.rms_norm(np.float32([[4, -4]]), np.float32([1, 2])).round(3).tolist()
+  [[1.0, -2.0]]

@@ -1,4 +1,4 @@
 signature: scaled_softmax(Tensor input, float scale) -> Tensor out
-aliasing: exact
+aliasing: {out: [input]}
 doc: |
   Deprecated: use `softmax`. Computes the softmax of input * scale along the last dimension.

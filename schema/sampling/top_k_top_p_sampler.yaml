@@ -1,4 +1,4 @@
-signature: top_k_top_p_sampler(Tensor logits, Tensor? k, Tensor? p) -> Tensor out
+signature: top_k_top_p_sampler(Tensor logits, Tensor(int)? k, Tensor(float)? p) -> Tensor out
 adapts: top_k_top_p_sampling_from_logits
 host_tensors: [k, p]
 doc: |

@@ -7,12 +7,18 @@
 
 namespace infini::ops {
 
+class Allocator;
+struct CallOptions;
+
 // Where a kernel runs.
 struct Context {
   Device device;
   void* stream = nullptr;
   void* workspace = nullptr;
   std::size_t workspace_size = 0;
+  Allocator* allocator = nullptr;
+  // As the caller gave them, for users' implementations.
+  const CallOptions* options = nullptr;
 };
 
 }  // namespace infini::ops

@@ -5,15 +5,11 @@
 
 #include <initializer_list>
 #include <type_traits>
-#include <utility>
 
 #include "core/dispatch.h"
+#include "infini/ops/specializations.h"
 
 namespace infini::ops {
-
-template <typename Op, Device::Type kDevice, std::size_t kSlot>
-inline constexpr bool kIsSpecialized =
-    std::is_base_of_v<Op, Operator<Op, kDevice, kSlot>>;
 
 // The given implementations and the specializations, by ascending slot.
 // `Adapter::Run<Custom>` is the kernel of each specialization.
@@ -21,34 +17,24 @@ template <typename Op, typename Adapter>
 class CustomTable {
  public:
   constexpr explicit CustomTable(std::initializer_list<Implementation> given) {
-    AddAll(given, std::make_index_sequence<kSlotCount * kPlatforms>());
+    for (const Implementation& row : given) Insert(row);
+    detail::ForEachSpecialization<Op>([this](auto place) {
+      using Place = decltype(place);
+      Insert({Place::kDevice, Place::kSlot,
+              Adapter::template Run<typename Place::Implementation>});
+    });
   }
 
   constexpr const Implementation* data() const { return rows_; }
   constexpr std::size_t size() const { return size_; }
 
  private:
-  static constexpr auto kPlatforms =
-      static_cast<std::size_t>(Device::Type::kCount);
-
-  template <std::size_t... kPlace>
-  constexpr void AddAll(std::initializer_list<Implementation> given,
-                        std::index_sequence<kPlace...> /*places*/) {
-    [[maybe_unused]] const bool added[] = {
-        Add<static_cast<Device::Type>(kPlace % kPlatforms),
-            kPlace / kPlatforms>(given)...};
-  }
-
-  template <Device::Type kDevice, std::size_t kSlot>
-  constexpr bool Add(std::initializer_list<Implementation> given) {
-    if constexpr (kIsSpecialized<Op, kDevice, kSlot>) {
-      rows_[size_++] = {kDevice, kSlot,
-                        Adapter::template Run<Operator<Op, kDevice, kSlot>>};
+  constexpr void Insert(const Implementation& row) {
+    std::size_t place = size_++;
+    for (; place > 0 && rows_[place - 1].slot > row.slot; --place) {
+      rows_[place] = rows_[place - 1];
     }
-    for (const Implementation& row : given) {
-      if (row.platform == kDevice && row.slot == kSlot) rows_[size_++] = row;
-    }
-    return true;
+    rows_[place] = row;
   }
 
   Implementation rows_[2 * kSlotCount] = {};
@@ -63,20 +49,34 @@ struct Constructible : Custom {
       : Custom(arguments...) {}
 };
 
+template <typename Custom>
+struct PlaceOf;
+
+template <typename Base, Device::Type kDevice, std::size_t kIndex>
+struct PlaceOf<Operator<Base, kDevice, kIndex>> {
+  using Op = Base;
+  static constexpr std::size_t kSlot = kIndex;
+};
+
 // Runs `Custom` if it has an `operator()` for these arguments.
 template <typename Custom, typename... Arguments>
 bool TryCustom([[maybe_unused]] const Context& context,
                [[maybe_unused]] Arguments... arguments) {
-  if constexpr (std::is_invocable_v<Custom&, Arguments&...>) {
-    std::conditional_t<std::is_constructible_v<Custom, Arguments&...>, Custom,
-                       Constructible<Custom>>
-    custom(arguments...);
-    Handle handle;
-    handle.set_stream(context.stream);
-    handle.set_workspace(context.workspace);
-    handle.set_workspace_size_in_bytes(context.workspace_size);
-    custom.set_handle(handle);
-    custom(arguments...);
+  using Op = typename PlaceOf<Custom>::Op;
+  constexpr bool kIsOpen = std::is_constructible_v<Custom, Arguments&...>;
+  // A user's own class may serve one overload through another.
+  using Callee = std::conditional_t<Op::kIsInLibrary, Custom, Op>;
+  if constexpr (std::is_invocable_v<Callee&, Arguments&...> &&
+                (Op::kIsInLibrary || kIsOpen)) {
+    std::conditional_t<kIsOpen, Custom, Constructible<Custom>> custom(
+        arguments...);
+    const CallOptions& given = *context.options;
+    const Handle default_handle;
+    Config default_config;
+    default_config.set_implementation_index(PlaceOf<Custom>::kSlot);
+    custom.Borrow(given.handle ? *given.handle : default_handle,
+                  given.config ? *given.config : default_config);
+    static_cast<Callee&>(custom)(arguments...);
     return true;
   } else {
     return false;

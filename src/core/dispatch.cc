@@ -1,6 +1,7 @@
 #include "core/dispatch.h"
 
 #include <algorithm>
+#include <exception>
 #include <new>
 
 #include "core/fail.h"
@@ -22,7 +23,8 @@ struct Switches {
   Require(std::find(built.begin(), built.end(), platform) != built.end(),
           "the tensors are on ", name,
           ", but this build has no back end for it");
-  Require(slot.has_value(), "this build has no implementation on ", name);
+  Require(slot && !form.implementations.empty(),
+          "this build has no implementation on ", name);
   FailValue("`implementation_index` must be one of the slots active on ", name,
             ", ", ActiveSlots({&form}, platform), ", got ", *slot);
 }
@@ -37,11 +39,59 @@ const Implementation& Find(const Form& form, Device::Type platform,
   FailToFind(form, platform, slot);
 }
 
-Context ContextOf(Device device, const Handle* handle) {
-  if (handle == nullptr) return {device};
-  return {device, handle->stream(), handle->workspace(),
-          handle->workspace() ? handle->workspace_size_in_bytes() : 0};
+Context ContextOf(Device device, const CallOptions& options) {
+  const Handle* const handle = options.handle;
+  if (handle == nullptr)
+    return {device, nullptr, nullptr, 0, nullptr, &options};
+  return {device,
+          handle->stream(),
+          handle->workspace(),
+          handle->workspace() ? handle->workspace_size_in_bytes() : 0,
+          handle->allocator(),
+          &options};
 }
+
+struct Call {
+  [[gnu::always_inline]] void RunIn(
+      const Implementation& implementation) const {
+    const bool checks = !implementation.checks_itself;
+    const bool writes = CheckOperands(operands, device,
+                                      checks ? form.aliasing : Aliasing::kAny);
+    if (checks && form.check != nullptr) {
+      form.check(args);
+      if (!writes) return;  // So no kernel has to handle an empty output.
+    }
+    if (options.mode == CallOptions::Mode::kCheck) return;
+    implementation.kernel(ContextOf(device, options), args);
+  }
+
+  // A refused call has written nothing, so the next slot may try. If none takes
+  // it, the first refusal stands.
+  const Implementation& RunInFirstWillingSlot() const {
+    std::exception_ptr refusal;
+    for (const Implementation& candidate : form.implementations) {
+      if (candidate.platform != device.type()) continue;
+      try {
+        RunIn(candidate);
+        return candidate;
+      } catch (const Error& error) {
+        if (refusal) continue;
+        if (error.code() != Error::Code::kUnsupported &&
+            error.code() != Error::Code::kInvalidType)
+          throw;
+        refusal = std::current_exception();
+      }
+    }
+    if (refusal) std::rethrow_exception(refusal);
+    FailToFind(form, device.type(), std::nullopt);
+  }
+
+  const Form& form;
+  const CallOptions& options;
+  Span<Operand> operands;
+  const void* args;
+  Device device;
+};
 
 }  // namespace
 
@@ -51,21 +101,18 @@ void Dispatch(const Form& form, const CallOptions& options,
   std::optional<ProfiledRange> range;
   if (kSwitches.shows_ranges && options.mode != CallOptions::Mode::kCheck)
     range.emplace(form.name);
-  const Device device = DeviceOf(operands);
+  const Call call{form, options, operands, args, DeviceOf(operands)};
+  const bool prints =
+      options.mode == CallOptions::Mode::kCall && kSwitches.prints_calls;
+  if (options.slot ? *options.slot == Config::kAutomatic : form.is_automatic) {
+    const Implementation& willing = call.RunInFirstWillingSlot();
+    if (prints) PrintCall(form, willing);
+    return;
+  }
   const Implementation& implementation =
-      Find(form, device.type(), options.slot);
-  if (options.mode == CallOptions::Mode::kCall && kSwitches.prints_calls) {
-    PrintCall(form, implementation);
-  }
-  const bool checks = !implementation.checks_itself;
-  const bool writes =
-      CheckOperands(operands, device, checks ? form.aliasing : Aliasing::kAny);
-  if (checks && form.check != nullptr) {
-    form.check(args);
-    if (!writes) return;  // So no kernel has to handle an empty output.
-  }
-  if (options.mode == CallOptions::Mode::kCheck) return;
-  implementation.kernel(ContextOf(device, options.handle), args);
+      Find(form, call.device.type(), options.slot);
+  if (prints) PrintCall(form, implementation);
+  call.RunIn(implementation);
 } catch (const std::exception&) {
   RethrowFrom(form);
 }

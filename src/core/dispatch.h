@@ -31,6 +31,7 @@ struct Form {
   Aliasing aliasing;
   ErasedCheck check;  // Null where the implementation does the checking.
   Span<Implementation> implementations;  // By ascending slot.
+  bool is_automatic;  // A call that names no slot takes the first willing one.
 };
 
 template <typename Args, void (*kCheck)(const Args&)>

@@ -7,6 +7,7 @@
 #include <type_traits>
 
 #include "core/fail.h"
+#include "core/float64.h"
 #include "core/small_float.h"
 #include "infini/ops/data_type.h"
 
@@ -27,6 +28,8 @@ using Float8Types = TypeList<Float8E4M3, Float8E5M2>;
 // Those that are computed in float.
 using FloatTypes = TypeList<Float16, BFloat16, float>;
 using FloatAndDoubleTypes = TypeList<Float16, BFloat16, float, double>;
+// The same dtypes, for code that must not compute in double.
+using StoredFloatTypes = TypeList<Float16, BFloat16, float, Float64>;
 using CacheTypes = TypeList<Float16, BFloat16, float, Float8E4M3, Float8E5M2>;
 using IndexTypes = TypeList<int32_t, int64_t>;
 using AnySignIndexTypes = TypeList<int32_t, int64_t, uint32_t, uint64_t>;
@@ -44,6 +47,8 @@ inline constexpr bool kIsOneOf = IndexOf<T>(List{}) >= 0;
 template <typename T>
 inline constexpr auto kDataTypeOf =
     static_cast<DataType>(IndexOf<T>(AllTypes{}));
+template <>
+inline constexpr auto kDataTypeOf<Float64> = DataType::kFloat64;
 
 // `T`, once for each member of a pack.
 template <typename T, typename Member>
@@ -84,12 +89,22 @@ void VisitBits(DataType dtype, Visitor&& visitor) {
 
 namespace detail {
 
+// How an element is read and written here.
+#if defined(INFINI_OPS_ON_GPU) && defined(INFINI_OPS_GPU_LACKS_DOUBLE)
+template <typename T>
+using Stored = std::conditional_t<std::is_same_v<T, double>, Float64, T>;
+#else
+template <typename T>
+using Stored = T;
+#endif
+
 template <typename To, typename... Types>
 INFINI_OPS_HOST_DEVICE To LoadAs(TypeList<Types...> /*list*/, const void* data,
                                  DataType dtype, int64_t offset) {
   To value{};
   (void)(((sizeof...(Types) == 1 || dtype == kDataTypeOf<Types>)&&(
-             value = Convert<To>(static_cast<const Types*>(data)[offset]),
+             value =
+                 Convert<To>(static_cast<const Stored<Types>*>(data)[offset]),
              true)) ||
          ...);
   return value;
@@ -100,7 +115,8 @@ INFINI_OPS_HOST_DEVICE void StoreAs(TypeList<Types...> /*list*/, From value,
                                     void* data, DataType dtype,
                                     int64_t offset) {
   (void)(((sizeof...(Types) == 1 || dtype == kDataTypeOf<Types>)&&(
-             static_cast<Types*>(data)[offset] = Convert<Types>(value),
+             static_cast<Stored<Types>*>(data)[offset] =
+                 Convert<Stored<Types>>(value),
              true)) ||
          ...);
 }

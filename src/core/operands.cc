@@ -115,9 +115,7 @@ intptr_t BytesIfPlain(const Tensor& tensor, Device device) {
 }
 
 [[gnu::noinline]] void CheckApart(const Operand& writer, const Operand& other,
-                                  Aliasing aliasing) {
-  const bool in_place =
-      aliasing == Aliasing::kExact && other.use != Operand::kWrite;
+                                  bool in_place) {
   for (const Tensor& written : writer.tensors) {
     for (const Tensor& tensor : other.tensors) {
       if (written.numel() == 0 || tensor.numel() == 0) continue;
@@ -156,7 +154,8 @@ bool CheckOperands(Span<Operand> operands, Device device, Aliasing aliasing) {
     writes = true;
     for (size_t j = 0; j < operands.size() && aliasing != Aliasing::kAny; ++j) {
       if (j != i && footprints[i].Meets(footprints[j])) {
-        CheckApart(operands[i], operands[j], aliasing);
+        CheckApart(operands[i], operands[j],
+                   (operands[i].may_be >> j & 1) != 0);
       }
     }
   }

@@ -3,6 +3,7 @@
 
 // The checks on a call's tensors that hold for every operator.
 
+#include <cstdint>
 #include <optional>
 
 #include "infini/ops/tensor.h"
@@ -15,25 +16,26 @@ inline constexpr size_t kMaxOperands = 32;
 struct Operand {
   enum Use { kRead, kReadFromHostOrDevice, kWrite };
 
-  Operand(const char* name, const Tensor& tensor, Use use)
-      : name(name), tensors(&tensor, 1), use(use) {}
-  Operand(const char* name, const std::optional<Tensor>& tensor, Use use)
-      : name(name),
-        tensors(tensor ? &*tensor : nullptr, tensor ? 1 : 0),
-        use(use) {}
-  Operand(const char* name, Span<Tensor> tensors, Use use)
-      : name(name), tensors(tensors), use(use) {}
+  Operand(const char* name, Span<Tensor> tensors, Use use, uint32_t may_be)
+      : name(name), tensors(tensors), use(use), may_be(may_be) {}
+  Operand(const char* name, const Tensor& tensor, Use use, uint32_t may_be)
+      : Operand(name, Span<Tensor>(&tensor, 1), use, may_be) {}
+  Operand(const char* name, const std::optional<Tensor>& tensor, Use use,
+          uint32_t may_be)
+      : Operand(name, Span<Tensor>(tensor ? &*tensor : nullptr, tensor ? 1 : 0),
+                use, may_be) {}
 
   const char* name;
   Span<Tensor> tensors;
   Use use;
+  // Bit i lets it be the very same view as operand i: the call is in place.
+  uint32_t may_be;
 };
 
 // What memory a written tensor may share with the call's other tensors.
 enum class Aliasing {
-  kNone,
-  kExact,  // It may be the very same view as an input: the call is in place.
-  kAny,    // The implementation sees to it.
+  kDeclared,  // Only what its `may_be` names.
+  kAny,       // The implementation sees to it.
 };
 
 // The device of the first tensor.

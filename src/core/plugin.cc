@@ -2,10 +2,12 @@
 
 #include <dlfcn.h>
 
+#include <exception>
 #include <filesystem>
 #include <string>
 
 #include "core/fail.h"
+#include "core/forks.h"
 
 namespace infini::ops {
 namespace {
@@ -20,7 +22,28 @@ std::filesystem::path FindOurFolder() {
 // Found as the library loads, before the working directory can change.
 const std::filesystem::path kOurFolder = FindOurFolder();
 
+// The parallel regions of the kernel's package are then nested ones, for which
+// libgomp starts new threads.
+void RunWithoutThreadPool(ErasedKernel kernel, const Context& context,
+                          const void* args) {
+  std::exception_ptr failure;
+#pragma omp parallel num_threads(1)
+  try {
+    kernel(context, args);
+  } catch (...) {
+    failure = std::current_exception();
+  }
+  if (failure) std::rethrow_exception(failure);
+}
+
 }  // namespace
+
+void Plugin::Run(std::size_t index, const Context& context, const void* args) {
+  const ErasedKernel* kernels = kernels_.load(std::memory_order_acquire);
+  const ErasedKernel kernel = (kernels != nullptr ? kernels : Load())[index];
+  if (MayHaveLostThreads()) return RunWithoutThreadPool(kernel, context, args);
+  kernel(context, args);
+}
 
 // Threads may race here: the loader gives each the same library.
 const ErasedKernel* Plugin::Load() {

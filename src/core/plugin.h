@@ -16,10 +16,7 @@ class Plugin {
   constexpr Plugin(const char* file, Span<Package> packages)
       : file_(file), packages_(packages) {}
 
-  ErasedKernel KernelAt(std::size_t index) {
-    const ErasedKernel* kernels = kernels_.load(std::memory_order_acquire);
-    return (kernels != nullptr ? kernels : Load())[index];
-  }
+  void Run(std::size_t index, const Context& context, const void* args);
 
  private:
   const ErasedKernel* Load();
@@ -31,7 +28,7 @@ class Plugin {
 
 template <Plugin& kPlugin, std::size_t kIndex>
 void InPlugin(const Context& context, const void* args) {
-  kPlugin.KernelAt(kIndex)(context, args);
+  kPlugin.Run(kIndex, context, args);
 }
 
 }  // namespace infini::ops

@@ -24,6 +24,11 @@ void PrintCall(const Form& form, const Implementation& implementation) {
   std::fputs(line.c_str(), stderr);
 }
 
+void TraceKernel(const char* name) {
+  static const bool kPrints = IsSwitchedOn("INFINI_OPS_TRACE_KERNELS");
+  if (kPrints) std::fprintf(stderr, "[INFINI_OPS_TRACE_KERNELS] %s\n", name);
+}
+
 #ifdef INFINI_OPS_WITH_NVIDIA
 ProfiledRange::ProfiledRange(const char* name) { nvtxRangePushA(name); }
 ProfiledRange::~ProfiledRange() { nvtxRangePop(); }

@@ -12,6 +12,9 @@ bool IsSwitchedOn(const char* variable);
 
 void PrintCall(const Form& form, const Implementation& implementation);
 
+// Prints the kernel that a family has chosen, if the user has asked to see.
+void TraceKernel(const char* name);
+
 // An NVTX range for as long as it lives. Only a build for NVIDIA has NVTX.
 class ProfiledRange {
  public:

@@ -64,6 +64,11 @@ void RequireGivenIf(const char* name, const std::optional<Tensor>& tensor,
           wanted ? "true" : "false");
 }
 
+void RequireFitsFloat(const char* name, Scalar number) {
+  Require(number.FitsFloat(), "`", name, "` must fit float32, got ",
+          static_cast<double>(number));
+}
+
 int64_t WrapDim(int64_t dim, const Tensor& tensor) {
   const auto rank = Max<int64_t>(static_cast<int64_t>(tensor.ndim()), 1);
   Require(-rank <= dim && dim < rank, "`dim` must be from ", -rank, " to ",

@@ -11,6 +11,7 @@
 #include "core/fail.h"
 #include "core/views.h"
 #include "infini/ops/operator.h"
+#include "infini/ops/scalar.h"
 
 namespace infini::ops::rules {
 
@@ -49,6 +50,9 @@ inline void RequireLike(const char* name, const Tensor& tensor,
 // Requires an optional output exactly when `flag` asks for it.
 void RequireGivenIf(const char* name, const std::optional<Tensor>& tensor,
                     const char* flag, bool wanted);
+
+// For a number that kernels compute with in float32.
+void RequireFitsFloat(const char* name, Scalar number);
 
 // `dim` counted from the front. A 0-d tensor counts as a vector.
 int64_t WrapDim(int64_t dim, const Tensor& tensor);

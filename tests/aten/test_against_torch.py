@@ -1,5 +1,6 @@
 """Every ATen function that is exposed, against torch's own result."""
 
+import contextlib
 import itertools
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import yaml
 from torch.utils._pytree import tree_leaves
 
 from infini import ops
+from support.aliasing import accepted_aliases
 from support.aten_inputs import GPU_ONLY, NEVER_CALLED, written_samples
 from support.aten_samples import copied, is_plain, overheard
 from support.targets import needs_aten
@@ -137,6 +139,8 @@ def test_an_output_of_the_wrong_shape_raises_and_nothing_is_written(function, de
     for wrong, change in itertools.product(used, (1, -1)):
         shape = list(expected[wrong].shape) or [2]
         shape[-1] = abs(shape[-1] + change)
+        if arguments.get("reduction") and shape == list(arguments["self"].shape):
+            continue  # A loss may have that shape too.
         outputs = {
             name: filled(each, shape if name == wrong else None) for name, each in expected.items()
         }
@@ -145,6 +149,57 @@ def test_an_output_of_the_wrong_shape_raises_and_nothing_is_written(function, de
         ):
             call(function, arguments | outputs)
         assert all((each == 1).all() for each in outputs.values())
+
+
+GUARD = 1024
+OTHER_DTYPES = (torch.uint8, torch.float16, torch.float32, torch.float64, torch.int64)
+
+
+def guarded(like, dtype):
+    """An output, and bytes of 1 that hold it, with room for wider elements after it."""
+    memory = like.new_ones(2 * GUARD + 8 * like.numel(), dtype=torch.uint8)
+    return memory[GUARD:][: like.numel() * dtype.itemsize].view(dtype).view(like.shape), memory
+
+
+@pytest.mark.parametrize(
+    "function", [each for each in CALLED if "_." not in each or each in ON_A_COPY]
+)
+def test_an_output_of_another_dtype_is_filled_within_bounds_or_left_alone(function, device):
+    arguments, expected, _ = max(
+        some_cases(function, device),
+        key=lambda case: min(each.numel() for each in case[1].values()),
+    )
+    for changed, dtype in itertools.product(expected, OTHER_DTYPES):
+        outputs = {
+            name: guarded(each, dtype if name == changed else each.dtype)
+            for name, each in expected.items()
+        }
+        with contextlib.suppress(TypeError, ValueError, RuntimeError):
+            call(function, arguments | {name: out for name, (out, _) in outputs.items()})
+            for out, memory in outputs.values():
+                memory[GUARD:][: out.nbytes] = 1
+        assert all((memory == 1).all() for _, memory in outputs.values()), (changed, dtype)
+
+
+def written_inputs(function):
+    name, _, overload = function.partition(".")
+    parameters = getattr(getattr(torch.ops.aten, name), overload)._schema.arguments
+    return [each.name for each in parameters if each.is_write and not each.is_out]
+
+
+def size_of(case):
+    return sum(each.numel() for each in case[0].values() if isinstance(each, torch.Tensor))
+
+
+@pytest.mark.parametrize("function", CALLED)
+def test_any_overlap_is_right(function, device):
+    for arguments, expected, _ in sorted(some_cases(function, device), key=size_of)[-3:]:
+        outputs = {name: filled(each) for name, each in expected.items()}
+        given = arguments | outputs
+        updated = [] if function in ON_A_COPY else written_inputs(function)
+        written = [name for name in (*outputs, *updated) if given[name] is not None]
+        # Two results cannot both be right in one place.
+        accepted_aliases(lambda each: call(function, each), given, written, exempt=written)
 
 
 def test_nearly_every_function_is_exposed():

@@ -26,6 +26,7 @@ void Exercise() {
   };
   kDevices.exchangeStream(c10::Stream(c10::Stream::UNSAFE, {kType, 1}, 64));
   run(4096, [&] { show("given"); });
+  run(1, [&] { show("legacy"); });
   run(0, [&] {
     show("null");
     ++queued_launches;

@@ -83,6 +83,27 @@ def check_conformance(site):
     assert int(report.splitlines()[-1].split()[0]) > 25, report
 
 
+LIMITS = """
+    import torch
+    from infini import ops
+    print(ops.softmax(torch.zeros(4), 0, stream=1234, implementation_index=17)[0].item())
+    new, cache = torch.ones(1, 1, 1, 16).half(), torch.zeros(1, 8, 1, 16).half()
+    for queries, positions in (1, 7), (9, 16):
+        q, table = new.repeat(1, queries, 1, 1), torch.ones(positions, 8).half()
+        try:
+            ops.flash_attn_with_kvcache(q, cache, cache.clone(), new, new, table, table, 0)
+        except NotImplementedError as error:
+            print(error)
+"""
+
+
+def check_a_class_s_slot_and_limits(site):
+    share, table, queries = run_python(LIMITS, PYTHONPATH=str(site)).stdout.splitlines()
+    assert share == "0.25"
+    assert "a row for each of the cache's 8 positions" in table
+    assert "at most as many queries as the cache's 8 positions" in queries
+
+
 def check_changed_providers(site):
     def outcomes():
         return run_python(CALLS, PYTHONPATH=str(site)).stdout.splitlines()
@@ -106,6 +127,7 @@ def test_providers_are_linked_and_conform(tmp_path):
     selection = tmp_path / "ops.json"
     wishes = {name: {"implementations": [16]} for name in LINKED}
     wishes |= {name: {"implementations": [0]} for name in ("copy", "reshape_and_cache_flash")}
+    wishes["softmax"] = {"implementations": [16, 17]}
     selection.write_text(json.dumps(wishes))
     environment = environment_with(site)
     log = configure(
@@ -116,9 +138,9 @@ def test_providers_are_linked_and_conform(tmp_path):
         INFINI_OPS_OPS=selection,
         INFINI_OPS_PROVIDER_DIRS=f"{PROVIDERS};{gpu_adapters_on_the_cpu(tmp_path / 'gpu')}",
     ).stdout
-    assert "Resolved 6 linked operator source(s)." in log
+    assert "Resolved 7 linked operator source(s)." in log
     os.utime(site / "softmax_kernels" / "kernels.so")
-    assert "Resolved 6" in cmake("--build", build, env=environment).stdout
+    assert "Resolved 7" in cmake("--build", build, env=environment).stdout
     cmake("--install", build, "--prefix", site)
     shutil.rmtree(build)
 
@@ -126,4 +148,5 @@ def test_providers_are_linked_and_conform(tmp_path):
     assert "| softmax | cpu | 16 | softmax-kernels | 1.0 |" in " ".join(info.split())
     check_linkage(site)
     check_conformance(site)
+    check_a_class_s_slot_and_limits(site)
     check_changed_providers(site)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 
 import pytest
 
@@ -10,6 +11,53 @@ from support.sdks import COMPILERS, NVCC, TORCH, VARIABLES, create, make_sdk, ma
 
 pytestmark = pytest.mark.skipif(not NVCC, reason="the stand-ins need nvcc")
 OBJECTS = "CMakeFiles/infiniops.dir/src/native/cuda"
+BRIDGE = "CMakeFiles/infiniops_torch_bridge.dir/src/torch/bridge"
+ABI_FLAG = "-D_GLIBCXX_USE_CXX11_ABI=1"
+TORCH_LIBRARIES = (
+    *(f"-L{TORCH}/lib", f"-Wl,-rpath,{TORCH}/lib", "-lc10", "-lc10_cuda"),
+    "-Wl,--allow-shlib-undefined",
+)
+SCRATCH = [
+    "on one stream: reused",
+    "on another, meanwhile: apart",
+    "on another, later: reused",
+    "in a capture: apart",
+    "in the same capture: reused",
+    "in another capture: apart",
+    "within a call: apart",
+    "after a capture: apart",
+    "a full device got its idle buffers back",
+]
+ALLOCATOR = [
+    "the workspace first",
+    *("lent 100 bytes, capture 0", "freed", "then the allocator"),
+    "then the library",
+    *("lent 300 bytes, capture 3", "freed"),
+    *("lent 400 bytes, capture 0", "freed"),
+    "the handle's allocator must align memory to 256 bytes",
+]
+# Of float32, of float16, of float16 with a scale, and of bfloat16 with a bias.
+PRODUCTS = {
+    "moore": [
+        "f32 to f32, float alpha 1",
+        "f16 to f16, half alpha 1",
+        "f32 to f32, float alpha 0.1",
+        "f32 to f32, float alpha 1",
+    ],
+    "hygon": [
+        "f32 to f32, float alpha 1",
+        "f16 to f16, float alpha 1, tensor op",
+        "f16 to f16, float alpha 0.1, tensor op",
+        "bf16 to f32, float alpha 1, tensor op",
+    ],
+}
+# The first two have float64 parameters, and compilers that refuse double precision.
+KERNELS = {
+    "iluvatar": ["indexing.embedding"],
+    "moore": ["sampling.top_k_top_p_sampling_from_logits"],
+    "hygon": ["elementwise.copy_tensor"],
+}
+OPERATORS = {"iluvatar": "embedding", "moore": "top_k_top_p_sampling_from_logits"}
 ADAPTERS = {"metax": "cuda", "iluvatar": "cuda"}
 
 
@@ -77,6 +125,29 @@ def test_some_are_detected_by_their_variables(tmp_path, platform, variable):
     assert f"Platforms: cpu;{platform}\n" in choose(tmp_path, **{variable: sdk})
 
 
+def test_another_vendor_is_detected_before_nvidia(tmp_path):
+    create(tmp_path / "dev/nvidia0")
+    assert "Platforms: cpu;nvidia\n" in choose(tmp_path, f"CMAKE_CUDA_COMPILER={NVCC}")
+    create(tmp_path / "dev/iluvatar0")
+    make_sdk("iluvatar", tmp_path / "usr/local/corex")
+    assert "Platforms: cpu;iluvatar\n" in choose(tmp_path, f"CMAKE_CUDA_COMPILER={NVCC}")
+
+
+def test_hygon_s_architecture_may_come_from_the_environment(tmp_path):
+    environment = {"DTK_ROOT": str(make_sdk("hygon", tmp_path / "sdk")), "HYGON_ARCH": "gfx936"}
+    build = tmp_path / "build"
+    configure(build, env=os.environ | environment, WITH_HYGON="ON", INFINI_OPS_OPS="copy")
+    assert " -arch=gfx936 " in (build / "build.ninja").read_text()
+
+
+def test_a_torch_that_is_too_old_is_refused(tmp_path):
+    environment = os.environ | {"PYTHONPATH": str(make_torches(tmp_path / "site", "2.0.1+cu117"))}
+    options = {"WITH_TORCH": "ON", "INFINI_OPS_OPS": "copy"}
+    result = configure(tmp_path / "build", check=False, env=environment, **options)
+    assert result.returncode != 0
+    assert "need torch 2.1 or later" in result.stderr
+
+
 @pytest.fixture(scope="module")
 def exerciser(tmp_path_factory):
     path = tmp_path_factory.mktemp("exerciser") / "main.o"
@@ -86,15 +157,52 @@ def exerciser(tmp_path_factory):
 
 
 def check_stream_adapter(platform, adapter, exerciser, program):
-    libraries = f"-L{TORCH}/lib", f"-Wl,-rpath,{TORCH}/lib", "-lc10", "-lc10_cuda"
-    run("c++", exerciser, adapter, "-o", program, *libraries, "-Wl,--allow-shlib-undefined")
+    run("c++", exerciser, adapter, "-o", program, "-Wl,--gc-sections", *TORCH_LIBRARIES)
     kind = "cuda" if platform in ("metax", "iluvatar", "hygon") else "extension"
     assert run(program, kind).stdout.splitlines() == [
         "given: device 1, stream 4096",
+        f"legacy: device 1, stream {1 if platform == 'cambricon' else 0}",
         f"null: device 1, stream {1 if platform == 'cambricon' else 0}",
         f"queued: {0 if platform == 'ascend' else 1}",
         "after a failure: device 0, stream 64",
     ]
+
+
+def link_with(build, source, objects, *flags):
+    """Builds a program of the tests' as the first of the build's `objects` is compiled."""
+    objects = [*objects, "libinfiniops_rules.a"]
+    objects += [f"CMakeFiles/infiniops.dir/src/core/{name}.cc.o" for name in ("device", "tensor")]
+    cmake("--build", build, "--target", *objects)
+    command = shlex.split(command_for(build, objects[0]))
+    compiler = command[: command.index("-MD")]
+    objects.sort(key=lambda name: name.endswith(".a"))
+    source, program = ROOT / "tests/builds" / source, build / "program"
+    run(*compiler, source, *objects, "-o", program, "-Wl,--gc-sections", *flags, cwd=build)
+    return program
+
+
+def command_for(build, target):
+    return cmake("--build", build, "--", "-t", "commands", target).stdout.splitlines()[-1]
+
+
+def check_runtime_calls(platform, build):
+    names = "ops/matmul/vendor_blas", "devices", "kept_buffers", "scratch", "vendors/plain"
+    program = link_with(build, "dry_runtime.cc", [f"{OBJECTS}/{name}.cc.o" for name in names])
+
+    def lines(lanes, version, cap=""):
+        environment = os.environ | {"INFINI_OPS_MAX_CUDA_ARCH": cap}
+        return run(program, lanes, version, env=environment).stdout.splitlines()
+
+    assert lines(128, 2) == ["architecture 20", *SCRATCH, *ALLOCATOR, *PRODUCTS[platform]]
+    assert "the device has warps of 16" in lines(16, 2)[0]
+    # Only Hopper itself may pass for 90.
+    assert [lines(64, each, "90")[0] for each in (9, 10)] == ["architecture 90", "architecture 89"]
+
+
+def check_ascend_storage(build):
+    objects = [f"{BRIDGE}/{name}.cc.o" for name in ("tensors", "platforms/ascend")]
+    program = link_with(build, "ascend_storage.cc", objects, *TORCH_LIBRARIES)
+    assert run(program).stdout.splitlines() == ["torch_npu's, 24 bytes", "plain, 24 bytes"]
 
 
 @pytest.mark.parametrize("platform", VARIABLES)
@@ -103,6 +211,7 @@ def test_a_platform_compiles_and_its_adapter_keeps_streams(tmp_path, platform, e
     # MetaX's is linked, too, with the kernels that NVIDIA's build does not compile.
     is_linked = platform == "metax"
     slots = {"copy": [8]} | ({"linear": [0]} if platform in COMPILERS else {})
+    slots |= {OPERATORS[platform]: [0]} if platform in OPERATORS else {}
     slots |= {"flash_attn_varlen_func": [0]} if is_linked else {}
     selection.write_text(
         json.dumps({name: {"implementations": each} for name, each in slots.items()})
@@ -114,19 +223,22 @@ def test_a_platform_compiles_and_its_adapter_keeps_streams(tmp_path, platform, e
     }
     options = {f"WITH_{platform.upper()}": "ON", "WITH_CPU": "OFF", "WITH_TORCH": "ON"}
     options["INFINI_OPS_GPU_FLAGS"] = "-Xcicc -O0 -Xptxas -O0"
+    options["CMAKE_CXX_FLAGS"] = f"-ffunction-sections {ABI_FLAG}"
     configure(build, env=environment, INFINI_OPS_OPS=selection, **options)
     table = (build / "generated" / "src" / "dispatch_table.cc").read_text()
     assert f"{{Device::Type::k{platform.title()}, 8, " in table
 
-    adapter = (
-        "CMakeFiles/infiniops_torch_bridge.dir/src/torch/bridge/platforms/"
-        f"{ADAPTERS.get(platform, platform)}.cc.o"
-    )
+    adapter = f"{BRIDGE}/platforms/{ADAPTERS.get(platform, platform)}.cc.o"
     targets = [adapter]
     if is_linked:
         targets.append("infiniops")
     elif platform in COMPILERS:
         targets += [f"{OBJECTS}/{name}.cc.o" for name in ("devices", "ops/matmul/vendor_blas")]
-        targets.append("kernels/native.cuda.ops.elementwise.copy_tensor.cu.o")
+        targets += [f"kernels/native.cuda.ops.{name}.cu.o" for name in KERNELS[platform]]
+        assert ABI_FLAG in command_for(build, targets[-1])
     cmake("--build", build, "--target", *targets, env=environment)
     check_stream_adapter(platform, build / adapter, exerciser, tmp_path / "exercise")
+    if platform in PRODUCTS:
+        check_runtime_calls(platform, build)
+    elif platform == "ascend":
+        check_ascend_storage(build)

@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import pytest
 
-from codegen import torch_install
+from codegen import signature, torch_install
 from codegen.build import Options, configure
+from codegen.emit import stub
 from codegen.errors import ConfigurationError
 from support.builds import ROOT
 
@@ -32,12 +33,19 @@ def file(tmp_path):
     return write
 
 
-def slots(ops="", root=ROOT, torch="on", **options):
-    selection = configure(Options(root, ["cpu"], torch=torch, ops=ops, **options)).selection
+def select(ops="", root=ROOT, platforms=("cpu",), torch="on", **options):
+    return configure(Options(root, platforms, torch=torch, ops=ops, **options)).selection
+
+
+def slots(*args, **options):
     return {
         each.operator.name: [one.slot for one in each.implementations]
-        for each in selection.operators
+        for each in select(*args, **options).operators
     }
+
+
+def warnings(*args, **options):
+    return select(*args, **options).warnings
 
 
 @pytest.mark.parametrize("text", ["add,abs", "abs;add", " add , abs ;", "add abs add"])
@@ -88,12 +96,12 @@ def test_paths_in_the_tree_keep_their_implementations(file):
 
 
 def test_the_example_is_what_the_decoder_calls():
-    sources = "".join(path.read_text() for path in ROOT.glob("python/infiniops/decoder/*.py"))
+    sources = "".join(path.read_text() for path in ROOT.glob("python/infiniops/decoder/**/*.py"))
     called = {name for name in slots(torch="off") if f"ops.{name}(" in sources}
     assert slots("examples/qwen3.ops.json") == {name: [0] for name in called}
 
 
-def test_what_the_installed_torch_lacks_is_skipped_and_listed(monkeypatch):
+def test_what_the_installed_torch_lacks_is_skipped_and_listed(monkeypatch, file):
     complete = torch_install.inspect
 
     def inspect(functions):
@@ -107,8 +115,94 @@ def test_what_the_installed_torch_lacks_is_skipped_and_listed(monkeypatch):
     forms = {each.operator.name: len(each.operator.forms) for each in selection.operators}
     assert (forms["round"], "abs" in forms) == (1, False)
     assert "Skipped, as this torch lacks them: abs.out, round.decimals_out" in selection.notes
+    assert warnings("abs,round") == ['Left out "abs": torch 2.0 cannot serve it here.']
     with pytest.raises(ConfigurationError, match=r"abs: torch 2\.0 cannot serve it"):
-        slots("abs,round")
+        slots(file({"abs": {"implementations": [8]}, "round": {"implementations": "all"}}))
+
+
+def test_a_listed_operator_that_cannot_be_served_gets_a_warning(file):
+    options = {"torch": "off", "torch_ops": "abs,expand_copy,slice_copy"}
+    listed = "add,abs,expand_copy,gptq_marlin_repack"
+    assert slots(listed, **options) == {"add": [0]}
+    assert warnings(listed, **options) == [
+        'Left out "abs": the operator needs WITH_TORCH=ON.',
+        'Left out "expand_copy": the operator needs WITH_TORCH=ON.',
+        'Left out "gptq_marlin_repack": only the original has it.',
+    ]
+    paths = [f"src/native/{each}/ops/add/kernel.h" for each in ("cpu", "cuda/nvidia", "ascend")]
+    assert slots(file({"add": paths, "mul": paths[1].replace("add", "mul")})) == {"add": [0]}
+
+
+def test_any_aten_function_with_an_out_form_can_be_named():
+    named = (
+        "expand_copy,_to_copy.out,internal_adaptive_avg_pool2d,fill_diagonal_,zeros,_foreach_add"
+    )
+    selection = select(f"convolution,{named.replace('.out', '')}", torch_ops=f"{named},convolution")
+    signatures = {
+        each.operator.name: [
+            [parameter.name for parameter in form.signature.parameters]
+            for form in each.operator.forms
+        ]
+        for each in selection.operators
+        if each.implementations[-1].slot == 8
+    }
+    assert signatures.pop("convolution")
+    assert signatures == {
+        "expand_copy": [["input", "size", "implicit", "out"]],
+        "fill_diagonal": [["input", "fill_value", "wrap"]],
+        "internal_adaptive_avg_pool2d": [["input", "output_size", "out"]],
+        "internal_to_copy": [["input", "non_blocking", "out"]],
+    }
+    (expand,) = (each for each in selection.operators if each.operator.name == "expand_copy")
+    assert expand.operator.forms[0].signature.parameters[2].default is False
+    assert [each.split('"')[1] for each in selection.warnings] == ["internal_foreach_add", "zeros"]
+
+
+@pytest.mark.parametrize(("header", "slot"), [("cublas.h", 0), ("cublaslt.h", 1)])
+def test_a_header_may_mean_one_slot(file, header, slot):
+    path = file({"gemm": f"src/native/cuda/nvidia/ops/gemm/{header}"})
+    assert slots(path, platforms=["nvidia"]) == {"gemm": [slot]}
+
+
+def test_public_api_only_keeps_no_slot(file):
+    assert slots(file({"add": {"public_api_only": True}})) == {"add": []}
+
+
+def test_a_smoke_build_is_small_unless_there_is_a_selection():
+    assert {"add", "gemm", "abs"} < set(slots(smoke=True))
+    assert len(slots(smoke=True)) < 20
+    assert "abs" not in slots(smoke=True, torch="off")
+    assert list(slots("relu", smoke=True)) == ["relu"]
+
+
+def test_the_log_names_the_allowlists():
+    notes = select("mul;add", linked=True, linked_ops="add").notes
+    assert {"Wrapper op allowlist: mul,add", "Linked op allowlist: add"} < set(notes)
+    assert "Linked op allowlist: mul,add" in select("mul;add", linked=True).notes
+
+
+def test_a_header_may_declare_a_new_operator(file):
+    base = """
+    // class MyOp : public Operator<MyOp> { void operator()(int commented_out); };
+    class MyOp : public Operator<MyOp> {
+     public:
+      struct Inner { void operator()(char nested) const {} };
+      virtual void operator()(const std::optional<Tensor>& x, std::optional<float> scale,
+                              const std::vector<std::int64_t> config, Tensor::Size count = 3,
+                              Tensor = Tensor(nullptr, {})) const = 0;
+    };
+    """
+    file(base, "base.h")
+    path = file({"my_op": [{"path": file('#include "base.h"', "cpu.h"), "backend": "custom"}]})
+    selection = select(path)
+    (form,) = selection.operators[0].operator.forms
+    assert form.signature == signature.parse(
+        "my_op(Tensor? x, float32? scale, int[] config_, uint64 count=3) -> Tensor argument4"
+    )
+    assert "def my_op(" in stub.emit(selection)["python/__init__.pyi"]
+    file(base.replace("float", "MyType"), "base.h")
+    with pytest.raises(ConfigurationError, match=r'base\.h: .* "std::optional<MyType> scale"'):
+        select(path)
 
 
 @pytest.mark.parametrize(
@@ -132,6 +226,11 @@ def test_what_the_installed_torch_lacks_is_skipped_and_listed(monkeypatch):
         ({"add": {"implementation": [0]}}, 'Did you mean "implementations"?'),
         ({"add": [0]}, 'expected {"implementations": ...} or the paths of headers, got 0'),
         ({"add": "all"}, 'expected {"implementations": ...}'),
+        ({"add": {"public_api_only": False}}, '"public_api_only" must be true, and stand alone'),
+        ({"add": {"public_api_only": True, "implementations": [0]}}, "and stand alone"),
+        ({"mull": "examples/custom_kernel/saturating_mul.h"}, 'Did you mean "mul"?'),
+        ({"my_op": "examples/custom_kernel/saturating_mul.h"}, 'defines the class "MyOp"'),
+        ({"my_op": "no/such.h"}, "no/such.h does not exist"),
         ({"add": "no/such.h"}, "no/such.h does not exist"),
         ({"add": "src/core/fail.h"}, "does not implement this operator"),
         ({"add": 'a.h"\n#include "b.h'}, "no #include can name the header"),

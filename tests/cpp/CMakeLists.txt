@@ -1,9 +1,10 @@
 # Each test is a program that sees only what a user sees.
-foreach(name IN ITEMS calls kernels tensor)
+foreach(name IN ITEMS calls compat kernels scalars tensor)
   add_executable(${name}_test ${name}_test.cc)
   target_link_libraries(${name}_test PRIVATE InfiniOps::infiniops)
   add_test(NAME ${name} COMMAND ${name}_test)
 endforeach()
+target_include_directories(compat_test PRIVATE stand_ins)
 
 # But for this one, which sees the vector layer.
 foreach(isa IN LISTS INFINI_OPS_ISAS)
@@ -12,3 +13,35 @@ foreach(isa IN LISTS INFINI_OPS_ISAS)
   add_test(NAME simd_${isa} COMMAND simd_${isa}_test)
   set_tests_properties(simd_${isa} PROPERTIES SKIP_RETURN_CODE 77)
 endforeach()
+
+add_executable(float64_test float64_test.cc)
+target_link_libraries(float64_test PRIVATE infiniops_internal)
+add_test(NAME float64 COMMAND float64_test)
+
+if(TARGET infiniops_avx512)
+  set(baseline "$<TARGET_OBJECTS:infiniops>;$<TARGET_OBJECTS:infiniops_rules>")
+  add_test(NAME narrowest_copies
+           COMMAND "${Python_EXECUTABLE}" "${CMAKE_CURRENT_SOURCE_DIR}/narrowest_copies.py"
+                   $<TARGET_FILE:infiniops> "${baseline};$<TARGET_OBJECTS:infiniops_baseline>"
+                   "$<TARGET_OBJECTS:infiniops_avx2>")
+endif()
+
+# It sees how a GPU kernel's grid is planned.
+add_executable(teams_test teams_test.cc)
+target_link_libraries(teams_test PRIVATE infiniops_internal)
+add_test(NAME teams COMMAND teams_test)
+
+# It runs the library's own objects on GPUs that only record launches.
+if(TARGET infiniops_sm90a)
+  add_executable(fast_paths_test dry_gpu.cc fast_paths_test.cc)
+  target_link_libraries(fast_paths_test PRIVATE
+    "$<FILTER:$<TARGET_OBJECTS:infiniops>;$<TARGET_OBJECTS:infiniops_sm90a>,INCLUDE,\\.o$>"
+    "$<GENEX_EVAL:$<TARGET_PROPERTY:infiniops,LINK_LIBRARIES>>" infiniops_internal CUDA::toolkit)
+  target_link_options(fast_paths_test PRIVATE LINKER:--allow-multiple-definition)
+  add_dependencies(fast_paths_test infiniops)
+  add_test(NAME fast_paths COMMAND fast_paths_test)
+  add_test(NAME kernel_trace COMMAND fast_paths_test)
+  set_tests_properties(kernel_trace PROPERTIES
+    ENVIRONMENT INFINI_OPS_TRACE_KERNELS=1
+    PASS_REGULAR_EXPRESSION "KERNELS] product, thin.*int8 product, Hopper.*attention, Hopper decode")
+endif()

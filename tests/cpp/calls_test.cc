@@ -126,6 +126,15 @@ void CallsWithoutAnOutputReturnOne() {
   Expect(out.values == Floats{2, 4, 6, 8});
 }
 
+void CallsHaveAddresses() {
+  void (*const add)(const Tensor&, const Tensor&, double, const Tensor&) =
+      &Add::Call;
+  Floats x{1};
+  add(ViewOf(x), ViewOf(x), 2, ViewOf(x));
+  const auto slots = &Add::active_implementation_indices;
+  Expect(x == Floats{3} && slots(Device::Type::kCpu).at(0) == 0);
+}
+
 void SlotsAreListed() {
   Expect(RmsNorm::active_implementation_indices(Device::Type::kCpu).at(0) == 0);
   Expect(RmsNorm::active_implementation_indices(Device::Type::kMars).empty());
@@ -141,6 +150,7 @@ int main() {
   infini::ops::PreparedOperatorsRunLater();
   infini::ops::BadCallsThrowAndWriteNothing();
   infini::ops::CallsWithoutAnOutputReturnOne();
+  infini::ops::CallsHaveAddresses();
   infini::ops::SlotsAreListed();
   return testing::failures;
 }

@@ -8,13 +8,16 @@ import pytest
 import torch
 
 from codegen.request import read_request
+from infini import ops
 from infini.ops import _core
 from infiniops.bench.typical_calls import CALLS
 from infiniops.cli import main
 from support.builds import ROOT
 from support.calls import NAMES
+from support.models import TINY, random_model
 from support.processes import run_python
 from support.targets import needs_aten
+from support.vocabularies import byte_level, save
 
 SAMPLER = "top_k_top_p_sampling_from_logits"
 
@@ -30,6 +33,21 @@ def test_generate_streams_text_without_torch():
     assert re.search(r"3 new tokens at [\d.]+ tokens/s", result.stderr)
 
 
+def test_generate_prints_a_reply_that_ends_in_mid_character(tmp_path, capsys):
+    vocabulary = byte_level().get_vocab()
+    model = random_model("llama", **TINY | {"vocab_size": len(vocabulary)})
+    # One of these wins each step. They stand for bytes that start a character.
+    head = model.lm_head.weight.zero_()
+    head[vocabulary["ð"]], head[vocabulary["ã"]] = 1, -1
+    model.save_pretrained(save(tmp_path, byte_level, {}))
+    flags = ["--device=cpu", "--temperature=0", "--raw", "--max-new-tokens=2"]
+    command = ["generate", f"--model={tmp_path}", *flags, "the end"]
+    main(command)
+    assert capsys.readouterr().out == "\ufffd\ufffd\n"
+    code = f"from infiniops.cli import main; main({command})"
+    assert run_python(code, PYTHONIOENCODING="ascii").stdout == "\\ufffd\\ufffd\n"
+
+
 def test_generate_answers_a_chat(capsys):
     main(["generate", "--device=cpu", "--top-k=1", "--seed=1", "What is the capital of France?"])
     assert "Paris" in capsys.readouterr().out
@@ -43,6 +61,7 @@ def test_generate_answers_a_chat(capsys):
         (["generate", "--top-p=0", "x"], "--top-p: must be above 0 and at most 1"),
         (["generate", "--temperature=nan", "x"], "--temperature: must be a number, 0 or more"),
         (["generate", "--device=cpu", "--raw", ""], "a prompt must have from 1"),
+        (["bench", "--list", "--json=-"], "--list times nothing"),
         (["bench", "--filter=nothing"], "--filter matches none of"),
     ],
 )
@@ -52,8 +71,33 @@ def test_a_bad_option_gets_a_plain_message(arguments, message, capsys):
     assert message in f"{raised.value.code}{capsys.readouterr().err}"
 
 
-def test_info(capsys):
+def test_version(capsys):
+    with pytest.raises(SystemExit, match="0"):
+        main(["--version"])
+    assert capsys.readouterr().out == f"infiniops {ops.__version__}\n"
+
+
+def test_info_fits_a_screen(capsys, monkeypatch):
+    providers = [(name, "nvidia", 16, "kernels", "1.0") for name in NAMES]
+    monkeypatch.setattr(_core, "providers", lambda: providers)
     main(["info"])
+    text = capsys.readouterr().out
+    assert len(text.splitlines()) - len(_core.devices()) < 20
+    native = [0 in _core.active_slots(each.__name__, "cpu") for _, each, *_ in _core.operators()]
+    assert re.search(rf"\| cpu +\| {sum(native)} ", text)
+    assert re.search(rf"\| {len(NAMES)} operators +\| nvidia +\| 16 +\| kernels", text)
+
+
+def test_bench_lists_names_that_filter_takes(capsys):
+    main(["bench", "--device=cpu", "--list"])
+    names = capsys.readouterr().out.splitlines()
+    assert len(names) > 20
+    main(["bench", "--device=cpu", "--list", "--filter", names[1]])
+    assert capsys.readouterr().out.splitlines() == [names[1]]
+
+
+def test_info_lists_every_operator_on_request(capsys):
+    main(["info", "--all"])
     text = capsys.readouterr().out
     assert re.search(r"cpu:0 +\| (baseline|avx2|avx512), \d+ thread", text)
     for name in NAMES:
@@ -88,7 +132,7 @@ def test_bench_selects_the_fastest_slots(tmp_path, capsys):
         costs = {int(slot): float(one) * float(many) for slot, one, many in found}
         assert wishes[name] == {"implementations": [min(costs, key=costs.get)]}
     assert wishes["add"] == {"implementations": "all"}
-    assert read_request(ROOT, list(wishes), str(path), "", "").wishes.keys() == wishes.keys()
+    assert read_request(ROOT, str(path), "", "", smoke=False).wishes.keys() == wishes.keys()
 
 
 def test_every_operator_with_a_choice_has_a_typical_call(device):
@@ -97,3 +141,10 @@ def test_every_operator_with_a_choice_has_a_typical_call(device):
         for slot in slots if len(slots) > 1 else ():
             with torch.device(device):
                 function(**CALLS[name](2), implementation_index=slot)
+
+
+@pytest.mark.parametrize("arguments", [["--help"], ["generate", "--help"]])
+def test_help_names_the_families(arguments, capsys):
+    with pytest.raises(SystemExit):
+        main(arguments)
+    assert {"Llama,", "Mistral,", "Phi-3", "Qwen"} <= set(capsys.readouterr().out.split())

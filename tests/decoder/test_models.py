@@ -11,7 +11,15 @@ from infiniops.bench.models import QWEN3_0_6B
 from infiniops.cli import DEFAULT_MODEL
 from infiniops.decoder import Checkpoint, Config, Model, Sampler, Tokenizer, generate, memory_on
 from support.calls import SERVING
-from support.models import TINY, decoder_logits, random_model, random_sequences, reference_logits
+from support.models import (
+    TINY,
+    YARN,
+    decoder_logits,
+    longrope,
+    random_model,
+    random_sequences,
+    reference_logits,
+)
 from support.targets import each_target, needs_aten
 
 LLAMA3_ROPE = {
@@ -29,6 +37,23 @@ VARIANTS = {
     "llama biases": ("llama", {"attention_bias": True, "mlp_bias": True}),
     "qwen2": ("qwen2", {"tie_word_embeddings": True}),
     "qwen3": ("qwen3", {"head_dim": 32, "rms_norm_eps": 1e-3}),
+    "qwen2 window": (
+        "qwen2",
+        {"use_sliding_window": True, "sliding_window": 6, "max_window_layers": 1},
+    ),
+    "qwen3 yarn": ("qwen3", {"head_dim": 32, "rope_parameters": YARN}),
+    "mistral": ("mistral", {"head_dim": 32, "sliding_window": 17}),
+    "ministral": (
+        "ministral",
+        {
+            "head_dim": 16,
+            "sliding_window": 3,
+            "layer_types": ["sliding_attention", "full_attention"],
+        },
+    ),
+    "phi3": ("phi3", {"sliding_window": 9, "partial_rotary_factor": 0.5}),
+    # Of the batch, one sequence is long, and one ends on the last short position.
+    "phi3 longrope": ("phi3", longrope(6, 19)),
 }
 
 
@@ -95,7 +120,11 @@ def test_qwen3_in_bfloat16_is_as_accurate_as_transformers(op, monkeypatch):
 def test_a_real_checkpoint_gives_the_tokens_that_transformers_gives():
     checkpoint = Checkpoint(DEFAULT_MODEL)
     model = Model.load(checkpoint, memory_on("cpu"), "float32")
-    texts = ["Explain why the sky is blue.", "Hi", "Écris un poème sur la mer, s'il te plaît."]
+    texts = [
+        "Explain why the sky is blue.",
+        "Is   12 even?",
+        "Écris un poème sur la mer, s'il te plaît.",
+    ]
     prompts = [Tokenizer(checkpoint.folder).encode(text, as_chat=True) for text in texts]
     ours = as_lists(generate(model, prompts, 48, stop_tokens=checkpoint.stop_tokens()), len(texts))
 
@@ -136,6 +165,31 @@ def test_generation_follows_the_logits_as_sequences_leave_the_batch(tiny_model):
     for prompt, tokens in zip(prompts, unstopped, strict=True):
         logits = decoder_logits(tiny_model, [prompt + tokens[:-1]], steps=len(tokens) - 1)[0]
         assert logits.argmax(1).tolist() == tokens
+
+
+@pytest.mark.parametrize("window", [None, 5])
+def test_generation_as_sequences_outgrow_longrope(window, device, tmp_path):
+    reference = random_model("phi3", **TINY, **longrope(6, 16), sliding_window=window)
+    reference.save_pretrained(tmp_path)
+    dtype, tolerance = ("float32", 1e-4) if device == "cpu" else ("float16", 5e-2)
+    model = Model.load(Checkpoint(str(tmp_path)), memory_on(device), dtype)
+    prompts = random_sequences([2, 11, 15, 16, 17], TINY["vocab_size"])
+    for prompt, tokens in zip(prompts, as_lists(generate(model, prompts, 9), 5), strict=True):
+        assert len(tokens) == 9
+        # Each token is the best one after its whole text, run with no cache.
+        logits = reference_logits(reference, [prompt + tokens[:n] for n in range(9)], 0)[:, 0]
+        assert (logits.amax(1) - logits[range(9), tokens]).max() < tolerance
+
+
+def test_each_step_has_its_own_draws_across_longrope_s_switch(device, tmp_path):
+    def run(original_context):
+        reference = random_model("phi3", **TINY, **longrope(8, original_context))
+        reference.lm_head.weight.zero_()  # So that the draws alone decide.
+        reference.save_pretrained(tmp_path)
+        model = Model.load(Checkpoint(str(tmp_path)), memory_on(device), "float16")
+        return list(generate(model, [[1, 2], [3]], 8, Sampler(1.0, seed=1)))
+
+    assert run(4) == run(64)
 
 
 def test_generation_ends_with_the_context(tiny_model):

@@ -12,7 +12,15 @@ from infiniops.decoder import Checkpoint, Model, Shard, generate
 from infiniops.decoder.checkpoint import Weights
 from infiniops.decoder.memory import TorchMemory
 from support.builds import run
-from support.models import TINY, decoder_logits, random_model, random_sequences, reference_logits
+from support.models import (
+    TINY,
+    YARN,
+    decoder_logits,
+    longrope,
+    random_model,
+    random_sequences,
+    reference_logits,
+)
 from support.targets import GPU, needs_gpu
 
 TORCHRUN = sys.executable, "-m", "torch.distributed.run", "--standalone"
@@ -36,6 +44,8 @@ def shards_in_threads(count):
         (2, "llama", dict(attention_bias=True, mlp_bias=True)),
         (2, "qwen2", dict(num_attention_heads=6, num_key_value_heads=3, hidden_size=96)),
         (6, "qwen3", dict(num_attention_heads=8, head_dim=16, tie_word_embeddings=True)),
+        (2, "mistral", dict(sliding_window=4, rope_parameters=YARN)),
+        (4, "phi3", dict(intermediate_size=160, sliding_window=7, **longrope(6, 12))),
     ],
 )
 def test_shards_add_up_to_the_model(count, family, options, device, tmp_path, monkeypatch):

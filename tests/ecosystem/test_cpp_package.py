@@ -10,6 +10,7 @@ import torch
 import transformers
 from transformers.models.llama import modeling_llama
 
+from infini.ops import _core
 from support.builds import ROOT, cmake, run
 
 
@@ -66,6 +67,8 @@ def test_it_needs_no_python_or_torch(program, prefix):
 def test_only_the_public_api_is_exported(prefix):
     headers = "".join(path.read_text() for path in prefix.glob("include/**/*.h"))
     public = set(re.findall(r"\w+", headers))
+    # The original's callers declare these themselves.
+    public |= {f"Make{class_name}" for class_name, *_ in _core.operators()}
     exports = run("nm", "-DC", "--defined-only", prefix / "lib" / "libinfiniops.so").stdout
     for line in exports.splitlines():
         name = re.search(r" (?:\w+ (?:name )?for )?infini::ops::([\w:]+)", line.partition("(")[0])

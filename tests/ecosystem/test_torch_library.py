@@ -7,8 +7,7 @@ from torch.utils._pytree import tree_leaves, tree_map_only
 
 from infini import ops
 from infini.ops._torch import library
-from support.calls import cloned, same_tensors
-from support.every_call import HAND_WRITTEN, every_call
+from support.calls import HAND_WRITTEN, cloned, every_call, same_tensors
 from support.processes import run_python
 from support.targets import needs_aten
 

@@ -1,50 +1,41 @@
 """A patched model against the same one unpatched."""
 
 import copy
+import itertools
 
 import pytest
 import torch
 import transformers
+from torch.testing._internal.two_tensor import TwoTensor
 
-from infini import ops
 from infiniops.cli import DEFAULT_MODEL
 from infiniops.transformers import patch
-from support.models import TINY, random_model
+from support.models import TINY, YARN, longrope, random_model
+from support.patching import LEFT_PADDED, MASKS, SLIDING, TOKENS, assert_same_outcome, both, logits
 
-TOKENS = torch.randint(211, [3, 12], generator=torch.Generator().manual_seed(0))
-LEFT_PADDED = torch.arange(12) >= torch.tensor([[0], [5], [11]])
-MASKS = {"none": None, "left": LEFT_PADDED, "right": LEFT_PADDED.flip(1)}
-SLIDING = dict(use_sliding_window=True, sliding_window=4, max_window_layers=1)
-
-
-def both(family="qwen3", device="cpu", linear=False, **options):
-    model = random_model(family, **TINY, head_dim=16, **options).to(device)
-    return model, patch(copy.deepcopy(model), linear=linear)
-
-
-@pytest.fixture
-def called(monkeypatch):
-    """The names of the operators that have been called."""
-    names = set()
-
-    def watch(name, function):
-        monkeypatch.setattr(ops, name, lambda *a, **k: names.add(name) or function(*a, **k))
-
-    for name in ("flash_attn_with_kvcache", "linear", "rms_norm", "swiglu"):
-        watch(name, getattr(ops, name))
-    return names
+VARIANTS = {
+    "llama": dict(family="llama"),
+    "qwen2": dict(family="qwen2"),
+    "qwen3": dict(family="qwen3"),
+    "qwen3 yarn": dict(family="qwen3", rope_parameters=YARN),
+    "mistral": dict(family="mistral", sliding_window=5),
+    "ministral": dict(
+        family="ministral", sliding_window=16, layer_types=["sliding_attention", "full_attention"]
+    ),
+    "phi3": dict(family="phi3", sliding_window=64, **longrope(6, 11)),
+}
 
 
-@pytest.mark.parametrize("family", ["llama", "qwen2", "qwen3"])
+@pytest.mark.parametrize("variant", VARIANTS)
 @pytest.mark.parametrize("cache", ["dynamic", "static"])
-def test_left_padded_batches_give_the_same_tokens(family, cache, device, called):
-    plain, patched = both(family, device, linear=cache == "static")
+def test_left_padded_batches_give_the_same_tokens(variant, cache, device, called):
+    plain, patched = both(device=device, linear=cache == "static", **VARIANTS[variant])
     options = dict(max_new_tokens=12, do_sample=False, pad_token_id=0, disable_compile=True)
     options |= dict(attention_mask=LEFT_PADDED.long().to(device), cache_implementation=cache)
     expected = plain.generate(TOKENS.to(device), **options)
     assert not called
     assert torch.equal(patched.generate(TOKENS.to(device), **options), expected)
-    assert called >= {"rms_norm", "swiglu"}
+    assert called >= {"rms_norm", "silu_and_mul" if variant == "phi3" else "swiglu"}
     assert ("linear" in called) == (cache == "static")
     assert ("flash_attn_with_kvcache" in called) == (device == "cpu")
 
@@ -58,9 +49,38 @@ def test_logits_under_any_mask(mask, options):
     torch.testing.assert_close(actual, expected, rtol=1e-4, atol=1e-4)
 
 
-def test_half_precision_is_as_accurate_as_before(device, called):
+@pytest.mark.parametrize("cache", ["dynamic", "static", "unbounded"])
+@pytest.mark.parametrize("has_gradients", [False, True])
+def test_a_window_slides_over_chunks(cache, has_gradients, called):
+    def outcome(model):
+        model.requires_grad_(has_gradients)
+        past = {
+            "dynamic": transformers.DynamicCache(config=model.config),
+            "static": transformers.StaticCache(model.config, 12),
+            "unbounded": transformers.DynamicCache(),
+        }[cache]
+        chunks = [
+            model(TOKENS[:, start:end], LEFT_PADDED[:, :end], past_key_values=past).logits
+            for start, end in itertools.pairwise([0, 2, 7, 8, 11, 12])
+        ]
+        return torch.cat(chunks, 1)[LEFT_PADDED]
+
+    assert_same_outcome(outcome, *both("mistral", sliding_window=4))
+    assert ("flash_attn_with_kvcache" in called) != has_gradients
+
+
+def test_a_window_over_packed_sequences():
+    positions = torch.tensor([[*range(7), *range(5)]] * 3)
+    assert_same_outcome(
+        lambda model: model(TOKENS, position_ids=positions, use_cache=False).logits,
+        *both("mistral", sliding_window=4),
+    )
+
+
+@pytest.mark.parametrize("variant", ["qwen3", "mistral", "phi3"])
+def test_half_precision_is_as_accurate_as_before(variant, device, called):
     inputs = TOKENS.to(device), LEFT_PADDED.to(device)
-    plain, patched = both(device=device)
+    plain, patched = both(device=device, **VARIANTS[variant])
     exact = plain(*inputs).logits
     before, after = (
         (each.bfloat16()(*inputs).logits - exact)[inputs[1]].norm() for each in (plain, patched)
@@ -69,18 +89,94 @@ def test_half_precision_is_as_accurate_as_before(device, called):
     assert "flash_attn_with_kvcache" in called
 
 
-def test_gradients_still_flow():
+@pytest.mark.parametrize("family", ["qwen3", "phi3"])
+def test_gradients_still_flow(family):
     gradients = []
-    for model in both(linear=True):
+    for model in both(family, linear=True):
         model.requires_grad_()(TOKENS, LEFT_PADDED).logits[LEFT_PADDED].sum().backward()
         gradients.append([each.grad for each in model.parameters()])
     torch.testing.assert_close(*gradients)
 
 
-def test_a_patched_model_compiles():
-    plain, patched = both()
+@pytest.mark.parametrize("options", [{}, {"family": "phi3", "sliding_window": 4}])
+def test_a_patched_model_compiles(options):
+    plain, patched = both(**options)
     compiled = torch.compile(patched, fullgraph=True, backend="aot_eager")
     torch.testing.assert_close(compiled(TOKENS).logits, plain(TOKENS).logits, rtol=1e-4, atol=1e-4)
+
+
+@pytest.mark.parametrize("mask", MASKS)
+@pytest.mark.parametrize("where", ["modules", "config", "call"])
+def test_attention_that_is_not_causal(where, mask, device):
+    def outcome(model):
+        if where == "config":
+            model.config.is_causal = False
+        for layer in model.model.layers:
+            layer.self_attn.is_causal = where != "modules"
+        padding = None if mask == "none" else MASKS[mask].to(device)
+        options = {"is_causal": False} if where == "call" else {}
+        result = model(TOKENS.to(device), padding, **options).logits
+        return result if padding is None else result[padding]
+
+    assert_same_outcome(outcome, *both(device=device))
+
+
+@pytest.mark.parametrize("cache", ["dynamic", "static"])
+def test_unpadded_prompts_give_the_same_tokens(cache, device):
+    options = dict(max_new_tokens=6, do_sample=False, disable_compile=True, pad_token_id=0)
+    assert_same_outcome(
+        lambda model: model.generate(TOKENS.to(device), cache_implementation=cache, **options),
+        *both(device=device),
+    )
+
+
+def test_heads_too_large_for_flash_attention():
+    plain = random_model("llama", **TINY, head_dim=264)
+    assert_same_outcome(logits, plain, patch(copy.deepcopy(plain)))
+
+
+def test_eager_attention_keeps_its_weights(called):
+    plain, _ = both(attn_implementation="eager")
+    assert_same_outcome(
+        lambda model: torch.stack(model(TOKENS, output_attentions=True).attentions),
+        plain,
+        patch(copy.deepcopy(plain)),
+    )
+    assert "rms_norm" in called
+
+
+def test_autocast(device):
+    with torch.autocast(device, torch.bfloat16):
+        expected, actual = map(logits, both(device=device, linear=True))
+    assert actual.dtype == expected.dtype
+    assert (actual - expected).norm() < 0.02 * expected.norm()
+
+
+def test_float64():
+    plain = both()[0].double()
+    assert torch.equal(logits(patch(copy.deepcopy(plain), linear=True)), logits(plain))
+
+
+def test_weights_of_a_tensor_subclass():
+    def outcome(model):
+        weight = model.lm_head.weight.data
+        model.lm_head.weight = torch.nn.Parameter(TwoTensor(weight, -weight), requires_grad=False)
+        return logits(model).b
+
+    assert_same_outcome(outcome)
+
+
+def test_generate_batch(called):
+    def outcome(model):
+        generation = transformers.GenerationConfig(max_new_tokens=4, eos_token_id=-1)
+        batching = transformers.ContinuousBatchingConfig(num_blocks=8, max_batch_tokens=64)
+        results = model.generate_batch(TOKENS.tolist(), generation, batching, progress_bar=False)
+        return torch.tensor([each.generated_tokens for each in results.values()])
+
+    plain, patched = both(linear=True)
+    assert_same_outcome(outcome, plain, patched)
+    assert "rms_norm" in called
+    assert patched.config._attn_implementation == "infiniops"
 
 
 def test_a_real_checkpoint():

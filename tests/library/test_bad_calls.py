@@ -165,3 +165,9 @@ def test_gpu_attention_refuses_float32_before_appending():
     call |= {name: call[name].float() for name in ("q", "k_cache", "v_cache", "out")}
     call["k"] = call["v"] = torch.ones(4, 1, 2, 64, device=GPU)
     assert_refused(KVCACHE, call, NotImplementedError, "float32")
+
+
+@needs_gpu
+def test_only_a_single_cache_scale_may_be_on_the_host():
+    call = sample_calls(GPU)[WRITER] | {"k_scale": torch.ones(2)}
+    assert_refused(WRITER, call, ValueError, "`k_scale` must be on", "unless it has one element")

@@ -7,6 +7,7 @@ import ml_dtypes
 import numpy as np
 import pytest
 import torch
+from torch.fx.experimental.proxy_tensor import make_fx
 
 from infini import ops
 from support.calls import NAMES, cloned, same_tensors, sample_calls
@@ -71,6 +72,32 @@ def test_numbers_convert_as_python_does():
 def test_a_call_that_fits_no_overload_says_why(arguments, keywords, cause):
     with pytest.raises(TypeError, match=cause):
         ops.mul(*[torch.ones(1)] * arguments, **keywords)
+
+
+@pytest.mark.parametrize(
+    ("name", "count", "keywords", "cause"),
+    [
+        ("flash_attn_with_kvcache", 3, {"causal": "yes"}, "`causal` must be a bool, got str"),
+        ("flash_attn_with_kvcache", 3, {"softcap": 1, "casual": 1}, "has no parameter `casual`"),
+        ("flash_attn_varlen_func", 5, {}, "`max_seqlen_q` is missing, and so is `max_seqlen_k`"),
+        ("conv1d", 2, {"padding": "same", "groups": 0.5}, "`groups` must be an int, got float"),
+        ("add", 2, {"alpha": "2"}, "`alpha` must be a number, got str"),
+        ("fill", 1, {"value": "0"}, "`value` must be a tensor or a number, got str"),
+        (
+            "conv1d",
+            2,
+            {"stride": [1, 0.5]},
+            "`stride` must be a list of ints, got list of int, float",
+        ),
+        ("cast", 1, {}, "`out` is missing"),
+    ],
+)
+def test_the_error_leads_with_the_nearest_overload_s_cause(name, count, keywords, cause):
+    with pytest.raises(TypeError) as raised:
+        getattr(ops, name)(*[torch.ones(1)] * count, **keywords)
+    first, last = str(raised.value).splitlines()
+    assert first == f"{name}: {cause}"
+    assert f"help(infini.ops.{name})" in last
 
 
 def test_prepared_operator(device):
@@ -151,3 +178,37 @@ def test_tracing(value, traces):
     lines = run_python(code, INFINI_OPS_TRACE_CALLS=value).stderr.splitlines()
     record = json.dumps({"operator_name": "RmsNorm", "device_type": "cpu", "implementation": 0})
     assert lines == [f"[INFINI_OPS_TRACE_CALLS] {record}"] * traces
+
+
+def test_a_prepared_operator_takes_keywords():
+    x, out = torch.full([2, 4], 3.0), torch.zeros(2, 4)
+    norm = ops.RmsNorm(x, x[0], out=out, implementation_index=0)
+    assert not out.any()
+    norm(x, weight=x[0], out=out)
+    torch.testing.assert_close(out, x)
+    with pytest.raises(ValueError, match="implementation_index"):
+        norm(x, x[0], out=out, implementation_index=7)
+
+
+def test_an_int_stands_for_a_list():
+    x, weight = torch.ones(1, 1, 6, 6), torch.ones(1, 1, 3, 3)
+    expected = torch.conv2d(x, weight, stride=2, padding=1)
+
+    def convolve(x):
+        return ops.conv2d(x, weight, stride=2, padding=1)
+
+    assert torch.equal(convolve(x), expected)
+    assert torch.equal(make_fx(convolve)(x)(x), expected)
+
+
+def test_an_output_in_the_place_of_a_number_is_refused():
+    x, zero = torch.arange(3.0), torch.tensor(0)
+    for name, arguments in [
+        ("argmax", (x[None], -1, zero[None])),
+        ("argmax", (x, 0, zero)),
+        ("cat", ([zero[None]], zero[None])),
+    ]:
+        with pytest.raises(TypeError, match="pass an output as `out=`"):
+            getattr(ops, name)(*arguments)
+    assert ops.argmax(x, dim=zero) == 2
+    assert ops.cat([x, x], zero).shape == (6,)

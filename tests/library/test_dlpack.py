@@ -32,18 +32,48 @@ class Exporter:
         return 1, 0
 
 
+def exported(tensor):
+    prototype = ctypes.PYFUNCTYPE(
+        ctypes.py_object, ctypes.c_void_p, ctypes.c_char_p, ctypes.c_void_p
+    )
+    new_capsule = prototype(("PyCapsule_New", ctypes.pythonapi))
+    return Exporter(lambda: new_capsule(ctypes.byref(tensor), b"dltensor", None))
+
+
 @pytest.mark.parametrize("strides", [(ctypes.c_int64 * 2)(4, 1), None])
 def test_byte_offset_and_null_strides(strides):
     values = np.arange(16, dtype=np.float32)
     shape = (ctypes.c_int64 * 2)(2, 4)
     tensor = ManagedTensor(values.ctypes.data, (1, 0), 2, (2, 32, 1, 0), shape, strides, 16)
-    prototype = ctypes.PYFUNCTYPE(
-        ctypes.py_object, ctypes.c_void_p, ctypes.c_char_p, ctypes.c_void_p
-    )
-    new_capsule = prototype(("PyCapsule_New", ctypes.pythonapi))
     out = np.empty((2, 4), np.float32)
-    ops.copy(Exporter(lambda: new_capsule(ctypes.byref(tensor), b"dltensor", None)), False, out)
+    ops.copy(exported(tensor), False, out)
     assert out.tolist() == [[4, 5, 6, 7], [8, 9, 10, 11]]
+
+
+@pytest.mark.parametrize(
+    ("fields", "cause"),
+    [
+        (dict(data=None, byte_offset=16), "null data pointer"),
+        (dict(shape=None), "no shape"),
+        (dict(ndim=-1), "no shape"),
+        (dict(shape=(ctypes.c_int64 * 1)(-4)), "negative size"),
+        (dict(byte_offset=2), "aligned"),
+        (dict(device=(7, 0)), "device type 7"),
+        (dict(dtype=(2, 32, 4, 0)), "unknown dtype"),
+    ],
+)
+def test_a_malformed_description_is_refused(fields, cause):
+    values, shape = np.ones(8, np.float32), (ctypes.c_int64 * 1)(4)
+    plain = dict(data=values.ctypes.data, device=(1, 0), ndim=1, dtype=(2, 32, 1, 0), shape=shape)
+    with pytest.raises((TypeError, ValueError), match=f"^copy: `src`.*{cause}"):
+        ops.copy(exported(ManagedTensor(**plain | fields)), False, values[4:])
+
+
+def test_a_copy_is_refused_as_an_output():
+    x = np.ones(3)
+    copying = Exporter(lambda **keywords: x.__dlpack__(copy=True, **keywords))
+    with pytest.raises(ValueError, match="read-only"):
+        ops.add(x, x, copying)
 
 
 def test_the_read_only_flag():

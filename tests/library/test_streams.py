@@ -1,17 +1,29 @@
 """Streams, CUDA graphs and devices."""
 
 import functools
+import os
+import sys
+import time
 
 import pytest
 import torch
 
 from infini import ops
+from infini.ops import _scratch
+from support.builds import run
 from support.calls import NAMES, SERVING, cloned, same_tensors, sample_calls, tensors_of
+from support.graphs import DriverGraph
 from support.targets import GPU, PLATFORM, needs_aten, needs_gpu
 
 pytestmark = [needs_gpu, pytest.mark.skipif(GPU != "cuda", reason="uses torch.cuda")]
 
 LONG_CYCLES = 200_000_000
+
+
+@pytest.fixture(params=["torch", "library"])
+def scratch_owner(request, monkeypatch):
+    if request.param == "library":
+        monkeypatch.setattr(_scratch, "_torch_caches", lambda _: False)
 
 
 def scramble(call):
@@ -21,7 +33,7 @@ def scramble(call):
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_a_captured_call_follows_its_inputs(name):
+def test_a_captured_call_follows_its_inputs(name, scratch_owner):
     function, call = getattr(ops, name), sample_calls("cuda")[name]
     function(**call)
     graph = torch.cuda.CUDAGraph()
@@ -57,12 +69,14 @@ def test_a_call_waits_its_turn_and_never_synchronizes(name, explicit):
     assert same_tensors(call, expected)
 
 
-def test_stream_0_is_the_default_stream():
+@pytest.mark.parametrize("slot", [0, pytest.param(8, marks=needs_aten)])
+@pytest.mark.parametrize("stream", [0, 1])
+def test_streams_0_and_1_are_the_default_stream(stream, slot):
     x, out = torch.zeros(2, 4, device="cuda")
     torch.cuda._sleep(LONG_CYCLES)
     x.fill_(1)
     with torch.cuda.stream(torch.cuda.Stream()):
-        ops.add(x, x, out, stream=0)
+        ops.add(x, x, out, stream=stream, implementation_index=slot)
     assert out.tolist() == [2] * 4
 
 
@@ -127,6 +141,73 @@ def test_an_aten_slot_runs_on_the_given_stream_and_not_on_torch_s(name, is_null)
     assert same_tensors(call, expected)
 
 
+def private_pools():
+    torch.cuda.synchronize()
+    torch.cuda.empty_cache()
+    return {each["segment_pool_id"] for each in torch.cuda.memory_snapshot()} - {(0, 0)}
+
+
+@needs_aten
+@pytest.mark.skipif(not torch.version.cuda, reason="uses NVIDIA's driver")
+def test_a_capture_that_torch_did_not_begin_keeps_its_temporaries():
+    with torch.cuda.stream(stream := torch.cuda.Stream()):
+        x, weight = torch.randn(64, 512, device="cuda"), torch.ones(512, device="cuda")
+        expected, out = ops.rms_norm(x, weight, 0.0, implementation_index=8), torch.zeros_like(x)
+        graph = DriverGraph(
+            stream,
+            lambda: [ops.rms_norm(x, weight, 0.0, out, implementation_index=8) for _ in "ab"],
+        )
+        later = [torch.full_like(x, 7) for _ in range(32)]
+        graph.replay()
+        assert torch.equal(out, expected)
+        assert (torch.stack(later) == 7).all()
+        graph.destroy()
+
+
+@needs_aten
+@pytest.mark.skipif(PLATFORM != "nvidia", reason="others' graphs keep their memory")
+def test_only_a_living_graph_of_another_s_has_a_pool_of_ours():
+    with torch.cuda.stream(stream := torch.cuda.Stream()):
+        x = torch.randn(64, 512, device="cuda")
+        work = functools.partial(ops.rms_norm, x, x[0], 0.0, x.clone(), implementation_index=8)
+        work()
+        before = private_pools()
+        for _ in range(10):
+            DriverGraph(stream, work).destroy()
+            time.sleep(0.01)  # The driver reports it from a thread of its own.
+        with torch.cuda.graph(graph := torch.cuda.CUDAGraph()):
+            work()
+        assert private_pools() - before == {graph.pool()}
+
+
+@pytest.mark.skipif(PLATFORM != "nvidia", reason="the others never use pools")
+def test_streams_need_no_memory_pools():
+    command = [
+        sys.executable,
+        "-m",
+        "pytest",
+        "-q",
+        __file__,
+        "-k",
+        "waits_its_turn or share_scratch",
+    ]
+    run(*command, env=os.environ | {"INFINI_OPS_MEMORY_POOLS": "0"})
+
+
+def test_streams_do_not_share_scratch_memory(scratch_owner):
+    logits = torch.randn(4, 64, 50000, device="cuda")
+    fixed = torch.tensor([20]), torch.tensor([0.9]), None, "top_k_first", True, False, 3, 0
+    expected = [ops.top_k_top_p_sampling_from_logits(each, *fixed) for each in logits]
+    streams, results = [torch.cuda.Stream() for _ in logits], []
+    torch.cuda.synchronize()
+    for stream, each in zip(streams, logits, strict=True):
+        with torch.cuda.stream(stream):
+            torch.cuda._sleep(LONG_CYCLES // 4)
+            results.append([ops.top_k_top_p_sampling_from_logits(each, *fixed) for _ in range(50)])
+    torch.cuda.synchronize()
+    assert (torch.stack(list(map(torch.stack, results)), 1) == torch.stack(expected)).all()
+
+
 @pytest.mark.parametrize("writer", [torch.add, ops.add])
 def test_an_early_launch_sees_weights_that_were_just_written(writer):
     x = torch.ones(1, 1024, device="cuda", dtype=torch.bfloat16) / 1024
@@ -170,7 +251,7 @@ def test_a_product_may_write_the_next_one_s_weights():
     assert torch.equal(result, start)
 
 
-def test_graphs_do_not_share_scratch_memory():
+def test_graphs_do_not_share_scratch_memory(scratch_owner):
     def capture():
         call, graph = sample_calls("cuda")["flash_attn_with_kvcache"], torch.cuda.CUDAGraph()
         scramble(call)

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from infini import ops
 from support.accuracy import assert_identical, assert_rounded, exact
 from support.arena import Arena, shapes
-from support.targets import FLOATS, INTEGERS, each_target
+from support.targets import DOUBLES, FLOATS, INTEGERS, each_target
 
-ALL_FLOATS = [*FLOATS, torch.float64]
+ALL_FLOATS = [*FLOATS, *DOUBLES]
 TANH_GELU = lambda x: F.gelu(x, approximate="tanh")  # noqa: E731
 ACTIVATIONS = [
     ("sigmoid", (), torch.sigmoid),

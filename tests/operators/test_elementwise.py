@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 
 from support.accuracy import assert_identical, assert_rounded, exact
 from support.arena import Arena, shapes
-from support.targets import FLOATS, INTEGERS, WIDE_UNSIGNED, each_target
+from support.targets import DOUBLES, FLOATS, INTEGERS, WIDE_UNSIGNED, each_target
 
-ALL_FLOATS = [*FLOATS, torch.float64]
+ALL_FLOATS = [*FLOATS, *DOUBLES]
 FLOAT8 = [torch.float8_e4m3fn, torch.float8_e5m2]
 EVERY_DTYPE = [*ALL_FLOATS, *INTEGERS, *WIDE_UNSIGNED, torch.bool, *FLOAT8]
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from infini import ops
 from support.accuracy import assert_identical, assert_rounded, exact
 from support.arena import Arena, shapes
-from support.targets import FLOATS, each_target
+from support.targets import DOUBLES, FLOATS, each_target
 
 floats = st.sampled_from(FLOATS)
 row_shapes = shapes() | st.sampled_from([(3, 4096), (2, 20000), (2, 2501), (300, 128)])
@@ -73,7 +73,7 @@ def test_fused_add_rms_norm_of_more_than_a_cache_holds(op):
 
 
 @each_target("softmax")
-@given(st.data(), shapes(0) | row_shapes, st.sampled_from([*FLOATS, torch.float64]))
+@given(st.data(), shapes(0) | row_shapes, st.sampled_from([*FLOATS, *DOUBLES]))
 def test_softmax(op, data, shape, dtype):
     with Arena(data, op.device) as arena:
         rank = max(len(shape), 1)

@@ -8,13 +8,13 @@ from hypothesis import strategies as st
 from infini import ops
 from support.accuracy import assert_identical, exact
 from support.arena import Arena, shapes
-from support.targets import FLOATS, GPU, INTEGERS, each_target, needs_gpu
+from support.targets import DOUBLES, FLOATS, GPU, INTEGERS, each_target, needs_gpu
 
 SAMPLER = "top_k_top_p_sampling_from_logits"
 
 
 @each_target("argmax")
-@given(st.data(), shapes(0), st.sampled_from([*FLOATS, torch.float64, *INTEGERS]), st.booleans())
+@given(st.data(), shapes(0), st.sampled_from([*FLOATS, *DOUBLES, *INTEGERS]), st.booleans())
 def test_argmax(op, data, shape, dtype, keepdim):
     with Arena(data, op.device) as arena:
         values = arena.values(shape, dtype)
@@ -107,7 +107,7 @@ def test_the_reference_generator_gives_the_published_value():
 @given(
     st.data(),
     st.sampled_from([1, 9, 1000, 5003, 40000, 151936]),
-    st.sampled_from([*FLOATS, torch.float64]),
+    st.sampled_from([*FLOATS, *DOUBLES]),
 )
 def test_each_draw_is_the_one_that_the_generator_defines(op, data, vocabulary, dtype):
     with Arena(data, op.device) as arena:
@@ -158,6 +158,27 @@ def test_rows_with_no_finite_logit(op):
 
 
 @each_target(SAMPLER, slots=[0, 8])
+@pytest.mark.parametrize(("k", "p", "kept"), [(0, 1, 8), (3, 1, 3), (0, 0.5, 4), (1, 1, 1)])
+def test_a_row_of_only_minus_infinity_is_a_row_of_ties(op, k, p, kept):
+    tokens = sample(op, torch.full([1, 8], -math.inf), k, p, draws=400)
+    assert_follows(tokens, (torch.arange(8) < kept).double() / kept)
+
+
+@each_target(SAMPLER, slots=[0, 8])
+def test_a_top_p_of_0_keeps_every_token(op):
+    logits = torch.linspace(0, 1, 8)[None]
+    tokens = sample(op, logits, 0, 0, draws=400)
+    assert torch.equal(tokens, sample(op, logits, 0, 1, draws=400))
+    assert len(tokens.unique()) == 8
+
+
+@each_target("softmax", "argmax")
+def test_other_operators_on_a_row_of_only_minus_infinity(op):
+    result = op(torch.full([1, 300], -math.inf, device=op.device), -1)
+    assert result.isnan().all() if op.name == "softmax" else result.tolist() == [0]
+
+
+@each_target(SAMPLER, slots=[0, 8])
 def test_the_lower_index_wins_a_tie(op):
     tokens = sample(op, torch.tensor([[0.5, 0.25, 0.25, 0]]).log(), 2, 1.0, draws=20000)
     assert_follows(tokens, torch.tensor([2 / 3, 1 / 3, 0, 0], dtype=torch.float64))
@@ -166,11 +187,18 @@ def test_the_lower_index_wins_a_tie(op):
 
 @each_target(SAMPLER, slots=[0, 8])
 @pytest.mark.parametrize("dtype", FLOATS, ids=str)
-@pytest.mark.parametrize("p", [1e-4, 1e-8])
+@pytest.mark.parametrize("p", [1e-4, 1e-8, 1e-300])
 def test_a_tiny_top_p_keeps_the_best(op, dtype, p):
     logits = torch.zeros(1, 4096, dtype=dtype)
     logits[0, 3000] = 1
     assert sample(op, logits, 0, p, draws=200).unique().tolist() == [3000]
+
+
+@each_target(SAMPLER, slots=[0])
+@pytest.mark.parametrize("tenths", range(1, 10))
+def test_a_float64_top_p_keeps_its_precision(op, tenths):
+    tokens = sample(op, torch.zeros(1, 10), 0, tenths / 10, draws=300)
+    assert tokens.unique().tolist() == list(range(tenths))
 
 
 @each_target(SAMPLER)

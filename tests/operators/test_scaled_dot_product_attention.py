@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from support.accuracy import exact
 from support.arena import Arena
 from support.attention import assert_attention
+from support.processes import run_python
 from support.targets import FLOATS, each_target, needs_aten
 
 NAME = "scaled_dot_product_attention"
@@ -89,3 +90,24 @@ def test_dropout_is_torch_s_or_refused(op):
     ours = op(x, x, x, dropout_p=0.5)
     torch.manual_seed(1)
     assert torch.equal(ours, F.scaled_dot_product_attention(x, x, x, dropout_p=0.5))
+
+
+def test_the_documented_calls_take_flash_attention(device):
+    code = f"""
+import sys, torch
+from infini import ops
+x = torch.ones(2, 4, 8, 64, dtype=torch.bfloat16, device="{device}")
+for name, values, options in [
+    ("causal", (x, x, x), dict(is_causal=True)),
+    ("grouped", (x, x[:, :2], x[:, :2]), dict(enable_gqa=True)),
+    ("matrices", (x[0, 0], x[0, 0], x[0, 0]), dict()),
+    ("masked", (x, x, x), dict(attn_mask=x[0, 0, :, :8] > 0)),
+    ("narrow", (x, x, x[..., :32]), dict()),
+    ("deep", (x[None], x[None], x[None]), dict()),
+]:
+    print("case", name, file=sys.stderr, flush=True)
+    ops.scaled_dot_product_attention(*values, **options, implementation_index=0)
+"""
+    traces = run_python(code, INFINI_OPS_TRACE_KERNELS="1").stderr.split("case ")[1:]
+    unfused = [each.split()[0] for each in traces if "attention, unfused" in each]
+    assert len(traces) == 6 and unfused == ["masked", "narrow", "deep"]

@@ -22,7 +22,7 @@ def blocks(language):
         pytest.param(code, id=f"{page.stem}-{number}")
         for page in PAGES
         for number, code in enumerate(
-            re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.S)
+            re.findall(rf"```{re.escape(language)}\n(.*?)```", page.read_text(), re.S)
         )
     ]
 
@@ -49,6 +49,15 @@ def test_cpp_examples_run(code, tmp_path):
     flags = [f"-I{root}/include", f"-L{root}/lib", f"-Wl,-rpath,{root}/lib", "-linfiniops"]
     run("c++", "-std=c++17", "-xc++", "-", "-o", program, *flags, input=code)
     assert run(program).returncode == 0
+
+
+@pytest.mark.parametrize("code", [*blocks("c++"), *blocks("yml")])
+def test_excerpts_are_current(code):
+    """The first line names the file, and a comment of dots stands for what is left out."""
+    heading, _, excerpt = code.partition("\n")
+    source = (ROOT / heading.split()[1]).read_text()
+    for part in re.split(r"^ *(?://|#) \.\.\.\n", excerpt, flags=re.M):
+        assert part in source
 
 
 @pytest.mark.parametrize("code", blocks("json"))

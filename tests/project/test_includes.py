@@ -10,6 +10,8 @@ BASE = {"include", "src/core", "src/ops"}
 # What each part may include besides itself. The first prefix that fits a file names its part.
 ALLOWED = {
     "include": set(),
+    "compat/include": {"include"},
+    "compat/src": {"include", "src/core", "src/native/cuda"},
     "src/core": {"include"},
     "src/ops": BASE,
     "src/native/cpu/ops": BASE | {"src/native/cpu", "src/native/shared"},
@@ -27,7 +29,7 @@ ALLOWED = {
 }
 SOURCES = [
     path.relative_to(ROOT).as_posix()
-    for folder in ("include", "src", "python")
+    for folder in ("compat", "include", "src", "python")
     for path in ROOT.joinpath(folder).rglob("*")
     if path.suffix in (".h", ".cc", ".cu", ".cuh")
 ]

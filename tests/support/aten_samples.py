@@ -5,6 +5,7 @@ import functools
 import itertools
 import warnings
 from collections import defaultdict
+from unittest import mock
 
 import torch
 from torch.utils._python_dispatch import TorchDispatchMode
@@ -66,7 +67,12 @@ def overheard(wanted):
 
     heard = defaultdict(list)
     torch.manual_seed(0)
-    with warnings.catch_warnings():
+    # For each OpInfo, torch would search the whole stack for a unittest case.
+    with (
+        mock.patch("torch.testing._internal.common_utils.extract_test_fn", lambda: None),
+        mock.patch("torch.testing._internal.opinfo.core.extract_test_fn", lambda: None),
+        warnings.catch_warnings(),
+    ):
         warnings.simplefilter("ignore")
         for info in op_db:
             names = {

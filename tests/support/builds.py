@@ -6,7 +6,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
 TESTED_IN_CPP = (
-    "add,cast,embedding,flash_attn_varlen_func,flash_attn_with_kvcache,gemm,linear,mul,rms_norm,"
+    "add,cast,cat,embedding,flash_attn_varlen_func,flash_attn_with_kvcache,gemm,linear,mul,rms_norm,"
     "scaled_dot_product_attention,silu_and_mul,softmax"
 )
 _TOOLS = Path(sys.executable).parent
@@ -22,7 +22,7 @@ def cmake(*arguments, check=True, **options):
     return run(_TOOLS / "cmake", *arguments, check=check, **options)
 
 
-def configure(folder, *, check=True, env=None, **options):
+def configure(folder, *, source=ROOT, check=True, env=None, **options):
     """For the CPU's baseline and unoptimized, which is quick."""
     defaults = {
         "CMAKE_BUILD_TYPE": "None",
@@ -32,4 +32,4 @@ def configure(folder, *, check=True, env=None, **options):
         "WITH_NVIDIA": "OFF",
     }
     definitions = [f"-D{name}={value}" for name, value in (defaults | options).items()]
-    return cmake("-S", ROOT, "-B", folder, "-G", "Ninja", *definitions, check=check, env=env)
+    return cmake("-S", source, "-B", folder, "-G", "Ninja", *definitions, check=check, env=env)

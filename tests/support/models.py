@@ -1,5 +1,7 @@
 """Random checkpoints, and the same logits from transformers and from the decoder."""
 
+import copy
+
 import torch
 import transformers
 
@@ -15,10 +17,24 @@ TINY = {
     "max_position_embeddings": 128,
     "initializer_range": 0.1,
 }
+YARN = {"rope_type": "yarn", "factor": 4.0, "original_max_position_embeddings": 32}
+
+
+def longrope(pairs, original_context):
+    """Phi-3's options for heads of 16 channels, of which 2 * `pairs` turn."""
+    parameters = {
+        "rope_type": "longrope",
+        "short_factor": [1 + 0.1 * i for i in range(pairs)],
+        "long_factor": [2 + 3.0 * i for i in range(pairs)],
+        "partial_rotary_factor": pairs / 8,
+    }
+    return {"rope_parameters": parameters, "original_max_position_embeddings": original_context}
 
 
 def random_model(model_type, **options):
     torch.manual_seed(0)
+    # Phi-3's own padding token is outside a tiny vocabulary, and configs write into their dicts.
+    options = copy.deepcopy({"pad_token_id": None, **options})
     config = transformers.AutoConfig.for_model(model_type, **options)
     model = transformers.AutoModelForCausalLM.from_config(config, dtype=torch.float32).eval()
     for parameter in model.parameters():

@@ -36,7 +36,7 @@ def start_compiling(source, library, *flags):
     )
 
 
-def install_stand_ins(site):
+def install_stand_ins(site, only=None):
     tvm_ffi = Path(importlib.util.find_spec("tvm_ffi").origin).parent
     packages = [
         (
@@ -60,6 +60,7 @@ def install_stand_ins(site):
             PROVIDERS / f"{source}.cc", *install(site, package, version, [file]), *flags
         )
         for source, package, version, file, flags in packages
+        if only in (None, source)
     ]
     assert [compiler.wait() for compiler in compilers] == [0] * len(compilers)
 

@@ -27,20 +27,21 @@ VARIABLES = {
 COMPILERS = {
     "metax": ("mxgpu_llvm/bin/mxcc", "-x maca"),
     "iluvatar": ("bin/clang++", "-x ivcore --cuda-gpu-arch=ivcore20"),
-    "moore": ("bin/mcc", "-x musa --offload-arch=mp_22"),
-    "hygon": ("cuda/cuda-12/bin/nvcc", "-arch=gfx906"),
+    "moore": ("bin/mcc", "-x musa --offload-arch=mp_22 --offload-arch=mp_31"),
+    "hygon": ("cuda/cuda-12/bin/nvcc", "-arch=gfx928"),
 }
 _RENAMED = {
     "metax": ("mcr/mc_runtime.h", "mcruntime", "mcblas"),
     "moore": ("musa_runtime.h", "musart", "mublas"),
 }
 _TORCH_FILES = (
-    "torch/lib/libc10_cuda.so",
-    "torch/lib/libc10_hip.so",
+    *(f"torch/lib/lib{name}.so" for name in ("c10", "c10_cuda", "c10_hip")),
+    *(f"torch/lib/lib{name}.so" for name in ("torch", "torch_cpu", "torch_cuda", "torch_hip")),
+    "torch_musa/lib/libmusa_python.so",
     *(f"torch_{name}/__init__.py" for name in ("musa", "mlu", "npu")),
 )
 _TORCH_MODULE = """
-__version__ = "2.4.0+vendor"
+from .version import __version__
 class _C:
     _GLIBCXX_USE_CXX11_ABI = True
 """
@@ -82,6 +83,7 @@ def make_sdk(platform, folder, warp_size=None):
         f'INPUT("{folder}/{runtime}.o" "{cuda}/lib64/libcudart.so")',
     )
     create(folder / "lib" / f"lib{blas}.so", f'INPUT("{cuda}/lib64/libcublas.so")')
+    create(folder / "lib" / "libruntime_cu.so")
     if warp_size:
         run(
             *(folder / compiler, *flags.split(), f"-I{folder}/include", "-include", header),
@@ -91,11 +93,11 @@ def make_sdk(platform, folder, warp_size=None):
     return folder
 
 
-def make_torches(site):
+def make_torches(site, version="2.4.0+vendor"):
     """Enough of every vendor's to configure and compile against."""
     shutil.copytree(STAND_INS / "packages", site)
     create(site / "torch" / "__init__.py", _TORCH_MODULE)
-    create(site / "torch" / "version.py")
+    create(site / "torch" / "version.py", f"__version__ = {version!r}\n")
     link(site / "torch" / "include", TORCH / "include")
     for name in _TORCH_FILES:
         create(site / name)

@@ -22,11 +22,15 @@ if GPU != "cuda":
     importlib.import_module(f"torch_{GPU}")
 HAS_GPU = PLATFORM in _core.platforms() and getattr(torch, GPU).is_available()
 
+# Empty where the GPU has no double precision.
+DOUBLES = [] if PLATFORM in ("iluvatar", "moore") else [torch.float64]
+
 needs_gpu = pytest.mark.skipif(not HAS_GPU, reason="needs a GPU, and a build for it")
 needs_aten = pytest.mark.skipif(not hasattr(ops, "abs"), reason="needs a build with WITH_TORCH")
 # In torch's slots these are ATen's own functions, so tests/aten holds them to torch's results.
 ATEN_FUNCTIONS = (
     "cat",
+    "convolution",
     "fill",
     "gelu",
     "relu",

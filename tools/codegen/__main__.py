@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from .build import Options, configure
-from .emit import bindings, cmake, headers, providers, steps, stub, table
+from .emit import bindings, cmake, compat, headers, outputs, providers, steps, stub, table
 from .emit.plugins import Plugins
 from .errors import ConfigurationError
 
@@ -18,6 +18,7 @@ def _parse_arguments() -> argparse.Namespace:
     parser.add_argument("--isas", nargs="+", required=True, help="narrowest first")
     parser.add_argument("--torch", choices=("on", "off", "auto"), default="off")
     parser.add_argument("--linked", action="store_true")
+    parser.add_argument("--smoke", action="store_true")
     parser.add_argument("--provider-dirs", type=Path, nargs="*", default=[])
     parser.add_argument("--library-files", nargs="*", default=[], metavar="NAME=PATH")
     for option in ("--ops", "--torch-ops", "--linked-ops"):
@@ -43,7 +44,9 @@ def _generate(arguments: argparse.Namespace) -> None:
     plugins = Plugins(build)
     files = {
         **headers.emit(build),
+        **compat.emit(build.selection),
         **table.emit(build, arguments.platforms, arguments.isas, plugins),
+        **outputs.emit(build),
         **steps.emit(build, arguments.platforms, arguments.isas),
         **plugins.emit(),
         **providers.emit(build),

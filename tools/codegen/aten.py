@@ -35,12 +35,14 @@ def public_name(aten_name: str) -> str:
     return f"internal{name}" if name.startswith("_") else name
 
 
-def load_catalog(root: Path, hand_written: Mapping[str, Operator]) -> Catalog:
-    """An operator that is also hand-written keeps its own forms."""
+def load_catalog(
+    root: Path, hand_written: Mapping[str, Operator], more: Sequence[str] = ()
+) -> Catalog:
+    """Of aten.yaml's functions and `more`. One that is also hand-written keeps its own forms."""
     deviations = yaml_files.load(root / "schema" / "aten_deviations.yaml")
     families: dict[str, list[Signature]] = {}
-    for text in yaml_files.load(root / "schema" / "aten.yaml"):
-        function = signature.parse(text.replace("Scalar ", "float ").replace("Scalar? ", "float? "))
+    for text in [*yaml_files.load(root / "schema" / "aten.yaml"), *more]:
+        function = signature.parse(text)
         families.setdefault(public_name(function.name), []).append(function)
 
     catalog = Catalog()
@@ -81,6 +83,9 @@ def _derive(function: Signature, order: Sequence[Parameter], on_a_copy: bool) ->
     if on_a_copy:
         parameters[0] = replace(parameters[0], written=False)
         parameters.append(Parameter("out", "Tensor", written=True, output=True))
+    elif not function.outputs:
+        # Or `sub(x, y)`, written for its result, would overwrite `x`.
+        parameters = [replace(each, default=None) for each in parameters]
     return Signature(public_name(function.name), tuple(parameters))
 
 
@@ -108,9 +113,17 @@ def _our_name(parameter: Parameter) -> str:
 
 
 def _by_name(function: Signature, ours: Signature) -> dict[str, str]:
-    names = {each.name for each in ours.parameters}
-    shared = [each for each in function.parameters if _our_name(each) in names]
-    return {each.name: f"args.{_our_name(each)}" for each in shared}
+    values = {each.name: _value(each, ours) for each in ours.parameters}
+    shared = [each for each in function.parameters if _our_name(each) in values]
+    return {each.name: values[_our_name(each)] for each in shared}
+
+
+def _value(parameter: Parameter, ours: Signature) -> str:
+    if parameter.type != "Scalar":
+        return f"args.{parameter.name}"
+    tensors = [each for each in ours.parameters if each.view_type == "const Tensor&"]
+    out = next(each for each in [*ours.outputs, *tensors] if each.written and each in tensors)
+    return f"Exact(args.{parameter.name}, args.{tensors[0].name}, args.{out.name})"
 
 
 def _tensors(ours: Signature) -> int:

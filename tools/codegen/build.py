@@ -4,14 +4,15 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from . import aten, torch_install
+from . import torch_install
 from .errors import ConfigurationError, suggestion
 from .implementations import Implementation, load_implementations, require_distinct_slots
+from .inventory import take_inventory
 from .platforms import CUDA, TORCH_EXTENSIONS
 from .providers import manifests
 from .providers.resolve import Providers, resolve
 from .request import read_request
-from .schema import Operator, load_operators
+from .schema import Operator
 from .selection import SelectedOperator, Selection, select
 from .torch_install import Torch
 
@@ -29,6 +30,7 @@ class Options:
     linked: bool = False
     provider_dirs: Sequence[Path] = ()
     library_files: Sequence[str] = ()  # As name=path.
+    smoke: bool = False
 
 
 @dataclass
@@ -43,29 +45,34 @@ class Build:
 
 def configure(options: Options) -> Build:
     root = options.root
-    hand_written = load_operators(root)
-    catalog = aten.load_catalog(root, hand_written)
-    operators = hand_written | catalog.operators
-    implementations = load_implementations(root, operators, catalog)
-    folders = [root / "src" / "linked", *(root / each for each in options.provider_dirs)]
-    if missing := [folder for folder in folders if not folder.is_dir()]:
-        raise ConfigurationError(f"INFINI_OPS_PROVIDER_DIRS: {missing[0]} is not a folder.")
-    implementations += manifests.load_implementations(folders, operators)
-    require_distinct_slots(implementations)
-    request = read_request(root, operators, options.ops, options.torch_ops, options.linked_ops)
-
     switches = {f"WITH_{platform.upper()}" for platform in options.platforms}
     if options.torch == "on" or (options.torch == "auto" and torch_install.is_installed()):
         switches.add("WITH_TORCH")
     if options.linked:
         switches.add("WITH_LINKED")
-    build = Build(select(root, operators, implementations, request, switches))
+    request = read_request(root, options.ops, options.torch_ops, options.linked_ops, options.smoke)
+    inventory = take_inventory(root, request, "WITH_TORCH" in switches)
+    operators = inventory.operators
+    request = request.among([*operators, *inventory.unserved])
+
+    implementations = load_implementations(root, operators, inventory.catalog)
+    folders = [root / "src" / "linked", *(root / each for each in options.provider_dirs)]
+    if missing := [folder for folder in folders if not folder.is_dir()]:
+        raise ConfigurationError(f"INFINI_OPS_PROVIDER_DIRS: {missing[0]} is not a folder.")
+    implementations += manifests.load_implementations(folders, operators)
+    require_distinct_slots(implementations)
+
+    build = Build(select(root, inventory, implementations, request, switches))
     if options.torch == "auto" and "WITH_TORCH" not in switches:
         build.selection.notes.append("torch is not installed, so this build has no ATen slots.")
     build.inputs += [request.file] if request.file else []
+    build.inputs += inventory.own.values()
     if options.linked:
-        _link_providers(build, options, folders, request.linked_operators or ())
+        _link_providers(build, options, folders)
     _fit_to_torch(build)
+    if not build.selection.operators:
+        causes = " ".join(build.selection.warnings)
+        raise ConfigurationError(f"{request.source}: no operator is left to build. {causes}")
     served = {each.platform for each in build.selection.implementations()}
     for platform in set(options.platforms) - served - {"cpu", *CUDA}:
         build.selection.notes.append(
@@ -87,9 +94,7 @@ def _called_by(
     return list(dict.fromkeys([*found, *_called_by(found, known)])) if found else []
 
 
-def _link_providers(
-    build: Build, options: Options, folders: Sequence[Path], named: Collection[str]
-) -> None:
+def _link_providers(build: Build, options: Options, folders: Sequence[Path]) -> None:
     libraries = manifests.load_libraries(folders)
     pairs = (each.partition("=") for each in options.library_files)
     given = {
@@ -99,7 +104,7 @@ def _link_providers(
         raise ConfigurationError(
             f"INFINI_OPS_LIBRARY_{name}: unknown library.{suggestion(name, libraries)}"
         )
-    build.providers = resolve(build.selection, libraries, given, named)
+    build.providers = resolve(build.selection, libraries, given, folders[0])
     build.inputs += [path for folder in folders for path in folder.rglob("*.yaml")]
     build.inputs += [each.file for group in build.providers.values() for each in group]
 
@@ -120,13 +125,15 @@ def _fit_to_torch(build: Build) -> None:
         selection.notes.append(
             f"This torch does not run on {' or '.join(blind)}: no ATen slots there."
         )
-    fitted = (_without_lacking(selected, torch, lacking) for selected in selection.operators)
-    selection.operators = [selected for selected in fitted if selected]
+    selection.keep(
+        (_without_lacking(selected, torch, lacking) for selected in selection.operators),
+        f"torch {torch.version} cannot serve it here",
+    )
 
 
 def _without_lacking(
     selected: SelectedOperator, torch: Torch, lacking: Collection[str]
-) -> SelectedOperator | None:
+) -> SelectedOperator:
     kept: list[Implementation] = []
     for each in selected.implementations:
         if each.aten_calls is not None:
@@ -137,12 +144,9 @@ def _without_lacking(
         if each.aten_calls != {} and (not each.uses_torch or torch.runs_on(each.platform)):
             kept.append(each)
     operator = selected.operator
-    forms = [
-        form
-        for form in operator.forms
-        if selected.headers or any(each.serves(form) for each in kept)
-    ]
-    if not forms and selected.is_named:
+    if not kept and selected.demanded_slots:
         raise ConfigurationError(f"{operator.name}: torch {torch.version} cannot serve it here.")
-    operator = replace(operator, forms=tuple(forms))
-    return replace(selected, operator=operator, implementations=tuple(kept)) if forms else None
+    if kept and not selected.headers:
+        forms = (form for form in operator.forms if any(each.serves(form) for each in kept))
+        operator = replace(operator, forms=tuple(forms))
+    return replace(selected, operator=operator, implementations=tuple(kept))

@@ -43,6 +43,8 @@ class Implementation:
     # In place of a symbol, by `Form.number`.
     aten_calls: Mapping[int, AtenCall] | None = field(default=None, hash=False)
     contract: Contract | None = None
+    # The header of a linked adapter that specializes `Operator`. `symbol` is then generated.
+    header: Path | None = None
 
     @property
     def uses_torch(self) -> bool:

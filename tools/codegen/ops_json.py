@@ -24,6 +24,7 @@ class Wish:
 
     slots: frozenset[int] = frozenset()
     headers: tuple[Header, ...] = ()
+    api_only: bool = False  # Its class and function, with no slot.
 
 
 def read(path: Path, root: Path) -> dict[str, Wish]:
@@ -63,6 +64,10 @@ def _parse(path: Path) -> Any:
 
 
 def _wish(entry: object, where: str, root: Path) -> Wish:
+    if isinstance(entry, dict) and "public_api_only" in entry:
+        if len(entry) > 1 or entry["public_api_only"] is not True:
+            raise ConfigurationError(f'{where}: "public_api_only" must be true, and stand alone.')
+        return Wish(api_only=True)
     if isinstance(entry, dict) and "path" not in entry:
         slots = yaml_files.fields(entry, where, ["implementations"])["implementations"]
         return Wish() if slots == "all" else Wish(slots=_slots(slots, where))

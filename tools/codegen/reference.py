@@ -5,11 +5,12 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from . import aten
-from .emit import stub
+from .emit import docstrings
 from .implementations import Implementation, load_implementations
 from .providers import manifests
 from .schema import Operator, load_operators
 
+_WIDTH = 100
 _FAMILIES = {
     "elementwise": "Elementwise",
     "indexing": "Indexing",
@@ -27,12 +28,9 @@ _INTRODUCTION = """\
 
 Generated from [`schema`](../schema) by `python -m codegen.reference`, run in `tools`.
 [Operators](operators.md) has the calling conventions. The slots are a full build's;
-`infiniops info` shows yours. In C++, `rms_norm` is `RmsNorm::Call`, with the same arguments.
+`infiniops info --all` shows yours. In C++, `rms_norm` is `RmsNorm::Call`, with the same arguments.
+The examples follow `import numpy as np` and `from infini import ops`.
 """
-
-
-def _wrapped(text: str, indent: str = "") -> str:
-    return textwrap.fill(text, 100, subsequent_indent=indent)
 
 
 def _entry(operator: Operator, implementations: Sequence[Implementation]) -> Iterator[str]:
@@ -40,10 +38,11 @@ def _entry(operator: Operator, implementations: Sequence[Implementation]) -> Ite
         own = (each for each in implementations if each.operator == operator.name)
         return ", ".join(map(str, sorted(each.slot for each in own if each.platform == platform)))
 
-    signatures = (stub.describe(overload.signature) for _, overload in operator.overloads())
     yield f"### {operator.name}"
-    yield "\n".join(["```", *(_wrapped(each, "    ") for each in signatures), "```"])
+    yield f"```\n{docstrings.signatures(operator, _WIDTH)}\n```"
     yield operator.doc.replace("*", "\\*")
+    if operator.example:
+        yield f"```\n{operator.example}\n```"
     yield f"Slots: {slots('cpu')} on the CPU; {slots('nvidia')} on NVIDIA."
 
 
@@ -59,7 +58,7 @@ def render(root: Path) -> str:
         for path in sorted(root.glob(f"schema/{family}/*.yaml")):
             parts += _entry(operators[path.stem], implementations)
     derived = ", ".join(f"`{name}`" for name in sorted(operators.keys() - hand_written.keys()))
-    parts += ["## From ATen", "These have [slot 8](aten.md) alone.", _wrapped(derived)]
+    parts += ["## From ATen", "These have [slot 8](aten.md) alone.", textwrap.fill(derived, _WIDTH)]
     return "\n\n".join(parts) + "\n"
 
 

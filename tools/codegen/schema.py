@@ -1,10 +1,10 @@
 """Operators, as `schema/<family>/<operator>.yaml` declares them."""
 
 import functools
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from . import signature, yaml_files
 from .errors import ConfigurationError
@@ -13,18 +13,23 @@ from .signature import Signature
 _NAMESPACES = ("internal", "special", "linalg", "fft")
 _FORM_KEYS = (
     "shorthands",
+    "more_shorthands",
     "aliasing",
     "infers_outputs",
+    "outputs",
     "host_tensors",
     "written_only_with",
     "adapts",
     "with",
 )
 
+# The inputs that each written tensor may be the same view as, or any overlap at all.
+Aliasing = Mapping[str, Sequence[str]] | Literal["any"]
+
 
 @dataclass(frozen=True)
 class Overload:
-    """A way to call a form. What it leaves out is in `fills`, or is optional."""
+    """A way to call a form. What it leaves out is optional, or has its default in `fills`."""
 
     signature: Signature
     fills: Mapping[str, object] = field(default_factory=dict)
@@ -37,9 +42,11 @@ class Form:
     signature: Signature
     overloads: tuple[Overload, ...]
     number: int = 1  # Among the operator's forms.
-    aliasing: str = "none"
+    aliasing: Aliasing = field(default_factory=dict)
     has_rules: bool = True
     infers_outputs: bool = False
+    # Python for each output. There are none if `Infer` is written by hand, or is the adapter's.
+    output_rules: Mapping[str, str] = field(default_factory=dict)
     host_tensors: tuple[str, ...] = ()
     written_only_with: Mapping[str, str] = field(default_factory=dict)
     adapter: "Adapter | None" = None
@@ -61,6 +68,7 @@ class Operator:
     doc: str
     forms: tuple[Form, ...]
     rule_sources: tuple[Path, ...] = ()
+    example: str = ""  # A Python session.
 
     @property
     def python_class(self) -> str:
@@ -101,7 +109,10 @@ def load_operators(root: Path) -> dict[str, Operator]:
     def load(name: str) -> Operator:
         path = paths[name]
         entry = yaml_files.fields(
-            yaml_files.load(path), path, ("signature", "doc"), (*_FORM_KEYS, "more_forms")
+            yaml_files.load(path),
+            path,
+            ("signature", "doc"),
+            (*_FORM_KEYS, "more_forms", "example"),
         )
         rules = _rule_sources(root, path)
         has_own_rules = any(each.stem == name for each in rules)
@@ -116,23 +127,48 @@ def load_operators(root: Path) -> dict[str, Operator]:
             )
         except ConfigurationError as error:
             raise ConfigurationError(f"{path}: {error}") from None
-        return Operator(name, entry["doc"].strip(), forms, rules)
+        return Operator(name, entry["doc"].strip(), forms, rules, entry.get("example", "").strip())
 
     return {name: load(name) for name in sorted(paths)}
 
 
 def _form(entry: Mapping[str, Any], number: int) -> Form:
     full = signature.parse(entry["signature"])
-    shorthands = [_shorthand(full, item) for item in entry.get("shorthands", [])]
+    before, after = (
+        [_shorthand(full, text) for text in entry.get(key, [])]
+        for key in ("shorthands", "more_shorthands")
+    )
+    infers_outputs = entry.get("infers_outputs", bool(full.outputs))
     return Form(
         full,
-        (*shorthands, Overload(full)),
+        (*before, Overload(full), *after),
         number,
-        aliasing=entry.get("aliasing", "none"),
-        infers_outputs=entry.get("infers_outputs", bool(full.outputs)),
+        aliasing=_aliasing(full, entry.get("aliasing", {})),
+        infers_outputs=infers_outputs,
+        output_rules=_output_rules(full, entry) if infers_outputs else {},
         host_tensors=tuple(entry.get("host_tensors", ())),
         written_only_with=entry.get("written_only_with", {}),
     )
+
+
+def _output_rules(full: Signature, entry: Mapping[str, Any]) -> Mapping[str, str]:
+    if "adapts" in entry or entry.get("outputs") == "by_hand":
+        return {}
+    names = [each.name for each in full.outputs]
+    like_first = dict.fromkeys(names, f"new({full.parameters[0].name}.shape)")
+    return like_first | dict(yaml_files.fields(entry.get("outputs", {}), "outputs", (), names))
+
+
+def _aliasing(full: Signature, value: object) -> Aliasing:
+    if value == "any":
+        return "any"
+    written = [each.name for each in full.parameters if each.written]
+    read = {each.name for each in full.parameters if each.holds_tensors and not each.written}
+    aliasing = yaml_files.fields(value, "aliasing", (), written)
+    for name, inputs in aliasing.items():
+        if not isinstance(inputs, list) or not read.issuperset(inputs):
+            raise ConfigurationError(f"`aliasing` must list tensors that are read, for `{name}`.")
+    return aliasing
 
 
 def _adapter(
@@ -146,14 +182,15 @@ def _adapter(
     return Adapter(target, target.forms[int(number or 1) - 1], arguments)
 
 
-def _shorthand(full: Signature, item: object) -> Overload:
-    entry = yaml_files.fields(item, "shorthands", ("signature",), ("fills",))
-    overload = Overload(signature.parse(entry["signature"]), entry.get("fills", {}))
-    given = {parameter.name for parameter in overload.signature.parameters} | set(overload.fills)
-    for parameter in full.parameters:
-        if parameter.name not in given and not parameter.optional:
-            raise ConfigurationError(f"a shorthand neither takes nor fills `{parameter.name}`.")
-    return overload
+def _shorthand(full: Signature, text: str) -> Overload:
+    short = signature.parse(text)
+    taken = {each.name for each in short.parameters}
+    left_out = [each for each in full.parameters if each.name not in taken]
+    for each in left_out:
+        if each.default is None and not each.optional:
+            raise ConfigurationError(f"a shorthand leaves out `{each.name}`, which has no default.")
+    fills = {each.name: each.default for each in left_out if each.default is not None}
+    return Overload(short, fills)
 
 
 def _rule_sources(root: Path, schema: Path) -> tuple[Path, ...]:

@@ -2,26 +2,19 @@
 
 import os
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from . import aten
 from .errors import ConfigurationError, quoted
 from .implementations import Implementation
+from .inventory import Inventory
 from .ops_json import Header, Wish
+from .original import ORIGINAL
 from .platforms import CUDA
 from .request import Request
 from .schema import Operator
-
-# In the header-list form, `<folder>/.../<operator>/*.h` stands for that back end's kernels.
-_FOLDERS = {
-    r"native/cpu|cpu": ("cpu",),
-    r"native/cuda|cuda": CUDA,
-    r"native/nvidia|nvidia": ("nvidia",),
-    r"torch": ("torch",),
-    r"linked": ("linked",),
-}
 
 
 @dataclass(frozen=True)
@@ -30,50 +23,97 @@ class SelectedOperator:
     implementations: tuple[Implementation, ...]  # By ascending slot.
     headers: tuple[Header, ...] = ()  # The user's own implementations.
     is_named: bool = False  # Whether the user asked for it by name.
+    demanded_slots: frozenset[int] = frozenset()  # By number or by path: these must be served.
+    is_api_only: bool = False
+    is_own: bool = False  # Whether the headers declare its class too.
+
+    @property
+    def is_served(self) -> bool:
+        return bool(self.implementations or self.headers or self.is_api_only)
 
 
 @dataclass
 class Selection:
     operators: list[SelectedOperator] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # For the log.
+    warnings: list[str] = field(default_factory=list)
 
     def implementations(self) -> list[Implementation]:
         return [each for selected in self.operators for each in selected.implementations]
 
+    def leave_out(self, name: str, cause: str) -> None:
+        self.warnings.append(f"Left out {quoted(name)}: {cause}.")
+
+    def keep(self, narrowed: Iterable[SelectedOperator], cause: str) -> None:
+        """Replaces the operators, and warns of each named one that has nothing left."""
+        candidates = list(narrowed)
+        self.operators = [each for each in candidates if each.is_served]
+        for each in candidates:
+            if each.is_named and not each.is_served:
+                self.leave_out(each.operator.name, cause)
+
 
 def select(
     root: Path,
-    operators: Mapping[str, Operator],
+    inventory: Inventory,
     implementations: Sequence[Implementation],
     request: Request,
     options: Collection[str],
 ) -> Selection:
     """`options` are the `WITH_` options that are on."""
-    everything = request.wishes is None
-    selection = Selection(notes=[f"Operator selection: {'all' if everything else request.source}"])
-    by_operator: dict[str, list[Implementation]] = {name: [] for name in operators}
+    is_named = request.wishes is not None
+    selection = Selection(notes=_allowlists(request, options))
+    by_operator: dict[str, list[Implementation]] = {name: [] for name in inventory.operators}
     for each in sorted(implementations, key=lambda each: (each.slot, each.platform)):
         by_operator[each.operator].append(each)
 
-    for name, wish in sorted((request.wishes or dict.fromkeys(operators, Wish())).items()):
-        where = f"{request.source}: {quoted(name)}"
-        groups, headers = _groups(root, by_operator[name], wish, where)
-        available: list[Implementation] = []
+    wishes = request.wishes or dict.fromkeys([*inventory.operators, *inventory.unserved], Wish())
+    for name, wish in sorted(wishes.items()):
+        if name in inventory.unserved:
+            selection.leave_out(name, inventory.unserved[name])
+            continue
+        where, is_own = f"{request.source}: {quoted(name)}", name in inventory.own
+        groups, headers = (
+            ({}, wish.headers) if is_own else _groups(root, by_operator[name], wish, where)
+        )
+        available, cause = [], "INFINI_OPS_TORCH_OPS or INFINI_OPS_LINKED_OPS removes all its slots"
         for wanted, group in groups.items():
-            found = [each for each in group if set(each.options) <= set(options)]
-            if not found and not everything:
-                raise ConfigurationError(f"{where}: {wanted} needs {_missing(group, options)}.")
-            available += found
+            available += (found := [each for each in group if set(each.options) <= set(options)])
+            if not found:
+                cause = f"{wanted} needs {_missing(group, options)}"
+                if wish.slots:
+                    raise ConfigurationError(f"{where}: {cause}.")
         kept = [each for each in by_operator[name] if each in available and _allows(request, each)]
-        if kept or headers:
-            selected = SelectedOperator(operators[name], tuple(kept), headers, not everything)
+        demanded = frozenset(each.slot for each in kept if wish != Wish())
+        selected = SelectedOperator(
+            inventory.operators[name],
+            tuple(kept),
+            headers,
+            is_named,
+            demanded,
+            wish.api_only,
+            is_own,
+        )
+        if selected.is_served:
             selection.operators.append(selected)
-        elif not everything:
-            narrowing = "INFINI_OPS_TORCH_OPS or INFINI_OPS_LINKED_OPS"
-            selection.notes.append(f"{name} is left out: {narrowing} removes all its slots.")
-    if not selection.operators:
-        raise ConfigurationError(f"{request.source}: no operator is left to build.")
+        elif is_named:
+            selection.leave_out(name, cause)
     return selection
+
+
+def _allowlists(request: Request, options: Collection[str]) -> list[str]:
+    def spelled(names: Iterable[str] | None) -> str:
+        return ",".join(names or request.wishes or ["every operator"])
+
+    lines = [
+        f"Operator selection: {request.source if request.wishes else 'all'}",
+        f"Wrapper op allowlist: {spelled(None)}",
+    ]
+    if "WITH_TORCH" in options:
+        lines.append(f"Torch op allowlist: {spelled(request.torch_operators)}")
+    if "WITH_LINKED" in options:
+        lines.append(f"Linked op allowlist: {spelled(request.linked_operators)}")
+    return lines
 
 
 def _groups(
@@ -107,13 +147,21 @@ def _supplies(root: Path, path: Path, implementation: Implementation) -> bool:
     if path in (*implementation.sources, *implementation.simd_sources):
         return True
     name = implementation.operator
+    if ORIGINAL.slots.get(f"{name}/{path.name}", implementation.slot) != implementation.slot:
+        return False
     return any(
-        implementation.options[0].removeprefix("WITH_").lower() in back_ends
+        _is_one_of(implementation, back_ends)
         and re.fullmatch(
-            rf"{re.escape(str(root))}/src/({folder})/(.*/)?{name}(/\w+)?\.h", str(path)
+            rf"{re.escape(str(root))}/src/({folder})/(.*/)?{name}(/\w+)?\.(h|cuh)", str(path)
         )
-        for folder, back_ends in _FOLDERS.items()
+        for folder, back_ends in ORIGINAL.folders.items()
     )
+
+
+def _is_one_of(implementation: Implementation, back_ends: Collection[str]) -> bool:
+    """On a platform that has no kernels of ours, ATen's stand in for them."""
+    is_own = implementation.backend == "native" or implementation.platform not in ("cpu", *CUDA)
+    return implementation.backend in back_ends or (is_own and implementation.platform in back_ends)
 
 
 def _missing(group: Sequence[Implementation], options: Collection[str]) -> str:

@@ -15,6 +15,7 @@ class Kind:
     owner: str  # In `operator()`, which users override.
     hint: str  # In the Python stub.
     binding: str  # The binding's `Kind`.
+    number: str | None = None  # In C++, the number that may stand for a tensor.
 
 
 def _number(cpp: str, hint: str, binding: str) -> Kind:
@@ -33,6 +34,7 @@ KINDS = {
     "uint64": _number("uint64_t", "int", "kUnsigned"),
     "float": _number("double", "float", "kFloat"),
     "float32": _number("float", "float", "kFloat"),
+    "Scalar": Kind("Scalar", "double", "float", "kScalar"),
     "ScalarType": _number("DataType", "DataType", "kDataType"),
     "str": Kind("std::string_view", "std::string", "str", "kString"),
     "int[]": _list("int64_t", "int", "kIntList"),
@@ -42,7 +44,13 @@ KINDS = {
     "Tensor?[]": _list("std::optional<Tensor>", "Tensor | None", "kOptionalTensorList"),
     "Tensor|int": _number("TensorOr<int64_t>", "Tensor | int", "kTensorOrInt"),
     "Tensor|float": _number("TensorOr<double>", "Tensor | float", "kTensorOrFloat"),
+    # Python also takes a number for these, which kernels get as a 0-d tensor on the host.
+    "Tensor(int)": Kind("Tensor", "Tensor", "Tensor | int", "kTensorOrInt", "int64_t"),
+    "Tensor(float)": Kind("Tensor", "Tensor", "Tensor | float", "kTensorOrFloat", "double"),
+    "Tensor(float32)": Kind("Tensor", "Tensor", "Tensor | float", "kTensorOrFloat", "float"),
 }
+
+Default = bool | int | float | str | tuple[int, ...]
 
 
 @dataclass(frozen=True)
@@ -52,7 +60,7 @@ class Parameter:
     optional: bool = False
     written: bool = False
     output: bool = False
-    default: bool | int | float | None = None
+    default: Default | None = None  # If it is optional too, `None` means the default.
 
     @property
     def kind(self) -> Kind:
@@ -67,9 +75,13 @@ class Parameter:
         return "|" in self.type
 
     @property
+    def may_be_absent(self) -> bool:
+        return self.optional and self.default is None
+
+    @property
     def view_type(self) -> str:
         spelled = self._maybe_optional(self.kind.view)
-        is_large = self.type == "Tensor" or self.is_union
+        is_large = self.kind.view == "Tensor" or self.is_union
         return f"const {spelled}&" if is_large else spelled
 
     @property
@@ -77,7 +89,7 @@ class Parameter:
         return self._maybe_optional(self.kind.owner)
 
     def _maybe_optional(self, cpp: str) -> str:
-        return f"std::optional<{cpp}>" if self.optional and not self.is_union else cpp
+        return f"std::optional<{cpp}>" if self.may_be_absent and not self.is_union else cpp
 
 
 @dataclass(frozen=True)
@@ -91,7 +103,8 @@ class Signature:
 
 
 _SIGNATURE = re.compile(r"([\w.]+)\((.*)\)(?: -> (.+))?")
-_PARAMETER = re.compile(r"(\S+?)(!?)(\??) (\w+)(?:=(\S+))?")
+_PARAMETER = re.compile(r"(\S+?)(!?)(\??) (\w+)(?:=(.+))?")
+_COMMA_OUTSIDE_LISTS = re.compile(r",(?![^[]*])")
 
 
 def parse(text: str) -> Signature:
@@ -105,12 +118,13 @@ def parse(text: str) -> Signature:
 
 def _parameters(text: str, output: bool) -> list[Parameter]:
     parameters = []
-    for item in filter(None, map(str.strip, text.split(","))):
+    for item in filter(None, map(str.strip, _COMMA_OUTSIDE_LISTS.split(text))):
         match = _PARAMETER.fullmatch(item)
         if not match or match[1] not in KINDS:
             raise ConfigurationError(f"cannot read the parameter {item!r}.")
         type_, written, optional, name, default = match.groups()
         value = ast.literal_eval(default) if default else None
+        value = tuple(value) if isinstance(value, list) else value
         parameters.append(
             Parameter(name, type_, bool(optional), output or bool(written), output, value)
         )

@@ -2,6 +2,7 @@
 #define INFINI_OPS_CONFIG_H_
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 
 namespace infini::ops {
@@ -13,6 +14,15 @@ inline constexpr std::size_t kSlotCount = 32;
 class Config {
  public:
   virtual ~Config() = default;
+
+  static constexpr std::size_t kAutomatic = SIZE_MAX;
+
+  // The lowest slot that takes the call.
+  static Config Automatic() {
+    Config config;
+    config.set_implementation_index(kAutomatic);
+    return config;
+  }
 
   virtual std::unique_ptr<Config> Clone() const {
     return std::make_unique<Config>(*this);

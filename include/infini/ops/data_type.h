@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "infini/ops/error.h"
+#include "infini/ops/foreign.h"
 
 namespace infini::ops {
 
@@ -42,6 +43,10 @@ struct ByDataType {
                   "unknown dtype " + std::to_string(static_cast<int>(dtype)));
     }
     return values[index];
+  }
+  template <typename Theirs, IfStandsFor<Theirs, DataType> = true>
+  constexpr Value at(Theirs dtype) const {
+    return at(ToOurs(dtype));
   }
 
   std::array<Value, kDataTypeCount> values;

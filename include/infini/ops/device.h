@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "infini/ops/export.h"
+#include "infini/ops/foreign.h"
 
 namespace infini::ops {
 
@@ -27,9 +28,19 @@ class INFINI_OPS_API Device {
   constexpr Device() = default;
   constexpr Device(Type type, int index = 0) : type_(type), index_(index) {}
 
+  template <typename Theirs, detail::IfStandsFor<Theirs, Type> = true>
+  constexpr Device(Theirs type, int index = 0)
+      : Device(detail::ToOurs(type), index) {}
+  template <typename Theirs, detail::IfStandsFor<Theirs, Device> = true>
+  Device(const Theirs& device) : Device(detail::ToOurs(device)) {}
+
   // Takes a platform's name ("nvidia") or torch's ("cuda"). Throws otherwise.
   static Type TypeFromString(std::string_view name);
   static std::string_view StringFromType(Type type);
+  template <typename Theirs, detail::IfStandsFor<Theirs, Type> = true>
+  static std::string_view StringFromType(Theirs type) {
+    return StringFromType(detail::ToOurs(type));
+  }
 
   constexpr Type type() const { return type_; }
   constexpr int index() const { return index_; }

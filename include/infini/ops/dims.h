@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "infini/ops/export.h"
+#include "infini/ops/foreign.h"
 #include "infini/ops/span.h"
 
 namespace infini::ops {
@@ -26,6 +27,8 @@ template <typename T>
 class Dims {
  public:
   using value_type = T;
+  using iterator = T*;
+  using const_iterator = const T*;
 
   Dims() {}  // NOLINT(modernize-use-equals-default): leaves storage untouched.
   explicit Dims(std::size_t size, T value = 0) { resize(size, value); }
@@ -47,6 +50,11 @@ class Dims {
   }
 
   operator std::vector<T>() const { return std::vector<T>(begin(), end()); }
+  template <typename Theirs,
+            typename = std::enable_if_t<detail::kIsForeignShape<Theirs>>>
+  operator Theirs() const {
+    return Theirs(begin(), end());
+  }
 
   T* data() { return values_; }
   const T* data() const { return values_; }
@@ -56,6 +64,10 @@ class Dims {
   const T* begin() const { return values_; }
   T* end() { return values_ + size_; }
   const T* end() const { return values_ + size_; }
+  const T* cbegin() const { return begin(); }
+  const T* cend() const { return end(); }
+  auto rbegin() const { return std::make_reverse_iterator(end()); }
+  auto rend() const { return std::make_reverse_iterator(begin()); }
   T& front() { return values_[0]; }
   const T& front() const { return values_[0]; }
   T& back() { return values_[size_ - 1]; }
@@ -66,6 +78,11 @@ class Dims {
   void reserve(std::size_t /*capacity*/) {}
   void clear() { size_ = 0; }
   void push_back(T value) { resize(size_ + 1, value); }
+  void emplace_back(T value) { push_back(value); }
+  template <typename First, typename Second>
+  void assign(First first, Second second) {
+    *this = Dims(first, second);
+  }
   void pop_back() { --size_; }
 
   void resize(std::size_t size, T value = 0) {

@@ -14,7 +14,9 @@
 #include <vector>
 
 #include "infini/ops/config.h"
+#include "infini/ops/foreign.h"
 #include "infini/ops/handle.h"
+#include "infini/ops/operator_base.h"
 #include "infini/ops/tensor.h"
 
 namespace infini::ops {
@@ -32,6 +34,8 @@ struct CallOptions {
   std::optional<std::size_t> slot;
   // Null: the default stream and no workspace.
   const Handle* handle = nullptr;
+  // For users' implementations, which may know the caller's subclass.
+  const Config* config = nullptr;
 };
 
 // The shape, dtype and device of each output, as views of no memory. An
@@ -55,40 +59,96 @@ Owner Allocate(const Owner& beside, const Outputs& outputs) {
       beside.device());
 }
 
+template <typename Base, typename... Types>
+inline constexpr bool kStartsWith = false;
+template <typename Base, typename First, typename... Rest>
+inline constexpr bool kStartsWith<Base, First, Rest...> =
+    std::is_base_of_v<Base, First>;
+
+template <typename Base, typename... Types>
+using IfNoLeading = std::enable_if_t<!kStartsWith<Base, Types...>, bool>;
+
+// Serves an operator that a program has defined; see compat/own_operator.h.
+template <typename Op>
+struct OwnOperator;
+
+template <typename Op>
+using Server = std::conditional_t<Op::kIsInLibrary, Op, OwnOperator<Op>>;
+
 }  // namespace detail
 
 // The base of operator `Op`. Its specializations for a device and a slot are
-// users' own implementations.
+// users' own implementations. The library's classes hide `Call` and
+// `operator()` behind overloads of their own, to which these forward.
 template <typename Op, Device::Type kDevice = Device::Type::kCount,
           std::size_t kSlot = 0>
-class Operator {
+class Operator : public OperatorBase {
  public:
-  virtual ~Operator() = default;
+  static constexpr bool kIsInLibrary = false;
+  // Whether a call that names no slot goes on to the next if one refuses it.
+  static constexpr bool kAutomaticDefault = false;
 
   // Checks the arguments and returns an operator to call with their like.
-  template <typename First, typename... Rest>
-  static std::unique_ptr<Op> Make(const First& first, const Rest&... rest) {
-    if constexpr (std::is_base_of_v<Config, First>) {
-      return Prepare(first.implementation_index(), rest...);
+  template <typename... Arguments>
+  static auto Make(const Config& config, const Arguments&... arguments) {
+    return Prepare(&config, Taken<Arguments...>(arguments)...);
+  }
+  template <typename... Arguments,
+            detail::IfNoLeading<Config, Arguments...> = true>
+  static auto Make(const Arguments&... arguments) {
+    return Prepare(nullptr, Taken<Arguments...>(arguments)...);
+  }
+
+  template <typename... Arguments>
+  static auto Call(const Handle& handle, const Config& config,
+                   const Arguments&... arguments) {
+    return detail::Server<Op>::Call(handle, config,
+                                    Taken<Arguments...>(arguments)...);
+  }
+  template <typename... Arguments,
+            detail::IfNoLeading<Handle, Arguments...> = true>
+  static auto Call(const Arguments&... arguments) {
+    return detail::Server<Op>::Call(Taken<Arguments...>(arguments)...);
+  }
+
+  template <typename... Arguments>
+  auto operator()(const Handle& handle, const Arguments&... arguments) {
+    if constexpr (Op::kIsInLibrary) {
+      return std::as_const(*this)(handle, arguments...);
     } else {
-      return Prepare(std::nullopt, first, rest...);
+      set_handle(handle);
+      return (*this)(arguments...);
     }
+  }
+  template <typename... Arguments>
+  void operator()(const Handle& handle, const Arguments&... arguments) const {
+    self()(handle, Taken<Arguments...>(arguments)...);
+  }
+  template <typename... Arguments,
+            detail::IfNoLeading<Handle, Arguments...> = true>
+  auto operator()(const Arguments&... arguments) const {
+    return self()(Taken<Arguments...>(arguments)...);
+  }
+
+  static std::vector<std::size_t> active_implementation_indices(Device device) {
+    return detail::Server<Op>::active_implementation_indices(device.type());
+  }
+
+  // What a call that names no slot uses.
+  static Config DefaultConfig(Device device) {
+    const std::vector<std::size_t> slots =
+        active_implementation_indices(device);
+    if (slots.empty()) {
+      throw Error(Error::Code::kInvalidValue,
+                  "the operator has no implementation on " + device.ToString());
+    }
+    Config config = Config::Automatic();
+    if (!Op::kAutomaticDefault) config.set_implementation_index(slots.front());
+    return config;
   }
 
   // Calls keep nothing for each shape, so there is nothing to drop.
   static void clear_cache() {}
-
-  // No call requires a workspace; see `Handle`.
-  virtual std::size_t workspace_size_in_bytes() const { return 0; }
-
-  // For users' implementations: called before `operator()` with the caller's
-  // handle.
-  void set_handle(const Handle& handle) {
-    handle_ = handle;
-    stream_ = handle.stream();
-    workspace_ = handle.workspace();
-    workspace_size_in_bytes_ = handle.workspace_size_in_bytes();
-  }
 
  protected:
   CallOptions PreparedOptions(const Handle& handle) const {
@@ -97,26 +157,39 @@ class Operator {
       throw Error(Error::Code::kUnsupported,
                   "the user's implementation does not override this overload");
     }
-    return {CallOptions::Mode::kPrepared, slot_, &handle};
+    return {CallOptions::Mode::kPrepared, SlotOf(config_ptr_.get()), &handle,
+            config_ptr_.get()};
   }
-
-  Handle handle_;
-  void* stream_ = nullptr;
-  void* workspace_ = nullptr;
-  std::size_t workspace_size_in_bytes_ = 0;
 
  private:
-  template <typename... Arguments>
-  static std::unique_ptr<Op> Prepare(std::optional<std::size_t> slot,
-                                     const Arguments&... arguments) {
-    Op::Invoke({CallOptions::Mode::kCheck, slot}, arguments...);
-    std::unique_ptr<Op> prepared(new Op);
-    prepared->slot_ = slot;
-    prepared->is_prepared_ = true;
-    return prepared;
+  // One argument of a call, in our types unless `Op` takes the call as it is.
+  template <typename... All, typename T>
+  static decltype(auto) Taken(const T& argument) {
+    constexpr bool kConverts =
+        Op::kIsInLibrary || !std::is_invocable_v<const Op&, const All&...>;
+    return detail::ToOurs<kConverts>(argument);
   }
 
-  std::optional<std::size_t> slot_;
+  static std::optional<std::size_t> SlotOf(const Config* config) {
+    if (config == nullptr) return std::nullopt;
+    return config->implementation_index();
+  }
+
+  template <typename... Arguments>
+  static auto Prepare(const Config* config, const Arguments&... arguments) {
+    if constexpr (Op::kIsInLibrary) {
+      Op::Invoke({CallOptions::Mode::kCheck, SlotOf(config)}, arguments...);
+      std::unique_ptr<Op> prepared(new Op);
+      if (config != nullptr) prepared->set_config(*config);
+      prepared->is_prepared_ = true;
+      return prepared;
+    } else {
+      return detail::OwnOperator<Op>::Make(config, arguments...);
+    }
+  }
+
+  const Op& self() const { return static_cast<const Op&>(*this); }
+
   bool is_prepared_ = false;
 };
 

@@ -11,6 +11,7 @@
 #include "infini/ops/device.h"
 #include "infini/ops/dims.h"
 #include "infini/ops/export.h"
+#include "infini/ops/foreign.h"
 #include "infini/ops/span.h"
 
 namespace infini::ops {
@@ -24,6 +25,8 @@ class INFINI_OPS_API Tensor {
   using Index = std::ptrdiff_t;
   using Shape = Dims<Size>;
   using Strides = Dims<Stride>;
+  using ShapeView = Span<Size>;
+  using StridesView = Span<Stride>;
 
   Tensor(void* data, const Shape& shape, DataType dtype = DataType::kFloat32,
          Device device = {})
@@ -41,6 +44,15 @@ class INFINI_OPS_API Tensor {
         strides_(strides.begin(), strides.end()) {
     if (shape.size() != strides.size()) ThrowRankMismatch();
   }
+
+  template <typename Theirs, detail::IfStandsFor<Theirs, DataType> = true>
+  Tensor(void* data, const Shape& shape, Theirs dtype, Device device = {})
+      : Tensor(data, shape, detail::ToOurs(dtype), device) {}
+
+  template <typename Theirs, detail::IfStandsFor<Theirs, DataType> = true>
+  Tensor(void* data, const Shape& shape, Theirs dtype, Device device,
+         const Strides& strides)
+      : Tensor(data, shape, detail::ToOurs(dtype), device, strides) {}
 
   // Any view-shaped object, whose enums count as ours do.
   template <typename View, typename Object = const View&,
@@ -61,8 +73,8 @@ class INFINI_OPS_API Tensor {
   }
   DataType dtype() const { return dtype_; }
   Device device() const { return device_; }
-  Span<Size> shape() const { return shape_; }
-  Span<Stride> strides() const { return strides_; }
+  ShapeView shape() const { return shape_; }
+  StridesView strides() const { return strides_; }
 
   // A negative `dim` counts from the end.
   Size size(Index dim) const { return shape_[Wrap(dim)]; }

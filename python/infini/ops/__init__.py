@@ -1,15 +1,26 @@
 """Operators for LLM inference: one function and one class for each.
 
 Outputs follow the inputs; left out, they are allocated and returned. Every function also takes
-`stream` (a raw handle; by default the framework's current stream) and `implementation_index`
-(a slot; by default the lowest active one).
+`stream` (a raw handle; by default the framework's current stream), `implementation_index`
+(a slot; by default the lowest active one) and `workspace` (a tensor to use as scratch memory; by
+default the framework's allocator lends it).
 """
 
-from infini.ops import _core, _imports, _prepared
+from infini.ops import _core, _imports, _prepared, _types
 
+Tensor = _types.Tensor
+DataType = _types.DataType
 __version__ = _core.version
-get_num_threads = _core.get_num_threads
-set_num_threads = _core.set_num_threads
+
+
+def get_num_threads() -> int:
+    """The threads that CPU kernels use."""
+    return _core.get_num_threads()
+
+
+def set_num_threads(count: int) -> None:
+    """Sets them for the whole process. 0 goes back to OpenMP's count."""
+    _core.set_num_threads(count)
 
 
 def register_with_torch() -> None:

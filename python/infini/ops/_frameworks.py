@@ -1,5 +1,6 @@
 """What the bindings ask of a tensor's framework. Only one already imported is ever used."""
 
+import functools
 import importlib
 import sys
 from typing import Any
@@ -8,15 +9,21 @@ _DLPACK_CUDA = (2, 13)
 _DLPACK_DEFAULT_STREAM = 1
 
 
-def _framework(tensor: object) -> str:
+def framework_of(tensor: object) -> str:
     """The top-level package of the tensor's type, or of the base that it derives from."""
-    packages = [base.__module__.partition(".")[0] for base in type(tensor).__mro__]
+    kind: type = type(tensor)
+    return _package_of(kind)
+
+
+@functools.lru_cache(maxsize=16)
+def _package_of(kind: type) -> str:
+    packages = [base.__module__.partition(".")[0] for base in kind.__mro__]
     return next((name for name in ("torch", "cupy", "numpy") if name in packages), packages[0])
 
 
 def current_stream(tensor: Any) -> int:
     """The raw handle. A framework with no current stream uses the default one."""
-    framework = _framework(tensor)
+    framework = framework_of(tensor)
     if framework == "cupy":
         return int(sys.modules["cupy"].cuda.get_current_stream(tensor.device.id).ptr)
     if framework == "torch" and (kind := tensor.device.type) != "cpu":
@@ -37,11 +44,11 @@ def export(tensor: Any, stream: int) -> object:
 
 def is_immutable(tensor: object) -> bool:
     """For capsules from before DLPack had a read-only flag."""
-    return _framework(tensor) in ("jax", "jaxlib")
+    return framework_of(tensor) in ("jax", "jaxlib")
 
 
 def empty(like: Any, shape: list[int], dtype: str) -> object:
-    framework = _framework(like)
+    framework = framework_of(like)
     if framework == "torch":
         return like.new_empty(shape, dtype=getattr(sys.modules["torch"], dtype))
     if framework == "numpy":

@@ -5,19 +5,25 @@ from collections.abc import Callable, Iterable
 
 from infini.ops import _core
 
+_OPTIONS = ("stream", "implementation_index", "workspace")
+
 
 class PreparedOperator:
-    """`op = Op(*args)` checks the arguments, and `op(*args)` runs on them or their like."""
+    """`op = Op(*args)` checks the arguments, and `op(*args)` runs on them or their like.
+
+    The `stream`, `implementation_index` and `workspace` it is made with are its calls' defaults.
+    """
 
     _name: str
     _check: Callable[..., None]
     _run: Callable[..., None]
 
-    def __init__(self, *args: object) -> None:
-        self._check(*args)
+    def __init__(self, /, *args: object, **keywords: object) -> None:
+        self._check(*args, **keywords)
+        self._options = {key: keywords[key] for key in _OPTIONS if key in keywords}
 
-    def __call__(self, *args: object) -> None:
-        self._run(*args)
+    def __call__(self, /, *args: object, **keywords: object) -> None:
+        self._run(*args, **{**self._options, **keywords})
 
     @classmethod
     def active_implementation_indices(cls, device: str) -> list[int]:

@@ -16,7 +16,9 @@ def _torch_sample(logits: torch.Tensor, top_k: int) -> torch.Tensor:
     return tokens.gather(-1, (shares / torch.empty_like(shares).exponential_()).argmax(-1, True))
 
 
-def sampling(rows: int, vocabulary: int, top_k: int = 50, spread: float = 1) -> Case:
+def sampling(
+    rows: int, vocabulary: int, top_k: int = 50, spread: float = 1, note: str = ""
+) -> Case:
     """The logits are normal, with `spread` as their deviation."""
 
     def prepare() -> Contenders:
@@ -38,7 +40,7 @@ def sampling(rows: int, vocabulary: int, top_k: int = 50, spread: float = 1) -> 
 
     size = 4 * rows * vocabulary
     return Case(
-        f"sampling {rows}x{vocabulary} f32, k {top_k or 'off'}",
+        f"sampling {rows}x{vocabulary} f32, k {top_k or 'off'}{note}",
         prepare,
         "read",
         size,

@@ -32,6 +32,7 @@ def gpu_cases() -> list[Case]:
         *(rowwise.rotary_embedding(tokens) for tokens in (1, 16384)),
         *(sampling.sampling(rows, _VOCABULARY) for rows in (1, 64)),
         *(sampling.sampling(1, _VOCABULARY, k, spread=4) for k in (1000, 0)),
+        sampling.sampling(1, _VOCABULARY, 0, spread=3, note=", deviation 3"),
         *(sampling.argmax(rows, _VOCABULARY) for rows in (1, 64)),
         *(matrices.linear(m, n, k) for m in (1, 16) for n, k in [*weights, (_VOCABULARY, 1024)]),
         *(matrices.float32_fused_linear(m, 4096, 4096) for m in (1, 2048)),

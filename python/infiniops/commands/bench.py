@@ -4,9 +4,13 @@ import argparse
 import dataclasses
 import importlib.util
 import json
+from typing import TYPE_CHECKING
 
 from infiniops.devices import choose_device
 from infiniops.errors import UsageError
+
+if TYPE_CHECKING:
+    from infiniops.bench.case import Case
 
 
 def run(options: argparse.Namespace) -> None:
@@ -21,6 +25,10 @@ def run(options: argparse.Namespace) -> None:
     if device != "cpu":
         torch.cuda.set_device(device)
     files = {"--json": options.json, "--chart": options.chart, "--ops-json": options.ops_json}
+    if options.list:
+        if any(files.values()):
+            raise UsageError("--list times nothing, so it has no --json, --chart or --ops-json")
+        return print(*(case.name for case in _chosen_cases(options, device)), sep="\n")
     for flag, path in files.items():
         if path and (path.is_dir() or not path.parent.is_dir()):
             raise UsageError(f"{flag} must name a file in a folder that exists, got {path}")
@@ -39,8 +47,8 @@ def _choose_slots(options: argparse.Namespace, device: str) -> None:
     options.ops_json.write_text("{\n" + ",\n".join(lines) + "\n}\n")
 
 
-def _compare_with_peers(options: argparse.Namespace, device: str) -> None:
-    from infiniops.bench import chart, report, suites
+def _chosen_cases(options: argparse.Namespace, device: str) -> list["Case"]:
+    from infiniops.bench import suites
 
     cases = suites.cpu_cases() if device == "cpu" else suites.gpu_cases()
     texts = options.filter or [""]
@@ -48,8 +56,14 @@ def _compare_with_peers(options: argparse.Namespace, device: str) -> None:
         case for case in cases if any(text in case.name or text == case.operator for text in texts)
     ]
     if not chosen:
-        raise UsageError("--filter matches none of: " + "; ".join(case.name for case in cases))
-    results = report.run_cases(chosen, device, options.skip_peers)
+        raise UsageError("--filter matches none of the cases; --list alone prints their names")
+    return chosen
+
+
+def _compare_with_peers(options: argparse.Namespace, device: str) -> None:
+    from infiniops.bench import chart, report
+
+    results = report.run_cases(_chosen_cases(options, device), device, options.skip_peers)
     as_json = json.dumps(dataclasses.asdict(results), indent=2)
     to_stdout = str(options.json) == "-"
     print(as_json if to_stdout else report.format_report(results))

@@ -33,6 +33,8 @@ def _common_seed(memory: Memory, shard: shards.Shard) -> int:
 
 
 def run(options: argparse.Namespace) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A reply may go beyond the locale's characters.
+        sys.stdout.reconfigure(errors="backslashreplace")
     device = choose_device(options.device)
     if not shards.is_under_torchrun():
         return _generate(options, device, memory_on(device), shards.WHOLE)
@@ -53,18 +55,18 @@ def _generate(
     dtype = _choose_dtype(options.dtype, checkpoint.config.dtype, device)
     tokenizer = Tokenizer(checkpoint.folder)
     prompt = tokenizer.encode(options.prompt, as_chat=not options.raw)
+    stop_tokens = checkpoint.stop_tokens() | tokenizer.stop_tokens()
     progress = functools.partial(tqdm, desc="Loading", unit="layer", leave=False, disable=None)
     model = Model.load(checkpoint, memory, dtype, shard, progress)
     seed = _common_seed(memory, shard) if options.seed is None else options.seed
     sampler = Sampler(options.temperature, options.top_k, options.top_p, seed)
-    stop_tokens = checkpoint.stop_tokens() | tokenizer.stop_tokens()
 
     decode = tokenizer.stream(prompt if options.raw else [])
     times = [time.perf_counter()]
     for step in generate(model, [prompt], options.max_new_tokens, sampler, stop_tokens):
         times.append(time.perf_counter())
         print(decode(step[0]), end="", flush=True)
-    print(flush=True)
+    print(decode.flush(), flush=True)
 
     ranks = f", {shard.count} ranks" if shard.count > 1 else ""
     report = f"{device}{ranks}, {dtype}: {len(prompt)} prompt tokens"

@@ -1,6 +1,7 @@
-"""A reference decoder for Llama, Qwen2 and Qwen3, with all its arithmetic in `infini.ops`."""
+"""A reference decoder for the families in `models`, with all its arithmetic in `infini.ops`."""
 
-from infiniops.decoder.cache import Batch, PagedCache
+from infiniops.decoder.batch import Batch
+from infiniops.decoder.cache import PagedCache
 from infiniops.decoder.checkpoint import Checkpoint
 from infiniops.decoder.config import Config
 from infiniops.decoder.generation import generate

@@ -1,4 +1,4 @@
-"""The paged KV cache, and the index tensors that describe one step's batch."""
+"""The paged cache: which sequence has which pages."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -7,27 +7,14 @@ from itertools import accumulate
 import numpy as np
 from numpy.typing import NDArray
 
+from infiniops.decoder.batch import Batch
 from infiniops.decoder.config import Config
+from infiniops.decoder.layers.state import Pools
 from infiniops.decoder.memory import Memory, Tensor
+from infiniops.decoder.models import layer_of
 from infiniops.errors import UsageError
 
 PAGE_SIZE = 16
-
-
-@dataclass(frozen=True)
-class Batch:
-    """The new tokens of several sequences, end to end."""
-
-    tokens: Tensor
-    positions: Tensor
-    slots: Tensor  # Where each token's key and value go.
-    block_table: Tensor
-    query_offsets: Tensor
-    key_offsets: Tensor
-    key_counts: Tensor
-    last_tokens: Tensor
-    most_queries: int
-    most_keys: int
 
 
 @dataclass
@@ -40,13 +27,13 @@ def pages_for(tokens: int, page_size: int = PAGE_SIZE) -> int:
     return -(-tokens // page_size)
 
 
-class PagedCache:
+class PagedCache(Pools):
     def __init__(
         self, config: Config, memory: Memory, dtype: str, pages: int, page_size: int = PAGE_SIZE
     ) -> None:
-        shape = (pages, page_size, config.kv_heads, config.head_size)
-        self.keys = [memory.empty(shape, dtype) for _ in range(config.layers)]
-        self.values = [memory.empty(shape, dtype) for _ in range(config.layers)]
+        states = [layer_of(config, index).mixer.state for index in range(config.layers)]
+        super().__init__([state.allocate(memory, dtype, pages, page_size) for state in states])
+        self._rope = config.rope
         self._memory = memory
         self._page_size = page_size
         self._free_pages = list(range(pages))
@@ -88,7 +75,8 @@ class PagedCache:
             while len(sequence.pages) < wanted[row]:
                 sequence.pages.append(self._free_pages.pop())
             new = range(sequence.length, length)
-            positions += new
+            first_row = self._rope.first_row(length)
+            positions += range(first_row + new.start, first_row + new.stop)
             slots += [sequence.pages[i // size] * size + i % size for i in new]
             table[row, : wanted[row]] = sequence.pages[: wanted[row]]
             sequence.length = length

@@ -1,18 +1,26 @@
 """A checkpoint's files, in a folder or on the Hugging Face hub."""
 
-from collections.abc import Collection, Sequence
-from pathlib import Path
-from typing import Any
-
-from numpy.typing import NDArray
-from safetensors import SafetensorError, safe_open
+import glob
+from pathlib import Path, PurePath
 
 from infiniops.decoder.config import Config
-from infiniops.decoder.options import read_json
+from infiniops.decoder.models import FAMILIES
+from infiniops.decoder.options import Options, read_json
+from infiniops.decoder.tensor_files import Weights
 from infiniops.errors import UsageError
 
-_SMALL_FILES = ["config.json", "generation_config.json", "tokenizer*.json", "chat_template.jinja"]
-_WEIGHT_FILES = ["model*.safetensors", "model.safetensors.index.json"]
+_SMALL_FILES = [
+    "config.json",
+    "generation_config.json",
+    "tokenizer*.json",
+    "special_tokens_map.json",
+    "added_tokens.json",
+    "vocab.json",
+    "merges.txt",
+    "chat_template.j*",
+    "additional_chat_templates/default.jinja",
+]
+_WHOLE, _INDEX = "model.safetensors", "model.safetensors.index.json"
 
 
 def _fetch(model: str, patterns: list[str]) -> Path:
@@ -30,51 +38,57 @@ def _fetch(model: str, patterns: list[str]) -> Path:
         ) from None
 
 
+def _file_name(options: Options, key: str) -> str:
+    name = options.take(key, str)
+    path = PurePath(name)
+    if path.is_absolute() or ".." in path.parts or not name.isprintable() or not path.name:
+        raise options.error(key, "a file in the checkpoint's folder")
+    return name
+
+
 class Checkpoint:
     """The config is checked before any weight is downloaded."""
 
     def __init__(self, model: str) -> None:
         self._model = model
         self.folder = _fetch(model, _SMALL_FILES)
-        self._config_json = read_json(self.folder / "config.json")
-        self.config = Config.from_json(self._config_json)
+        values = read_json(self.folder / "config.json")
+        self.config = Config.from_json(values)
+        self._options = Options(values, "config.json")
 
     def stop_tokens(self) -> set[int]:
-        generation = read_json(self.folder / "generation_config.json", required=False)
-        tokens = generation.get("eos_token_id", self._config_json.get("eos_token_id"))
-        return {tokens} if isinstance(tokens, int) else set(tokens or ())
+        generation = Options.of_file(self.folder / "generation_config.json")
+        options = generation if "eos_token_id" in generation.names() else self._options
+        if not generation.names():
+            options = options.with_defaults(**FAMILIES[self.config.family].defaults)
+        value = options.take_any("eos_token_id", [])
+        tokens = value if isinstance(value, list) else [value]
+        if any(type(token) is not int for token in tokens):
+            raise options.error("eos_token_id", "a whole number or a list of them")
+        return set(tokens)
 
-    def open_weights(self) -> "Weights":
-        folder = _fetch(self._model, _WEIGHT_FILES)
-        index = read_json(folder / "model.safetensors.index.json", required=False)
-        names = sorted(set(index.get("weight_map", {}).values())) or ["model.safetensors"]
-        return Weights([folder / name for name in names])
+    def open_weights(self, dtype: str = "float32") -> Weights:
+        """`dtype` is the one that the weights must fit in."""
+        path = self._first_weight_file()
+        if not path.name.endswith(".json"):
+            return Weights([path], dtype=dtype)
+        index = Options(read_json(path), path.name)
+        weight_map = index.take_object("weight_map")
+        files = {tensor: _file_name(weight_map, tensor) for tensor in weight_map.names()}
+        if not files:
+            raise index.error("weight_map", "an object that gives each tensor's file")
+        names = sorted(set(files.values()))
+        folder = _fetch(self._model, list(map(glob.escape, names)))
+        places = {tensor: folder / name for tensor, name in files.items()}
+        return Weights([folder / name for name in names], places, dtype)
 
-
-class Weights:
-    def __init__(self, paths: Sequence[Path]) -> None:
-        self._unread: dict[str, Any] = {}
-        for path in paths:
-            try:
-                file = safe_open(path, "numpy")
-            except (OSError, SafetensorError) as error:
-                raise UsageError(f"cannot read the safetensors file {path}: {error}") from None
-            self._unread |= dict.fromkeys(file.keys(), file)
-
-    def read(self, name: str, shape: Sequence[int], part: tuple[slice, ...] = ()) -> NDArray[Any]:
-        if name not in self._unread:
-            raise UsageError(f"the checkpoint has no tensor {name}")
-        file = self._unread.pop(name)
-        stored = file.get_slice(name)
-        if stored.get_dtype() not in ("F16", "BF16", "F32", "F64"):
-            raise UsageError(f"{name} has the unsupported dtype {stored.get_dtype()}")
-        if stored.get_shape() != list(shape):
-            raise UsageError(
-                f"{name} has shape {stored.get_shape()}, but config.json implies {list(shape)}"
-            )
-        array: NDArray[Any] = stored[part] if part else file.get_tensor(name)
-        return array
-
-    def require_all_read(self, spare_suffixes: Collection[str]) -> None:
-        if unused := [name for name in self._unread if not name.endswith(tuple(spare_suffixes))]:
-            raise UsageError(f"config.json gives no use to the checkpoint's tensor {unused[0]}")
+    def _first_weight_file(self) -> Path:
+        """Saving a model whole over its shards can leave their index behind, so that comes last."""
+        names = [_WHOLE, _INDEX]
+        if self._options.take_any("transformers_weights"):
+            names = [_file_name(self._options, "transformers_weights")]
+        folder = _fetch(self._model, list(map(glob.escape, names)))
+        for name in names:
+            if (folder / name).exists():
+                return folder / name
+        raise UsageError(f"{self._model} has no {' or '.join(names)}; only safetensors are read")

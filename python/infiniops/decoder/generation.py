@@ -1,6 +1,6 @@
 """The loop from prompts to tokens."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from infiniops.decoder import steps
 from infiniops.decoder.cache import PAGE_SIZE, PagedCache, pages_for
@@ -12,9 +12,35 @@ from infiniops.errors import UsageError
 
 def _check_prompt(prompt: Sequence[int], config: Config) -> None:
     if not 0 < len(prompt) <= config.context:
-        raise UsageError(f"a prompt must have from 1 to {config.context} tokens, got {len(prompt)}")
+        raise UsageError(
+            f"a prompt must have from 1 to {config.context} tokens "
+            f"(max_position_embeddings in config.json, or what YaRN makes of it), got {len(prompt)}"
+        )
     if strays := [token for token in prompt if not 0 <= token < config.vocabulary]:
-        raise UsageError(f"token {strays[0]} is outside the vocabulary of {config.vocabulary}")
+        raise UsageError(
+            f"token {strays[0]} is outside the vocabulary of {config.vocabulary}, "
+            "which is vocab_size in config.json"
+        )
+
+
+def _continue(
+    model: Model,
+    cache: PagedCache,
+    sampler: Sampler,
+    texts: Mapping[int, Sequence[int]],
+    count: int,
+    draws: int,
+) -> Iterator[list[int]]:
+    """Up to `count` steps. A text that outgrows its rope has stale keys, and is prefilled again."""
+    feed = {index: text[-1:] for index, text in texts.items()}
+    if switch := model.config.rope.switch_length:
+        steps_left = {index: switch + 1 - len(text) for index, text in texts.items()}
+        if stale := {index: texts[index] for index, left in steps_left.items() if left == 0}:
+            for index in stale:
+                cache.release(index)
+            return steps.prefill(model, cache, sampler, feed | stale, draws)
+        count = min([count, *(left for left in steps_left.values() if left > 0)])
+    return steps.decode(model, cache, sampler, feed, count, draws)
 
 
 def generate(
@@ -37,25 +63,25 @@ def generate(
     pages = sum(pages_for(length, page_size) for length in lengths)
     cache = PagedCache(model.config, model.memory, model.dtype, pages, page_size)
 
-    pending = {index: prompt for index, prompt in enumerate(prompts) if budgets[index] > 0}
+    texts = {index: list(prompt) for index, prompt in enumerate(prompts) if budgets[index] > 0}
     draws = 0
-    while pending:
-        names = list(pending)
+    while texts:
+        names = list(texts)
         if draws == 0:
-            series = steps.prefill(model, cache, sampler, dict(pending))
+            series = steps.prefill(model, cache, sampler, texts)
         else:
             count = min(budgets[index] for index in names)
-            series = steps.decode(model, cache, sampler, dict(pending), count, draws)
+            series = _continue(model, cache, sampler, texts, count, draws)
         for tokens in series:
             draws += len(names)
             step = dict(zip(names, tokens, strict=True))
             for index, token in step.items():
                 budgets[index] -= 1
-                pending[index] = [token]
+                texts[index].append(token)
                 if token in stop_tokens or budgets[index] == 0:
-                    del pending[index]
+                    del texts[index]
                     cache.release(index)
             if kept := {index: token for index, token in step.items() if token not in stop_tokens}:
                 yield kept
-            if len(pending) < len(names):
+            if len(texts) < len(names):
                 break  # The rest go on as a smaller batch.

@@ -1,8 +1,6 @@
-"""Reading a checkpoint's JSON so that no option can go unnoticed."""
+"""Reading a checkpoint's JSON, with errors that name the file and the key."""
 
 import json
-import math
-import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeVar
@@ -11,7 +9,20 @@ from infiniops.errors import UsageError
 
 T = TypeVar("T", int, float, bool, str)
 
-_WANTED = {int: "a positive whole number", float: "a positive number", bool: "true or false"}
+_WANTED = {
+    int: "a positive whole number below 2**31",
+    float: "a positive number that float32 can hold",
+    bool: "true or false",
+    str: "text",
+}
+_RANGES = {int: (1, 2**31 - 1), float: (1.2e-38, 3.4e38)}
+
+
+def read_text(path: Path) -> str:
+    try:
+        return path.read_text("utf-8")
+    except (OSError, ValueError) as error:
+        raise UsageError(f"cannot read {path}: {error}") from None
 
 
 def read_json(path: Path, *, required: bool = True) -> dict[str, Any]:
@@ -26,42 +37,76 @@ def read_json(path: Path, *, required: bool = True) -> dict[str, Any]:
     return content
 
 
+def _brief(value: object) -> str:
+    text = json.dumps(value, default=repr)
+    return text if len(text) <= 60 else f"{text[:57]}..."
+
+
+def _is_valid(value: Any, kind: type) -> bool:
+    is_kind = type(value) is kind or (kind is float and type(value) is int)
+    return is_kind and (kind not in _RANGES or _RANGES[kind][0] <= value <= _RANGES[kind][1])
+
+
 class Options:
-    """Each option is taken once; `finish` refuses whatever is left. Null counts as absent."""
+    """A JSON object, of which only the keys that are asked for matter. Null counts as absent."""
 
     def __init__(self, values: object, where: str) -> None:
         if not isinstance(values, Mapping):
-            raise UsageError(f"{where} must be an object, got {values!r}")
-        self._values = {key: value for key, value in values.items() if value is not None}
-        self._where = where
+            raise UsageError(f"{where} must be an object, got {_brief(values)}")
+        self._values = values
+        self.where = where
+
+    @staticmethod
+    def of_file(path: Path) -> "Options":
+        """A file that does not exist has no keys."""
+        return Options(read_json(path, required=False), path.name)
+
+    def with_defaults(self, **defaults: object) -> "Options":
+        """They fill keys that are missing, but not those that are null."""
+        return Options({**defaults, **self._values}, self.where)
+
+    def names(self) -> list[str]:
+        """Those of null values too."""
+        return list(self._values)
+
+    def error(self, name: str, wanted: str) -> UsageError:
+        key = name if name.isprintable() else _brief(name)
+        got = _brief(self._values.get(name))
+        return UsageError(f"{key} in {self.where} must be {wanted}, got {got}")
 
     def take_any(self, name: str, default: Any = None) -> Any:
-        return self._values.pop(name, default)
+        value = self._values.get(name)
+        return default if value is None else value
+
+    def take_object(self, name: str) -> "Options":
+        return Options(self.take_any(name, {}), f"{name} in {self.where}")
+
+    def take_list(self, name: str) -> list[Any]:
+        if not isinstance(value := self.take_any(name, []), list):
+            raise self.error(name, "a list")
+        return value
 
     def take(self, name: str, kind: type[T], default: T | None = None) -> T:
-        value: Any = self._values.pop(name, default)
+        value = self.take_any(name, default)
         if value is None:
-            raise UsageError(f"{self._where} has no {name}")
-        if kind is float and type(value) is int:
-            value = float(value)
-        is_number = type(value) in (int, float)
-        if (is_number and not 0 < value < math.inf) or type(value) is not kind:
-            wanted = _WANTED.get(kind, "text")
-            raise UsageError(f"{name} in {self._where} must be {wanted}, got {value!r}")
-        checked: T = value
-        return checked
+            raise UsageError(f"{self.where} has no {name}")
+        if not _is_valid(value, kind):
+            raise self.error(name, _WANTED[kind])
+        return kind(value)
+
+    def take_numbers(self, name: str, count: int) -> tuple[float, ...]:
+        values = self.take_list(name)
+        if len(values) != count or not all(_is_valid(each, float) for each in values):
+            raise self.error(name, f"a list of {count} positive numbers")
+        return tuple(values)
 
     def take_choice(self, name: str, *supported: Any) -> Any:
         """The first choice is the default."""
-        value = self._values.pop(name, supported[0])
+        value = self.take_any(name, supported[0])
         if value not in supported:
-            raise UsageError(
-                f"{name} = {json.dumps(value)} in {self._where} is not supported; "
-                f"it must be {' or '.join(map(json.dumps, supported))}"
-            )
+            raise self.unsupported(name, f"it must be {' or '.join(map(json.dumps, supported))}")
         return value
 
-    def finish(self, harmless: str = "") -> None:
-        """`harmless` matches the names that do not affect inference."""
-        if unknown := [name for name in self._values if not re.fullmatch(harmless, name)]:
-            raise UsageError(f"unsupported option in {self._where}: {', '.join(unknown)}")
+    def unsupported(self, name: str, cause: str) -> UsageError:
+        value = _brief(self._values.get(name))
+        return UsageError(f"{name} = {value} in {self.where} is not supported; {cause}")

@@ -7,10 +7,18 @@ import contextlib
 import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import Protocol
 
-from infiniops.decoder.config import Config
 from infiniops.decoder.memory import Tensor
 from infiniops.errors import UsageError
+
+
+class Heads(Protocol):
+    @property
+    def heads(self) -> int: ...
+
+    @property
+    def kv_heads(self) -> int: ...
 
 
 @dataclass(frozen=True)
@@ -23,7 +31,7 @@ class Shard:
     def part_of(self, size: int) -> range:
         return range(size * self.rank // self.count, size * (self.rank + 1) // self.count)
 
-    def heads_of(self, config: Config) -> tuple[range, range]:
+    def heads_of(self, config: Heads) -> tuple[range, range]:
         """Its query heads, and its KV heads. Ranks share a KV head if they are more than those."""
         group = config.heads // config.kv_heads
         if self.count <= config.kv_heads:

@@ -12,14 +12,17 @@ from infiniops.decoder.sampler import Sampler
 
 
 def prefill(
-    model: Model, cache: PagedCache, sampler: Sampler, prompts: Mapping[int, Sequence[int]]
+    model: Model,
+    cache: PagedCache,
+    sampler: Sampler,
+    prompts: Mapping[int, Sequence[int]],
+    draws: int = 0,
 ) -> Iterator[list[int]]:
     """Yields once: each prompt's next token."""
     memory = model.memory
     tokens = memory.empty([len(prompts)], "int64")
-    sampler(
-        model.forward(cache.extend(prompts), cache), memory.upload(np.zeros(1, np.int64)), tokens
-    )
+    logits = model.forward(cache.extend(prompts), cache)
+    sampler(logits, memory.upload(np.array([draws], np.int64)), tokens)
     yield tokens.tolist()
 
 
@@ -31,14 +34,18 @@ def decode(
     steps: int,
     draws: int,
 ) -> Iterator[list[int]]:
-    """Yields each step's tokens, given each sequence's last one and the draws made so far."""
+    """Yields each step's tokens, given each sequence's last one and the draws made so far.
+
+    No sequence may outgrow its rope's `switch_length` on the way.
+    """
     memory, count = model.memory, len(last)
     batch = cache.extend(last, ahead=steps - 1)
     model.prepare_for(batch.most_keys)
     # Each step reads its own row of a schedule, and leaves its tokens for the next.
     positions, slots = cache.places_ahead(last, steps)
     first_draws = draws + count * np.arange(steps)[:, None]
-    schedule = memory.upload(np.hstack([positions, slots, positions + 1, first_draws]))
+    rope_rows = positions + [model.config.rope.first_row(first + 1) for first in positions[0]]
+    schedule = memory.upload(np.hstack([rope_rows, slots, positions + 1, first_draws]))
     row = memory.empty([1, 3 * count + 1], "int64")
     number, one = (memory.upload(np.array([value], np.int64)) for value in (0, 1))
     batch = replace(batch, positions=row[0, :count], slots=row[0, count : 2 * count])

@@ -1,86 +1,115 @@
-"""Our attention, and the masks for it, behind transformers' attention interface.
+"""Our attention, as a stand-in for `sdpa` in transformers' interface."""
 
-A causal mask with padding only on the left is passed as each sequence's range of keys: int32
-[batch, 1, 1, 2], since transformers hands any 4-d tensor through. Other masks stay dense.
-"""
-
+import copy
 from typing import Any
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 from transformers import AttentionInterface, AttentionMaskInterface
 from transformers.integrations.sdpa_attention import sdpa_attention_forward
-from transformers.masking_utils import causal_mask_function, sdpa_mask
+from transformers.modeling_utils import ALL_ATTENTION_FUNCTIONS
 
 from infini import ops
+from infiniops.transformers.limits import PLAIN_TYPES, REFUSALS, can_serve
+from infiniops.transformers.masks import make_mask, ranges_of
 
 NAME = "infiniops"
+# The others differ in more than speed: `eager` gives the weights, and flash attention unpacks.
+REPLACED = "sdpa"
+
+_LARGEST_FLASH_HEAD = 256
+_OPTIONS_WE_LACK = ("position_bias", "softcap", "output_attentions")
 
 
-def register() -> None:
-    AttentionInterface.register(NAME, _attend)
-    AttentionMaskInterface.register(NAME, _make_mask)
+def switch(model: Any) -> None:
+    """The choice is kept in the config. Other models may share that, so this one gets a copy."""
+    shared, own = model.config, copy.copy(model.config)
+    for module in model.modules():
+        if vars(module).get("config") is shared:
+            module.config = own
+    model.set_attn_implementation(NAME)
 
 
-def needs_gradient(*tensors: Tensor | None) -> bool:
-    return torch.is_grad_enabled() and any(
-        each is not None and each.requires_grad for each in tensors
-    )
-
-
-def _make_mask(**options: Any) -> Any:
-    padding, device = options.get("attention_mask"), options["device"]
-    is_causal = options["mask_function"] is causal_mask_function and not options["kv_offset"]
-    if is_causal and padding is not None:
-        # Whether it has gaps is a question for the host, which a graph cannot ask.
-        is_causal = not torch.compiler.is_compiling() and not _has_gaps(padding, options)
-    if not is_causal:
-        return sdpa_mask(**options | {"allow_is_causal_skip": False})
-    ranges = torch.zeros(2, options["batch_size"], dtype=torch.int32, device=device)
-    if padding is not None:
-        ranges[0] = (padding.cumsum(1) == 0).sum(1)
-    ranges[1] += options["q_offset"] + options["q_length"]
-    return ranges.T[:, None, None]
-
-
-def _has_gaps(padding: Tensor, options: dict[str, Any]) -> bool:
-    """Whether a key is hidden after one that is not. A static cache's unused end does not count."""
-    end = options["q_offset"] + options["q_length"]
-    is_used = torch.arange(1, padding.shape[1], device=padding.device) < end
-    return bool((padding[:, :-1] & ~padding[:, 1:] & is_used).any() | (padding.shape[1] < end))
-
-
-def _dense(ranges: Tensor, queries: int, keys: int) -> Tensor:
-    key = torch.arange(keys, device=ranges.device)
-    last = ranges[..., 1:] + torch.arange(-queries, 0, device=ranges.device)[:, None]
-    return (key >= ranges[..., :1]) & (key <= last)
+def init_continuous_batching(model: Any, *arguments: Any, **keywords: Any) -> Any:
+    """It takes only transformers' own attentions, so it gets `sdpa` until the manager stops."""
+    start = type(model).init_continuous_batching
+    if model.config._attn_implementation != NAME:
+        return start(model, *arguments, **keywords)
+    model.set_attn_implementation(REPLACED)
+    try:
+        manager = start(model, *arguments, **keywords)
+    except BaseException:
+        model.set_attn_implementation(NAME)
+        raise
+    manager._original_attn_impl = NAME
+    return manager
 
 
 def _attend(
-    module: torch.nn.Module,
+    module: Any,
     query: Tensor,
     key: Tensor,
     value: Tensor,
     attention_mask: Tensor | None,
     dropout: float = 0.0,
     scaling: float | None = None,
+    is_causal: bool | None = None,
     **options: Any,
 ) -> Any:
     """Takes [batch, heads, tokens, size], and gives [batch, tokens, heads, size]."""
-    mask = attention_mask
-    is_ours = not (mask is None or dropout or needs_gradient(query, key, value))
-    if mask is not None and mask.dtype == torch.int32:
-        if is_ours and (query.is_cpu or query.itemsize == 2):
-            return _flash(query, key, value, mask, scaling), None
-        mask = _dense(mask, query.shape[2], key.shape[2])
-    if not is_ours:
-        return sdpa_attention_forward(module, query, key, value, mask, dropout, scaling, **options)
-    out = ops.scaled_dot_product_attention(query, key, value, mask, scale=scaling, enable_gqa=True)
-    return out.transpose(1, 2), None
+    mask, replaced = attention_mask, ALL_ATTENTION_FUNCTIONS[REPLACED]
+    is_plain_mask = mask is None or (type(mask) in PLAIN_TYPES and mask.dtype == torch.bool)
+    if (
+        not dropout
+        and replaced is sdpa_attention_forward
+        and functional.scaled_dot_product_attention is torch._C._nn.scaled_dot_product_attention
+        and all(options.get(name) is None or options[name] is False for name in _OPTIONS_WE_LACK)
+        and can_serve(query, key, value, None if is_plain_mask else mask)
+    ):
+        causal = getattr(module, "is_causal", True) if is_causal is None else is_causal
+        try:
+            return _ours(query, key, value, mask, causal, scaling), None
+        except REFUSALS:
+            pass
+    if is_causal is not None:
+        options["is_causal"] = is_causal
+    return replaced(module, query, key, value, mask, dropout=dropout, scaling=scaling, **options)
 
 
-def _flash(query: Tensor, key: Tensor, value: Tensor, ranges: Tensor, scale: float | None) -> Any:
-    begins, ends = ranges[:, 0, 0].T.contiguous()
+def _ours(
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    mask: Tensor | None,
+    causal: bool,
+    scale: float | None,
+) -> Any:
+    queries, keys = query.shape[2], key.shape[2]
+    hides_later_keys = bool(causal and mask is None and queries > 1)
+    if (query.is_cpu or query.itemsize == 2) and query.shape[3] <= _LARGEST_FLASH_HEAD:
+        if mask is None:
+            end = queries if hides_later_keys else keys  # As `sdpa` aligns at the top left.
+            return _flash(query, key, value, None, end, hides_later_keys, scale)
+        if ranges := ranges_of(mask):
+            begins, ends, window = ranges
+            return _flash(query, key, value, begins, ends, True, scale, window)
+    out = ops.scaled_dot_product_attention(
+        query, key, value, attn_mask=mask, is_causal=hides_later_keys, scale=scale, enable_gqa=True
+    )
+    return out.transpose(1, 2)
+
+
+def _flash(
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    begins: Tensor | None,
+    ends: Tensor | int,
+    causal: bool,
+    scale: float | None,
+    window: int | None = None,
+) -> Any:
     return ops.flash_attn_with_kvcache(
         query.transpose(1, 2),
         key.transpose(1, 2),
@@ -88,10 +117,15 @@ def _flash(query: Tensor, key: Tensor, value: Tensor, ranges: Tensor, scale: flo
         cache_seqlens=ends,
         cache_leftpad=begins,
         softmax_scale=scale,
-        causal=True,
-        window_size=(-1, -1),
+        causal=causal,
+        window_size=(window - 1, 0) if window else (-1, -1),
         softcap=0.0,
         rotary_interleaved=False,
         num_splits=0,
         return_softmax_lse=False,
     )
+
+
+# On import, so that a model which is unpickled in a new process finds them.
+AttentionInterface.register(NAME, _attend)
+AttentionMaskInterface.register(NAME, make_mask)

@@ -1,61 +1,136 @@
-"""Giving a model's modules our forward passes. Weights, names and state dicts stay as they are."""
+"""Giving modules our forward passes. Classes, weights and state dicts stay as they are."""
 
-import functools
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 import torch
 from torch import Tensor
+from torch.nn import functional
+from torch.nn.modules import module as every_module
+from transformers.activations import SiLUActivation
 
 from infini import ops
 from infiniops.transformers import attention
-from infiniops.transformers.attention import needs_gradient
+from infiniops.transformers.limits import REFUSALS, can_serve
+from infiniops.transformers.methods import Method, bind, if_original
 
 Model = TypeVar("Model", bound=torch.nn.Module)
 
-_FAMILIES = ("llama", "qwen2", "qwen3")
+_SILU = if_original(functional.silu, "torch.nn.functional.silu")
+_SILU_FORWARDS = {
+    each: if_original(each.forward, f"{each.__module__}.{each.__name__}.forward")
+    for each in (SiLUActivation, torch.nn.SiLU)
+}
 
 
-def _norm(module: Any, x: Tensor) -> Any:
-    if needs_gradient(x, module.weight) or x.dtype != module.weight.dtype:
-        return type(module).forward(module, x)
-    return ops.rms_norm(x, module.weight, module.variance_epsilon)
+def _norm(module: Any, hidden_states: Tensor) -> Any:
+    weight = module.weight
+    if can_serve(hidden_states, weight):
+        try:
+            return ops.rms_norm(hidden_states, weight, module.variance_epsilon)
+        except REFUSALS:
+            pass
+    return type(module).forward(module, hidden_states)
 
 
 def _mlp(module: Any, x: Tensor) -> Any:
-    gate, up = module.gate_proj(x), module.up_proj(x)
-    gated = module.act_fn(gate) * up if needs_gradient(gate, up) else ops.swiglu(up, gate)
-    return module.down_proj(gated)
-
-
-def _linear(module: Any, x: Tensor) -> Any:
-    if needs_gradient(x, module.weight, module.bias) or x.dtype != module.weight.dtype:
+    if not _is_unwatched_silu(module.act_fn):
         return type(module).forward(module, x)
-    return ops.linear(x, module.weight, module.bias)
+    return module.down_proj(_gated(module.act_fn, module.gate_proj(x), module.up_proj(x)))
+
+
+def _gated(activation: Any, gate: Tensor, up: Tensor) -> Any:
+    if can_serve(gate, up):
+        try:
+            return ops.swiglu(up, gate)
+        except REFUSALS:
+            pass
+    return activation(gate) * up
+
+
+def _fused_mlp(module: Any, hidden_states: Tensor) -> Any:
+    if not _is_unwatched_silu(module.activation_fn):
+        return type(module).forward(module, hidden_states)
+    return module.down_proj(_fused_gated(module.activation_fn, module.gate_up_proj(hidden_states)))
+
+
+def _fused_gated(activation: Any, gate_up: Tensor) -> Any:
+    if can_serve(gate_up):
+        try:
+            return ops.silu_and_mul(gate_up)
+        except REFUSALS:
+            pass
+    gate, up = gate_up.chunk(2, dim=-1)
+    return up * activation(gate)
+
+
+# Each family's MLP, by `model_type`. Their norms are alike, and so is their attention's interface.
+_MLPS: dict[str, Callable[..., Any]] = {
+    "llama": _mlp,
+    "ministral": _mlp,
+    "mistral": _mlp,
+    "phi3": _fused_mlp,
+    "qwen2": _mlp,
+    "qwen3": _mlp,
+}
+
+
+def _is_unwatched_silu(activation: Any) -> bool:
+    kind = type(activation)
+    return (
+        kind in _SILU_FORWARDS
+        and kind.forward is _SILU_FORWARDS[kind]
+        and functional.silu is _SILU
+        and "forward" not in activation.__dict__
+        and not activation._forward_hooks
+        and not activation._forward_pre_hooks
+        and not every_module._global_forward_hooks
+        and not every_module._global_forward_pre_hooks
+    )
+
+
+def _linear(module: Any, input: Tensor) -> Any:
+    weight, bias = module.weight, module.bias
+    if functional.linear is torch._C._nn.linear and can_serve(input, weight, bias):
+        try:
+            return ops.linear(input, weight, bias)
+        except REFUSALS:
+            pass
+    return type(module).forward(module, input)
+
+
+def _replace_forward(module: torch.nn.Module, forward: Callable[..., Any], kind: str) -> None:
+    # accelerate's hooks wrap the forward pass, which they keep under this name.
+    slot = "_old_forward" if hasattr(module, "_hf_hook") else "forward"
+    method = getattr(module, slot)
+    # One that is not the class's, such as a quantizer's, computes something else.
+    if getattr(method, "__func__", None) is type(module).forward and method.__self__ is module:
+        bind(module, slot, Method(module, "forward", forward, replaces=f"{kind}.forward"))
 
 
 def patch(model: Model, *, linear: bool = False) -> Model:
-    """Makes a Llama, Qwen2 or Qwen3 model use our attention, norms and activations, in place.
+    """Makes a Llama, Mistral, Phi-3 or Qwen model use our attention, norms and activations.
 
-    With `linear`, its `nn.Linear` layers too. What needs a gradient still runs transformers' code.
+    It works in place. With `linear`, on its `nn.Linear` layers too. What our kernels cannot serve,
+    such as a gradient or a quantized weight, still runs the module's own code.
     """
     config: Any = getattr(model, "config", None)
     family = getattr(config, "model_type", type(model).__name__)
-    if family not in _FAMILIES:
-        raise ValueError(f"cannot patch a {family!r} model; these work: {', '.join(_FAMILIES)}")
-    dtypes = {each.dtype for each in model.parameters()}
-    if torch.float64 in dtypes:
-        raise ValueError("cannot patch a float64 model")
+    if family not in _MLPS:
+        raise ValueError(f"cannot patch a {family!r} model; these work: {', '.join(_MLPS)}")
 
-    forwards = {f"{family.title()}RMSNorm": _norm}
-    if config.hidden_act in ("silu", "swish"):
-        forwards[f"{family.title()}MLP"] = _mlp
+    prefix = f"transformers.models.{family}.modeling_{family}.{family.title()}"
+    forwards: dict[str, Callable[..., Any]] = {
+        f"{prefix}RMSNorm": _norm,
+        f"{prefix}MLP": _MLPS[family],
+    }
+    if linear:
+        forwards["torch.nn.modules.linear.Linear"] = _linear
     for module in model.modules():
-        is_plain_linear = linear and type(module) is torch.nn.Linear
-        forward = _linear if is_plain_linear else forwards.get(type(module).__name__)
-        if forward:
-            # accelerate's hooks wrap the forward pass, which they keep under this name.
-            slot = "_old_forward" if hasattr(module, "_hf_hook") else "forward"
-            setattr(module, slot, functools.partial(forward, module))
-    attention.register()
-    model.set_attn_implementation(attention.NAME)  # type: ignore[operator]
+        if (kind := f"{type(module).__module__}.{type(module).__name__}") in forwards:
+            _replace_forward(module, forwards[kind], kind)
+        if hasattr(type(module), name := "init_continuous_batching"):
+            bind(module, name, Method(module, name, attention.init_continuous_batching))
+    if config._attn_implementation == attention.REPLACED:
+        attention.switch(model)
     return model

@@ -9,23 +9,27 @@
 #include <omp.h>
 #endif
 
+#include "core/forks.h"
+
 namespace infini::ops::cpu {
 namespace {
 
-// A forked child has none of the pool's threads, and OpenMP would wait for
-// them for ever. It works alone.
-std::atomic<bool> is_forked_child{false};
-
 std::atomic<int> chosen_count{0};
 
-[[maybe_unused]] const int kForkHandler =
-    pthread_atfork(nullptr, nullptr, [] { is_forked_child = true; });
+thread_local bool has_led_a_team = false;
+
+#ifdef _OPENMP
+// Nor may torch, in a forked child, wait for a pool that we started.
+[[maybe_unused]] const int kForkHandler = pthread_atfork(nullptr, nullptr, [] {
+  if (has_led_a_team) omp_set_num_threads(1);
+});
+#endif
 
 }  // namespace
 
 int ThreadCount() {
 #ifdef _OPENMP
-  if (!is_forked_child && omp_in_parallel() == 0) {
+  if (!MayHaveLostThreads() && omp_in_parallel() == 0) {
     const int chosen = chosen_count.load(std::memory_order_relaxed);
     return chosen > 0 ? chosen : omp_get_max_threads();
   }
@@ -41,6 +45,7 @@ void detail::Share(int64_t count, int64_t smallest_range,
   const int64_t threads = ThreadCount();
   if (threads == 1) return run(body, 0, count);
 
+  has_led_a_team = true;
   std::atomic<int64_t> next{0};
   std::exception_ptr failure;
   // Always the whole team: a smaller one makes libgomp end the other threads.

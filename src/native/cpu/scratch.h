@@ -5,12 +5,9 @@
 
 namespace infini::ops::cpu {
 
-enum class ScratchUse { kInKernel, kBetweenKernels };
-
 // This thread's scratch memory, aligned to a cache line. It is valid until the
-// thread asks again for the same use, and is kept for later calls.
-void* ThreadScratchBytes(std::size_t size,
-                         ScratchUse use = ScratchUse::kInKernel);
+// thread asks again, and is kept for later calls.
+void* ThreadScratchBytes(std::size_t size);
 
 template <typename T>
 T* ThreadScratch(std::size_t count = 1) {

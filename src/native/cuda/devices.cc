@@ -54,22 +54,26 @@ int ArchitectureOf(const Context& context) {
   static PerDevice<int> architectures;
   return architectures.Get(context, [&] {
     const DeviceProperties properties = PropertiesOf(context.device.index());
-    if (properties.warpSize != kWarpSize) {
+    // Shuffles stay within groups of `kWarpSize` lanes of a wider warp.
+    if (properties.warpSize % kWarpSize != 0) {
       FailBackend("the device has warps of ", properties.warpSize,
                   ", but this build is for ", kWarpSize,
                   "; set INFINI_OPS_WARP_SIZE");
     }
-    return std::min(AllowedArchitecture(),
-                    10 * properties.major + properties.minor);
+    const int actual = 10 * properties.major + properties.minor;
+    const int capped = std::min(AllowedArchitecture(), actual);
+    return capped == 90 && actual != 90 ? 89 : capped;
   });
 }
 
-bool IsCapturing(const Context& context) {
+std::optional<uint64_t> CaptureOf(const Context& context) {
   cudaStreamCaptureStatus status{};
-  CheckStatus(
-      cudaStreamIsCapturing(static_cast<cudaStream_t>(context.stream), &status),
-      "querying the stream");
-  return status != cudaStreamCaptureStatusNone;
+  unsigned long long id = 0;  // NOLINT(google-runtime-int)
+  CheckStatus(cudaStreamGetCaptureInfo(
+                  static_cast<cudaStream_t>(context.stream), &status, &id),
+              "querying the stream");
+  if (status == cudaStreamCaptureStatusNone) return std::nullopt;
+  return id;
 }
 
 RelaxedCapture::RelaxedCapture() {

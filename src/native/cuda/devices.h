@@ -1,7 +1,9 @@
 #ifndef INFINI_OPS_NATIVE_CUDA_DEVICES_H_
 #define INFINI_OPS_NATIVE_CUDA_DEVICES_H_
 
+#include <cstdint>
 #include <mutex>
+#include <optional>
 #include <vector>
 
 #include "core/context.h"
@@ -15,12 +17,13 @@ void ListDevices(std::vector<DeviceInfo>& devices);
 
 int MultiprocessorCount(const Context& context);
 
-// Such as 90, unless `INFINI_OPS_MAX_CUDA_ARCH` is lower. Fails on a device
-// that the kernels were not built for.
+// Such as 90, unless `INFINI_OPS_MAX_CUDA_ARCH` is lower. It is 90 only on
+// Hopper, since sm_90a code runs nowhere else. Fails on a device that the
+// kernels were not built for.
 int ArchitectureOf(const Context& context);
 
-// Whether the context's stream is being captured into a graph.
-bool IsCapturing(const Context& context);
+// The id of the graph capture that the context's stream is in.
+std::optional<uint64_t> CaptureOf(const Context& context);
 
 // Lets this thread make, while it lives, calls that a capture would forbid.
 class RelaxedCapture {

@@ -6,17 +6,18 @@
 #ifndef INFINI_OPS_NATIVE_CUDA_LAST_KERNEL_H_
 #define INFINI_OPS_NATIVE_CUDA_LAST_KERNEL_H_
 
-#include <initializer_list>
-
 #include "core/context.h"
+#include "infini/ops/span.h"
 #include "infini/ops/tensor.h"
 
 namespace infini::ops::cuda {
 
-// Call it right after a `Launch`, with the one or two tensors that the kernel
-// writes.
-void NoteWrites(const Context& context,
-                std::initializer_list<const Tensor*> written);
+// Every tensor that a kernel writes, with null for an absent one. After a
+// kernel that names none, nothing counts as settled.
+using WriteSet = Span<const Tensor*>;
+
+// For `Launch`, right after the kernel is on the stream.
+void NoteWrites(const Context& context, WriteSet writes);
 
 // Whether the next kernel may read `tensor` before it waits.
 bool IsSettled(const Context& context, const Tensor& tensor);

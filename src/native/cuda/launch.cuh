@@ -7,14 +7,20 @@
 #include "core/context.h"
 #include "core/host_device.h"
 #include "native/cuda/devices.h"
+#include "native/cuda/last_kernel.h"
 #include "native/cuda/vendor.h"
 
 namespace infini::ops::cuda {
 
-struct LaunchShape {
+struct LaunchConfig {
+  LaunchConfig Writing(WriteSet tensors) const {
+    return {blocks, threads, shared_bytes, tensors};
+  }
+
   int64_t blocks;
   dim3 threads;
   size_t shared_bytes = 0;  // The same for every launch of a kernel.
+  WriteSet writes = {};
 };
 
 // About how many blocks can start early, and so gain by prefetching.
@@ -41,29 +47,30 @@ auto ArgumentsFor(void (* /*kernel*/)(Parameters...)) {
 }  // namespace detail
 
 template <auto kKernel, typename... Arguments>
-void Launch(const Context& context, const LaunchShape& shape,
+void Launch(const Context& context, const LaunchConfig& config,
             const Arguments&... arguments) {
-  if (shape.blocks == 0) return;
-  if (shape.blocks > INT_MAX) {
-    FailUnsupported("the call needs ", shape.blocks,
+  if (config.blocks == 0) return;
+  if (config.blocks > INT_MAX) {
+    FailUnsupported("the call needs ", config.blocks,
                     " blocks of threads, more than one launch can have");
   }
   static PerDevice<LoadedKernel> kernels;
   const LoadedKernel& kernel = kernels.Get(context, [&] {
     return LoadKernel(reinterpret_cast<const void*>(kKernel),
-                      shape.shared_bytes, ArchitectureOf(context));
+                      config.shared_bytes, ArchitectureOf(context));
   });
   const auto launch = [&](void** addresses) {
-    return LaunchGrid(kernel, static_cast<unsigned>(shape.blocks),
-                      shape.threads, shape.shared_bytes,
+    return LaunchGrid(kernel, static_cast<unsigned>(config.blocks),
+                      config.threads, config.shared_bytes,
                       static_cast<cudaStream_t>(context.stream), addresses);
   };
   CheckStatus(detail::ArgumentsFor(kKernel)(launch, arguments...),
               "launching a kernel");
+  if (!config.writes.empty()) NoteWrites(context, config.writes);
 }
 
 // A thread for each of `count` items; see `ThreadIndex`.
-inline LaunchShape ThreadsFor(int64_t count) {
+inline LaunchConfig ThreadsFor(int64_t count) {
   constexpr int kThreads = 256;
   return {CeilDiv(count, kThreads), kThreads};
 }
@@ -74,7 +81,7 @@ __device__ inline int64_t ThreadIndex() {
 
 // A team of threads for each row; see `RowIndex`. A team is a power of two of
 // threads along x: part of a warp, or else the whole block.
-inline LaunchShape TeamsFor(int64_t rows, int64_t wanted_threads) {
+inline LaunchConfig TeamsFor(int64_t rows, int64_t wanted_threads) {
   unsigned team = 1;
   while (team < wanted_threads && team < 1024) team *= 2;
   const unsigned teams = team <= kWarpSize ? 256 / team : 1;

@@ -9,16 +9,18 @@ namespace infini::ops::cuda {
 
 struct Loan {
   void* data = nullptr;
-  // For memory that a captured graph keeps, where counters are already zeros.
-  // Null for memory that the stream must free.
-  bool* is_lent = nullptr;
+  // Called once the work that uses the memory is on the stream.
+  void (*repay)(const Loan& loan, void* stream) = nullptr;
+  void* record = nullptr;  // The lender's.
+  bool holds_zeros = false;
 };
 
-// Each vendor defines it.
+// From the library's own memory. Each vendor defines it.
 Loan Borrow(const Context& context, std::size_t size, bool holds_counters);
 
 // Device memory for the work that one call puts on its stream. It comes from
-// the caller's workspace while that lasts, and is then borrowed.
+// the caller's workspace while that lasts, then from the caller's allocator,
+// and is otherwise borrowed.
 class Scratch {
  public:
   explicit Scratch(const Context& context) : context_(context) {}
@@ -31,14 +33,16 @@ class Scratch {
     return static_cast<T*>(TakeBytes(count * sizeof(T)));
   }
 
-  // Zeros, which the call's kernels must leave as zeros.
+  // Zeros, which the call's kernels must leave as zeros. They are always the
+  // library's, since a graph that owns them need not clear them at each replay.
   unsigned* TakeCounters(std::size_t count);
 
   // The context, with what is left of the workspace, for a nested `Scratch`.
   Context Remainder() const {
-    return {context_.device, context_.stream,
-            static_cast<char*>(context_.workspace) + workspace_used_,
-            context_.workspace_size - workspace_used_};
+    Context rest = context_;
+    rest.workspace = static_cast<char*>(rest.workspace) + workspace_used_;
+    rest.workspace_size -= workspace_used_;
+    return rest;
   }
 
  private:

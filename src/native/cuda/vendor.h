@@ -23,6 +23,10 @@
 #include "native/cuda/vendors/plain.h"
 #endif
 
+#ifdef INFINI_OPS_GPU_LACKS_DOUBLE
+#include "native/cuda/vendors/no_double.h"
+#endif
+
 namespace infini::ops::cuda {
 
 inline void CheckStatus(cudaError_t status, const char* action) {

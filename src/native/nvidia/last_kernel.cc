@@ -1,4 +1,5 @@
-#include <optional>
+#include <algorithm>
+#include <vector>
 
 #include "core/overlap.h"
 #include "native/cuda/last_kernel.h"
@@ -36,34 +37,31 @@ Place PlaceOf(const Context& context) {
 
 struct LastKernel {
   Place place;
-  std::optional<Tensor> written[2];
+  std::vector<Tensor> written;
 };
 
 thread_local LastKernel last;
 
 }  // namespace
 
-void NoteWrites(const Context& context,
-                std::initializer_list<const Tensor*> written) {
+void NoteWrites(const Context& context, WriteSet writes) {
   // The default stream cannot be captured.
   last.place = context.stream != nullptr ? PlaceOf(context) : Place();
   if (last.place.node == nullptr) return;
-  last.written[1].reset();
-  std::optional<Tensor>* slot = last.written;
-  for (const Tensor* tensor : written)
-    *slot++ = tensor != nullptr ? std::optional(*tensor) : std::nullopt;
+  last.written.clear();
+  for (const Tensor* tensor : writes) {
+    if (tensor != nullptr && tensor->numel() > 0)
+      last.written.push_back(*tensor);
+  }
 }
 
 bool IsSettled(const Context& context, const Tensor& tensor) {
   if (last.place.node == nullptr) return false;
   const Place now = PlaceOf(context);
-  bool is_settled =
-      now.capture == last.place.capture && now.node == last.place.node;
-  for (const std::optional<Tensor>& written : last.written) {
-    if (written && written->numel() > 0 && Overlap(*written, tensor))
-      is_settled = false;
-  }
-  return is_settled;
+  return now.capture == last.place.capture && now.node == last.place.node &&
+         std::none_of(
+             last.written.begin(), last.written.end(),
+             [&](const Tensor& written) { return Overlap(written, tensor); });
 }
 
 }  // namespace infini::ops::cuda

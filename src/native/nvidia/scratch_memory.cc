@@ -1,8 +1,12 @@
 // Scratch memory comes from the graph that is being captured, or else a pool.
+// Some devices, such as fractional vGPUs, have no pools.
 
 #include <cstdint>
+#include <cstdlib>
+#include <string_view>
 
 #include "native/cuda/devices.h"
+#include "native/cuda/kept_buffers.h"
 #include "native/cuda/scratch.h"
 #include "native/cuda/vendor.h"
 #include "native/nvidia/graph_memory.h"
@@ -11,10 +15,23 @@ namespace infini::ops::cuda {
 
 namespace {
 
-// The default pool gives its memory back at each synchronization.
+bool HasPools(int device) {
+  const char* const text = std::getenv("INFINI_OPS_MEMORY_POOLS");
+  const std::string_view setting = text == nullptr ? "" : text;
+  Require(setting.empty() || setting == "0" || setting == "1",
+          "INFINI_OPS_MEMORY_POOLS must be 0 or 1, got \"", setting, "\"");
+  int is_supported = 0;
+  CheckStatus(cudaDeviceGetAttribute(&is_supported,
+                                     cudaDevAttrMemoryPoolsSupported, device),
+              "describing a device");
+  return is_supported != 0 && setting != "0";
+}
+
+// Ours, or null. The default one gives its memory back at each synchronization.
 cudaMemPool_t PoolOf(const Context& context) {
   static PerDevice<cudaMemPool_t> pools;
-  return pools.Get(context, [&] {
+  return pools.Get(context, [&]() -> cudaMemPool_t {
+    if (!HasPools(context.device.index())) return nullptr;
     cudaMemPoolProps properties{};
     properties.allocType = cudaMemAllocationTypePinned;
     properties.location = {cudaMemLocationTypeDevice, context.device.index()};
@@ -29,14 +46,24 @@ cudaMemPool_t PoolOf(const Context& context) {
   });
 }
 
+void ReturnToGraph(const Loan& loan, void* /*stream*/) {
+  static_cast<nvidia::GraphBuffer*>(loan.record)->is_lent = false;
+}
+
+void ReturnToPool(const Loan& loan, void* stream) {
+  cudaFreeAsync(loan.data, static_cast<cudaStream_t>(stream));
+}
+
 }  // namespace
 
 Loan Borrow(const Context& context, std::size_t size, bool holds_counters) {
   if (auto* buffer = nvidia::BorrowFromGraph(context, size, holds_counters))
-    return {buffer->data, &buffer->is_lent};
-  Loan loan;
+    return {buffer->data, ReturnToGraph, buffer, holds_counters};
+  auto* const pool = PoolOf(context);
+  if (pool == nullptr) return BorrowKeptBuffer(context, size);
+  Loan loan{nullptr, ReturnToPool};
   CheckStatus(
-      cudaMallocFromPoolAsync(&loan.data, size, PoolOf(context),
+      cudaMallocFromPoolAsync(&loan.data, size, pool,
                               static_cast<cudaStream_t>(context.stream)),
       "allocating scratch memory");
   return loan;

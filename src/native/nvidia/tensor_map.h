@@ -1,4 +1,4 @@
-// Describing tensors to the copy engine.
+// Tensor maps, which describe tensors to TMA.
 
 #ifndef INFINI_OPS_NATIVE_NVIDIA_TENSOR_MAP_H_
 #define INFINI_OPS_NATIVE_NVIDIA_TENSOR_MAP_H_
@@ -9,6 +9,7 @@
 namespace infini::ops::nvidia {
 
 inline constexpr int64_t kLargestMapStride = int64_t{1} << 40;  // In bytes.
+inline constexpr int kSwizzledBytes = 128;  // Of a row of a box.
 
 // In elements.
 struct MapDim {

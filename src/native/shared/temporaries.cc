@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "core/fail.h"
+#include "core/host_buffer.h"
 #include "core/host_device.h"
 
 #ifdef INFINI_OPS_WITH_GPU_KERNELS
@@ -11,8 +12,25 @@
 
 namespace infini::ops::shared {
 
+namespace {
+
+// Beyond this, page faults are nothing beside the work that fills a buffer.
+constexpr size_t kMostKeptBytes = size_t{64} << 20;
+
+// A stack, so that a call finds its buffers in the order that it left them.
+thread_local std::vector<HostBuffer> spare_buffers;
+
+HostBuffer SpareBuffer() {
+  if (spare_buffers.empty()) return {};
+  HostBuffer buffer = std::move(spare_buffers.back());
+  spare_buffers.pop_back();
+  return buffer;
+}
+
+}  // namespace
+
 struct Temporaries::Memory {
-  std::vector<std::unique_ptr<char[]>> on_host;
+  std::vector<HostBuffer> on_host;
 #ifdef INFINI_OPS_WITH_GPU_KERNELS
   std::optional<cuda::Scratch> on_device;
 #endif
@@ -26,7 +44,12 @@ Temporaries::Temporaries(const Context& context)
 #endif
 }
 
-Temporaries::~Temporaries() = default;
+Temporaries::~Temporaries() {
+  for (auto& taken = memory_->on_host; !taken.empty(); taken.pop_back()) {
+    if (taken.back().capacity() <= kMostKeptBytes)
+      spare_buffers.push_back(std::move(taken.back()));
+  }
+}
 
 Tensor Temporaries::Take(const Tensor::Shape& shape, DataType dtype) {
   size_t bytes = kDataTypeToSize.at(dtype);
@@ -39,8 +62,8 @@ Tensor Temporaries::Take(const Tensor::Shape& shape, DataType dtype) {
     return {memory_->on_device->Take<char>(bytes), shape, dtype,
             context_.device};
 #endif
-  return {memory_->on_host.emplace_back(new char[bytes]).get(), shape, dtype,
-          context_.device};
+  return {memory_->on_host.emplace_back(SpareBuffer()).Reserve(bytes), shape,
+          dtype, context_.device};
 }
 
 Context Temporaries::context() const {

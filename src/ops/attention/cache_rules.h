@@ -66,6 +66,19 @@ inline void CheckCacheScale(const char* name, const Tensor& scale,
   if (scale.ndim() > 1) RequireContiguous(name, scale);
 }
 
+// A single scale may be on the host.
+template <typename Args>
+void CheckWriterScales(const Args& args) {
+  const auto check = [&](const char* name, const Tensor& scale) {
+    CheckCacheScale(name, scale, args.key.size(1));
+    Require(scale.numel() == 1 || scale.device() == args.key.device(), "`",
+            name, "` must be on ", args.key.device(),
+            " unless it has one element, got ", scale.device());
+  };
+  check("k_scale", args.k_scale);
+  check("v_scale", args.v_scale);
+}
+
 // Reads the slots, so it is for the CPU.
 inline void RequireSlotsBelow(const Tensor& slot_mapping, int64_t count) {
   RequireIndicesWithin("slot_mapping", slot_mapping,

@@ -11,6 +11,12 @@
 namespace infini::ops {
 namespace rules {
 
+// A scale or a cap that rounds to 0 is fine: it makes all weights equal.
+inline void CheckFiniteInFloat(const char* name, double value) {
+  Require(std::isfinite(static_cast<float>(value)), "`", name,
+          "` must be finite in float32, got ", value);
+}
+
 inline void CheckIndexVector(const char* name, const Tensor& tensor,
                              size_t size) {
   RequireDtype(name, tensor, DataType::kInt32);
@@ -54,11 +60,10 @@ void CheckAttentionOptions(const Args& args, size_t batches,
   Require(args.window_size.size() == 2,
           "`window_size` must be a pair, left and right, got ",
           args.window_size);
-  Require(args.softcap >= 0 && std::isfinite(args.softcap),
-          "`softcap` must be finite and not negative, got ", args.softcap);
-  Require(std::isfinite(args.softmax_scale.value_or(1)),
-          "`softmax_scale` must be finite, got ",
-          args.softmax_scale.value_or(1));
+  CheckFiniteInFloat("softcap", args.softcap);
+  Require(args.softcap >= 0, "`softcap` must not be negative, got ",
+          args.softcap);
+  CheckFiniteInFloat("softmax_scale", args.softmax_scale.value_or(1));
   if (const auto& slopes = args.alibi_slopes) {
     const size_t heads = args.q.size(-2);
     RequireDtype("alibi_slopes", *slopes, DataType::kFloat32);
@@ -77,39 +82,16 @@ void CheckAttentionOptions(const Args& args, size_t batches,
 
 template <typename Args>
 Attention::Attention(const Args& args, const Tensor& keys, const Tensor& values)
-    : dtype(args.q.dtype()),
+    : Sequences(keys, args.block_table),
+      Scoring(args, 1 / std::sqrt(args.q.size(-1))),
+      dtype(args.q.dtype()),
       heads(static_cast<int>(args.q.size(-2))),
       kv_heads(static_cast<int>(keys.size(-2))),
       head_size(static_cast<int>(args.q.size(-1))),
       q(args.q),
       k(keys),
       v(values),
-      out(args.out),
-      outers(keys.ndim() == 4 ? static_cast<int>(keys.size(0)) : kMaxTokens),
-      capacity(static_cast<int>(keys.size(-3))),
-      scale(static_cast<float>(
-          args.softmax_scale.value_or(1 / std::sqrt(head_size)))),
-      softcap(static_cast<float>(args.softcap)) {
-  const auto window = [](int64_t size) {
-    return static_cast<int>(InRange(size, kMaxTokens) ? size : kMaxTokens);
-  };
-  window_left = window(args.window_size[0]);
-  window_right = args.causal ? 0 : window(args.window_size[1]);
-  if (const auto& given = args.alibi_slopes) {
-    slopes = given->template data<float>();
-    slope_strides[0] = given->ndim() == 2 ? given->stride(0) : 0;
-    slope_strides[1] = given->stride(-1);
-  }
-  if (const auto& table = args.block_table) {
-    block_table = table->template data<int32_t>();
-    block_table_stride = table->stride(0);
-    page_size = Max(capacity, 1);
-    if ((page_size & (page_size - 1)) == 0)
-      page_shift = __builtin_ctz(page_size);
-    capacity = static_cast<int>(
-        Min<int64_t>(Extent(*table, 1) * capacity, kMaxTokens));
-  }
-}
+      out(args.out) {}
 
 }  // namespace infini::ops
 

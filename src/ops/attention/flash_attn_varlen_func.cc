@@ -1,24 +1,13 @@
 #include "infini/ops/operators/flash_attn_varlen_func.h"
 
 #include "ops/attention/common_rules.h"
+#include "outputs/flash_attn_varlen_func.h"
 
 namespace infini::ops {
 namespace rules {
-namespace {
 
-Tensor LogSumExpOf(const Tensor& q) {
-  return Spec({q.size(1), q.size(0)}, DataType::kFloat32, q);
-}
-
-Tensor DropoutMaskOf(const Tensor& q) { return Spec(Tensor::Shape(1, 0), q); }
-
-}  // namespace
-
-Outputs Infer(const FlashAttnVarlenFuncArgs& args) {
+void CheckSizes(const FlashAttnVarlenFuncArgs& args) {
   RequireRank("q", args.q, 3);
-  const Tensor out = Spec(args.q.shape(), args.q);
-  if (!args.return_attn_probs) return {out, std::nullopt, std::nullopt};
-  return {out, LogSumExpOf(args.q), DropoutMaskOf(args.q)};
 }
 
 void Check(const FlashAttnVarlenFuncArgs& args) {
@@ -49,10 +38,9 @@ void Check(const FlashAttnVarlenFuncArgs& args) {
   RequireGivenIf("softmax_lse", args.softmax_lse, "return_attn_probs", wanted);
   RequireGivenIf("s_dmask", args.s_dmask, "return_attn_probs", wanted);
   if (args.softmax_lse) {
-    RequireLike("softmax_lse", *args.softmax_lse, LogSumExpOf(args.q));
+    RequireLike("softmax_lse", *args.softmax_lse, SpecOfSoftmaxLse(args));
   }
-  if (args.s_dmask)
-    RequireLike("s_dmask", *args.s_dmask, DropoutMaskOf(args.q));
+  if (args.s_dmask) RequireLike("s_dmask", *args.s_dmask, SpecOfSDmask(args));
 }
 
 }  // namespace rules

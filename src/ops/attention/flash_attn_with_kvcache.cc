@@ -1,8 +1,10 @@
 #include "infini/ops/operators/flash_attn_with_kvcache.h"
 
+#include "core/overlap.h"
 #include "ops/attention/append.h"
 #include "ops/attention/cache_rules.h"
 #include "ops/attention/common_rules.h"
+#include "outputs/flash_attn_with_kvcache.h"
 
 namespace infini::ops {
 namespace {
@@ -24,10 +26,6 @@ int64_t Capacity(const Args& args) {
 namespace rules {
 namespace {
 
-Tensor LogSumExpOf(const Tensor& q) {
-  return Spec({q.size(0), q.size(2), q.size(1)}, DataType::kFloat32, q);
-}
-
 void CheckCaches(const Args& args) {
   const std::optional<DataType> float8 = Float8Named(args.kv_cache_dtype);
   if (float8)
@@ -43,6 +41,19 @@ void CheckCaches(const Args& args) {
     CheckCacheScale("v_scale", *args.v_scale, args.k_cache.size(2));
 }
 
+// New keys are stored in no order, while the queries are turned into `out`.
+void CheckInPlace(const Args& args, const char* name, const Tensor& given,
+                  const Tensor& cache) {
+  if (given.numel() == 0) return;
+  Require(!args.rotary_cos || !SameElements(args.out, given),
+          "`out` is written and must not overlap `", name,
+          "` when `rotary_cos` is given");
+  Require(!(args.block_table || args.cache_batch_idx) ||
+              !SameElements(cache, given),
+          "`", name, "_cache` is written and must not overlap `", name,
+          "` when `block_table` or `cache_batch_idx` is given");
+}
+
 void CheckNewKeys(const Args& args) {
   Require(args.k.has_value() == args.v.has_value(),
           "`k` and `v` must be given together");
@@ -55,6 +66,8 @@ void CheckNewKeys(const Args& args) {
                 args.k_cache.size(3)});
   RequireLike("v", *args.v, *args.k);
   RequireUnitLastStride("v", *args.v);
+  CheckInPlace(args, "k", *args.k, args.k_cache);
+  CheckInPlace(args, "v", *args.v, args.v_cache);
 }
 
 void CheckRotary(const Args& args) {
@@ -94,12 +107,7 @@ void CheckCacheIndices(const Args& args) {
 
 }  // namespace
 
-Outputs Infer(const Args& args) {
-  RequireRank("q", args.q, 4);
-  const Tensor out = Spec(args.q.shape(), args.q);
-  if (!args.return_softmax_lse) return {out, std::nullopt};
-  return {out, LogSumExpOf(args.q)};
-}
+void CheckSizes(const Args& args) { RequireRank("q", args.q, 4); }
 
 void Check(const Args& args) {
   RequireDtype("q", args.q, FloatTypes{});
@@ -117,7 +125,7 @@ void Check(const Args& args) {
   RequireGivenIf("softmax_lse", args.softmax_lse, "return_softmax_lse",
                  args.return_softmax_lse);
   if (args.softmax_lse) {
-    RequireLike("softmax_lse", *args.softmax_lse, LogSumExpOf(args.q));
+    RequireLike("softmax_lse", *args.softmax_lse, SpecOfSoftmaxLse(args));
   }
 }
 

@@ -5,10 +5,13 @@ namespace infini::ops::rules {
 
 namespace {
 
-// Only the pages that hold the sequence's keys count; the rest is padding.
+// Only the pages that are read or written count. Those before the window may
+// have been freed, and those after the last key are padding.
 void CheckPages(const Attention& attention, const Sequence& sequence) {
   if (attention.block_table == nullptr) return;
-  for (int key = 0; key < sequence.keys;) {
+  const int first =
+      Min(attention.FirstSeenKey(sequence), sequence.keys - attention.appended);
+  for (int key = first; key < sequence.keys;) {
     const KeyPlace place = attention.PlaceOf(sequence, key);
     Require(attention.Exists(place), "`block_table` must name pages from 0 to ",
             attention.outers - 1, ", got ", place.outer, " for sequence ",

@@ -18,8 +18,7 @@ void Check(const ReshapeAndCacheArgs& args) {
           " / x, block size, x], got shape ", keys.shape());
   RequireShape("value_cache", args.value_cache,
                {keys.size(0), heads, head_size, keys.size(3)});
-  CheckCacheScale("k_scale", args.k_scale, heads);
-  CheckCacheScale("v_scale", args.v_scale, heads);
+  CheckWriterScales(args);
 }
 
 }  // namespace rules

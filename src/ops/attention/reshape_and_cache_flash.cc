@@ -9,8 +9,7 @@ namespace rules {
 
 void Check(const ReshapeAndCacheFlashArgs& args) {
   CheckCacheWrite(args, Float8Named(args.kv_cache_dtype));
-  CheckCacheScale("k_scale", args.k_scale, args.key.size(1));
-  CheckCacheScale("v_scale", args.v_scale, args.key.size(1));
+  CheckWriterScales(args);
 }
 
 }  // namespace rules

@@ -2,7 +2,8 @@
 
 #include <cmath>
 
-#include "ops/checks.h"
+#include "ops/attention/common_rules.h"
+#include "outputs/scaled_dot_product_attention.h"
 
 namespace infini::ops::rules {
 
@@ -10,39 +11,30 @@ namespace {
 
 using Args = ScaledDotProductAttentionArgs;
 
-// With `enable_gqa`, each head stands for as many as the query has.
-Tensor::Shape BatchesOf(const char* name, const Tensor& tensor,
-                        const Args& args) {
+void CheckBatches(const char* name, const Tensor& tensor, const Args& args) {
   RequireRank(name, tensor, args.enable_gqa ? 3 : 2, kMaxRank - 1);
-  Tensor::Shape batches = LeadingShape(tensor, 2);
-  if (!args.enable_gqa) return batches;
+  if (!args.enable_gqa) return;
   const size_t heads = args.query.size(-3);
-  Require(batches.back() == heads ||
-              (batches.back() > 0 && heads % batches.back() == 0),
-          "the heads of `", name, "` must divide the ", heads,
-          " of `query`, got shape ", tensor.shape());
-  batches.back() = heads;
-  return batches;
-}
-
-Tensor OutputOf(const Args& args) {
-  Tensor::Shape shape = BatchesOf("query", args.query, args);
-  shape = BroadcastShapes(shape, BatchesOf("key", args.key, args));
-  shape = BroadcastShapes(shape, BatchesOf("value", args.value, args));
-  shape.push_back(args.query.size(-2));
-  shape.push_back(args.value.size(-1));
-  return Spec(shape, args.query);
+  const size_t own = tensor.size(-3);
+  Require(own == heads || (own > 0 && heads % own == 0), "the heads of `", name,
+          "` must divide the ", heads, " of `query`, got shape ",
+          tensor.shape());
 }
 
 }  // namespace
 
-Outputs Infer(const Args& args) { return {OutputOf(args)}; }
+void CheckSizes(const Args& args) {
+  CheckBatches("query", args.query, args);
+  CheckBatches("key", args.key, args);
+  CheckBatches("value", args.value, args);
+}
 
 void Check(const Args& args) {
   RequireDtype("query", args.query, FloatAndDoubleTypes{});
   RequireDtype("key", args.key, args.query.dtype());
   RequireDtype("value", args.value, args.query.dtype());
-  RequireLike("out", args.out, OutputOf(args));
+  CheckSizes(args);
+  RequireLike("out", args.out, SpecOfOut(args));
   Require(args.key.size(-1) == args.query.size(-1),
           "`key` must have the head size of `query`, ", args.query.size(-1),
           ", got shape ", args.key.shape());
@@ -53,6 +45,8 @@ void Check(const Args& args) {
           "`dropout_p` must be from 0 to 1, got ", args.dropout_p);
   Require(std::isfinite(args.scale.value_or(1)), "`scale` must be finite, got ",
           args.scale.value_or(1));
+  if (args.query.dtype() != DataType::kFloat64)
+    CheckFiniteInFloat("scale", args.scale.value_or(1));
   if (!args.attn_mask) return;
   RequireDtype("attn_mask", *args.attn_mask,
                {DataType::kBool, DataType::kUInt8, DataType::kFloat32,

@@ -15,6 +15,12 @@ struct ReshapeAndCacheArgs;
 struct ReshapeAndCacheFlashArgs;
 
 struct TokenStore {
+  // The one scale of a float8 store, if kernels cannot reach it.
+  std::optional<float> ScaleOnHost() const {
+    if (!float8 || scales.device() == tokens.device()) return std::nullopt;
+    return *scales.data<float>();
+  }
+
   const Tensor& tokens;
   const Tensor& slots;
   const Tensor& scales;

@@ -7,14 +7,20 @@
 
 namespace infini::ops::rules {
 
-Outputs Infer(const AddArgs& args) { return InferArithmetic(args); }
-
 void Check(const AddArgs& args) {
   CheckArithmetic(args);
-  if (Contains(FloatAndDoubleTypes{}, args.input.dtype())) return;
-  Require(std::trunc(args.alpha) == args.alpha && std::abs(args.alpha) < 0x1p63,
-          "`alpha` must be a whole number that fits int64 for ",
-          args.input.dtype(), " tensors, got ", args.alpha);
+  const DataType dtype = args.input.dtype();
+  if (dtype == DataType::kFloat64) return;
+  if (Contains(FloatTypes{}, dtype))
+    return RequireFitsFloat("alpha", args.alpha);
+  args.alpha.Visit([&](auto alpha) {
+    using Number = decltype(alpha);
+    bool fits = std::is_signed_v<Number> || dtype == DataType::kUInt64;
+    if constexpr (std::is_floating_point_v<Number>)
+      fits = std::trunc(alpha) == alpha && std::abs(alpha) < 0x1p63;
+    Require(fits, "`alpha` must be a whole number that fits int64 for ", dtype,
+            " tensors, got ", alpha);
+  });
 }
 
 }  // namespace infini::ops::rules

@@ -28,13 +28,12 @@ INFINI_OPS_HOST_DEVICE T ScaledSum(T a, T b, T alpha) {
                         static_cast<Wrapping<T>>(Product(b, alpha)));
 }
 
-namespace rules {
-
-template <typename Args>
-Outputs InferArithmetic(const Args& args) {
-  return {Spec(BroadcastShapes(args.input.shape(), args.other.shape()),
-               args.input)};
+template <typename T>
+T ConvertScalar(Scalar scalar) {
+  return scalar.Visit([](auto number) { return Convert<T>(number); });
 }
+
+namespace rules {
 
 template <typename Args>
 void CheckArithmetic(const Args& args) {

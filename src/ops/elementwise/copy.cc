@@ -4,10 +4,6 @@
 
 namespace infini::ops::rules {
 
-Outputs Infer(const CopyArgs& args) {
-  return {Spec(args.src.shape(), args.src)};
-}
-
 void Check(const CopyArgs& args) {
   RequireDtype("out", args.out, args.src.dtype());
   RequireBroadcastsTo("src", args.src, args.out.shape());

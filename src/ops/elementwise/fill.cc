@@ -6,13 +6,22 @@
 
 namespace infini::ops::rules {
 
-Outputs Infer(const FillArgs& args) {
-  return {Spec(args.input.shape(), args.input)};
+namespace {
+
+// As in torch, a negative number may wrap round into an unsigned type.
+template <typename T, typename Number>
+bool Fits(Number value) {
+  if constexpr (std::is_floating_point_v<Number>) {
+    const double limit = std::ldexp(1.0, std::numeric_limits<T>::digits);
+    return -Min(limit, 0x1p63) <= value && value < limit;
+  } else {
+    const auto bits = static_cast<uint64_t>(value);
+    return (static_cast<double>(value) < 0 ? ~bits : bits) <=
+           static_cast<uint64_t>(std::numeric_limits<T>::max());
+  }
 }
 
-Outputs Infer(const FillArgs2& args) {
-  return {Spec(args.input.shape(), args.input)};
-}
+}  // namespace
 
 void Check(const FillArgs& args) {
   RequireRank("value", args.value, 0);
@@ -24,10 +33,10 @@ void Check(const FillArgs2& args) {
   VisitType(AllTypes{}, args.out.dtype(), [&](auto type) {
     using T = decltype(type);
     if constexpr (std::is_integral_v<T> && !std::is_same_v<T, bool>) {
-      // As in torch, a negative number may wrap round into an unsigned type.
-      const double limit = std::ldexp(1.0, std::numeric_limits<T>::digits);
-      Require(-limit <= args.value && args.value < limit, "`value` must fit ",
-              args.out.dtype(), ", got ", args.value);
+      args.value.Visit([&](auto value) {
+        Require(Fits<T>(value), "`value` must fit ", args.out.dtype(), ", got ",
+                value);
+      });
     }
   });
 }

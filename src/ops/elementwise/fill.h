@@ -2,6 +2,7 @@
 #define INFINI_OPS_OPS_ELEMENTWISE_FILL_H_
 
 #include "core/element_types.h"
+#include "infini/ops/scalar.h"
 
 namespace infini::ops {
 
@@ -16,8 +17,11 @@ inline uint64_t BitsOf(const Tensor& value, DataType dtype) {
   return bits;
 }
 
-inline uint64_t BitsOf(double value, DataType dtype) {
-  return BitsOf(Tensor(&value, Tensor::Shape(), DataType::kFloat64), dtype);
+inline uint64_t BitsOf(Scalar value, DataType dtype) {
+  return value.Visit([&](auto number) {
+    return BitsOf(
+        Tensor(&number, Tensor::Shape(), kDataTypeOf<decltype(number)>), dtype);
+  });
 }
 
 }  // namespace infini::ops

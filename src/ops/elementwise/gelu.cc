@@ -4,10 +4,6 @@
 
 namespace infini::ops::rules {
 
-Outputs Infer(const GeluArgs& args) {
-  return {Spec(args.input.shape(), args.input)};
-}
-
 void Check(const GeluArgs& args) {
   RequireDtype("input", args.input, FloatAndDoubleTypes{});
   Require(args.approximate == "none" || args.approximate == "tanh",

@@ -5,8 +5,6 @@
 
 namespace infini::ops::rules {
 
-Outputs Infer(const MulArgs& args) { return InferArithmetic(args); }
-
 void Check(const MulArgs& args) { CheckArithmetic(args); }
 
 }  // namespace infini::ops::rules

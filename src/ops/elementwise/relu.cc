@@ -5,10 +5,6 @@
 
 namespace infini::ops::rules {
 
-Outputs Infer(const ReluArgs& args) {
-  return {Spec(args.input.shape(), args.input)};
-}
-
 void Check(const ReluArgs& args) {
   RequireDtype("input", args.input, ReluTypes{});
   RequireLike("out", args.out, args.input);

@@ -4,10 +4,6 @@
 
 namespace infini::ops::rules {
 
-Outputs Infer(const SigmoidArgs& args) {
-  return {Spec(args.input.shape(), args.input)};
-}
-
 void Check(const SigmoidArgs& args) {
   RequireDtype("input", args.input, FloatAndDoubleTypes{});
   RequireLike("out", args.out, args.input);

@@ -4,10 +4,6 @@
 
 namespace infini::ops::rules {
 
-Outputs Infer(const SwigluArgs& args) {
-  return {Spec(args.input.shape(), args.input)};
-}
-
 void Check(const SwigluArgs& args) {
   RequireDtype("input", args.input, FloatAndDoubleTypes{});
   RequireLike("gate", args.gate, args.input);

@@ -4,10 +4,6 @@
 
 namespace infini::ops::rules {
 
-Outputs Infer(const PagedAttentionInfinilmArgs& args) {
-  return {Spec(args.q.shape(), args.q)};
-}
-
 void Check(const PagedAttentionInfinilmArgs& args) {
   CheckPagedAttention(args);
   RequireShape("seq_lens", args.seq_lens, {args.q.size(0)});

@@ -4,10 +4,6 @@
 
 namespace infini::ops::rules {
 
-Outputs Infer(const PagedAttentionPrefillInfinilmArgs& args) {
-  return {Spec(args.q.shape(), args.q)};
-}
-
 void Check(const PagedAttentionPrefillInfinilmArgs& args) {
   CheckPagedAttention(args);
   CheckLegacyIndices("cum_seq_lens_q", args.cum_seq_lens_q,

@@ -16,7 +16,7 @@ struct QuantileDraw {
         out(args.out) {
     if (args.random_val == 0 || args.topp == 0 || args.temperature == 0) return;
     filter = {InRange(args.topk - 1, vocabulary) ? args.topk : vocabulary,
-              args.topp, kLog2E / args.temperature};
+              Float64(args.topp), kLog2E / args.temperature};
   }
 
   INFINI_OPS_HOST_DEVICE Rank RankAt(int64_t token) const {
@@ -26,15 +26,13 @@ struct QuantileDraw {
   // The mass that the best tokens must reach, given that of all and of the top
   // k.
   INFINI_OPS_HOST_DEVICE uint64_t Quota(uint64_t total, uint64_t top) const {
-    const double kept =
-        Min(filter.p * static_cast<double>(total), static_cast<double>(top));
-    return Clamp<uint64_t>(static_cast<uint64_t>(ceil(share * kept)), 1, top);
+    return Max<uint64_t>(ShareOf(share, Min(filter.Quota(total), top)), 1);
   }
 
-  AnyVector<float, FloatAndDoubleTypes> logits;
+  AnyVector<float, StoredFloatTypes> logits;
   int64_t vocabulary;
-  double share;
-  Filter filter{1, 1, kLog2E};
+  Float64 share;
+  Filter filter{1, Float64(1), kLog2E};
   AnyVector<int64_t, AnySignIndexTypes> out;
 };
 

@@ -4,10 +4,6 @@
 
 namespace infini::ops::rules {
 
-Outputs Infer(const RandomSampleInfinilmArgs& args) {
-  return {Spec(Tensor::Shape(), DataType::kInt64, args.logits)};
-}
-
 void Check(const RandomSampleInfinilmArgs& args) {
   RequireDtype("logits", args.logits, FloatAndDoubleTypes{});
   RequireRank("logits", args.logits, 1);

@@ -4,10 +4,6 @@
 
 namespace infini::ops::rules {
 
-Outputs Infer(const RotaryEmbeddingInfinilmArgs& args) {
-  return {Spec(args.input.shape(), args.input)};
-}
-
 void Check(const RotaryEmbeddingInfinilmArgs& args) {
   const Tensor& input = args.input;
   RequireDtype("input", input, FloatTypes{});

@@ -1,16 +1,11 @@
 #include "infini/ops/operators/cutlass_scaled_mm.h"
 
 #include "ops/checks.h"
+#include "outputs/cutlass_scaled_mm.h"
 
 namespace infini::ops::rules {
 
 namespace {
-
-Tensor OutputOf(const CutlassScaledMmArgs& args) {
-  RequireRank("a", args.a, 2);
-  RequireRank("b", args.b, 2);
-  return Spec({args.a.size(0), args.b.size(1)}, args.out_dtype, args.a);
-}
 
 void CheckScale(const char* name, const Tensor& scale,
                 Span<Tensor::Size> shape) {
@@ -20,10 +15,14 @@ void CheckScale(const char* name, const Tensor& scale,
 
 }  // namespace
 
-Outputs Infer(const CutlassScaledMmArgs& args) { return {OutputOf(args)}; }
+void CheckSizes(const CutlassScaledMmArgs& args) {
+  RequireRank("a", args.a, 2);
+  RequireRank("b", args.b, 2);
+}
 
 void Check(const CutlassScaledMmArgs& args) {
-  RequireLike("out", args.out, OutputOf(args));
+  CheckSizes(args);
+  RequireLike("out", args.out, SpecOfOut(args));
   RequireDtype("out", args.out, FloatTypes{});
   RequireDtype("a", args.a, DataType::kInt8);
   RequireLike("b", args.b, Spec({args.a.size(1), args.b.size(1)}, args.a));

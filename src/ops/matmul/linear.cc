@@ -2,29 +2,23 @@
 
 #include "ops/checks.h"
 #include "ops/matmul/product.h"
+#include "outputs/linear.h"
 
 namespace infini::ops {
 namespace rules {
-namespace {
 
-Tensor OutputOf(const LinearArgs& args) {
+void CheckSizes(const LinearArgs& args) {
   RequireRank("input", args.input, 1, kMaxRank);
   RequireRank("weight", args.weight, 2);
   RequireShape("weight", args.weight,
                {args.weight.size(0), args.input.size(-1)});
-  Tensor::Shape shape = args.input.shape();
-  shape.back() = args.weight.size(0);
-  return Spec(shape, args.input);
 }
-
-}  // namespace
-
-Outputs Infer(const LinearArgs& args) { return {OutputOf(args)}; }
 
 void Check(const LinearArgs& args) {
   RequireDtype("input", args.input, FloatTypes{});
   RequireDtype("weight", args.weight, args.input.dtype());
-  RequireLike("out", args.out, OutputOf(args));
+  CheckSizes(args);
+  RequireLike("out", args.out, SpecOfOut(args));
   if (args.bias) {
     RequireDtype("bias", *args.bias, args.input.dtype());
     RequireShape("bias", *args.bias, {args.weight.size(0)});

@@ -2,6 +2,7 @@
 
 #include "ops/checks.h"
 #include "ops/matmul/product.h"
+#include "outputs/matmul.h"
 
 namespace infini::ops {
 namespace {
@@ -14,31 +15,25 @@ Tensor RightMatrices(const Tensor& other) {
   return other.ndim() == 1 ? Unsqueeze(other, 1) : other;
 }
 
-Tensor OutputOf(const MatmulArgs& args) {
-  rules::RequireRank("input", args.input, 1, kMaxRank);
-  rules::RequireRank("other", args.other, 1, kMaxRank);
+}  // namespace
+
+namespace rules {
+
+void CheckSizes(const MatmulArgs& args) {
+  RequireRank("input", args.input, 1, kMaxRank);
+  RequireRank("other", args.other, 1, kMaxRank);
   const Tensor a = LeftMatrices(args.input);
   const Tensor b = RightMatrices(args.other);
   Require(a.size(-1) == b.size(-2),
           "`other` must have as many rows as `input` has columns, got shapes ",
           args.input.shape(), " and ", args.other.shape());
-  Tensor::Shape shape =
-      rules::BroadcastShapes(LeadingShape(a, 2), LeadingShape(b, 2));
-  if (args.input.ndim() > 1) shape.push_back(a.size(-2));
-  if (args.other.ndim() > 1) shape.push_back(b.size(-1));
-  return rules::Spec(shape, a);
 }
-
-}  // namespace
-
-namespace rules {
-
-Outputs Infer(const MatmulArgs& args) { return {OutputOf(args)}; }
 
 void Check(const MatmulArgs& args) {
   RequireDtype("input", args.input, FloatTypes{});
   RequireDtype("other", args.other, args.input.dtype());
-  RequireLike("out", args.out, OutputOf(args));
+  CheckSizes(args);
+  RequireLike("out", args.out, SpecOfOut(args));
 }
 
 }  // namespace rules

@@ -1,12 +1,11 @@
 #include "infini/ops/operators/grouped_topk.h"
 
 #include "ops/moe/routing.h"
+#include "outputs/grouped_topk.h"
 
 namespace infini::ops::rules {
 
-namespace {
-
-Tensor OutputOf(const GroupedTopkArgs& args, DataType dtype) {
+void CheckSizes(const GroupedTopkArgs& args) {
   CheckScores("scores", args.scores);
   const int64_t experts = Extent(args.scores, 1);
   const int64_t groups = args.num_expert_group;
@@ -18,22 +17,15 @@ Tensor OutputOf(const GroupedTopkArgs& args, DataType dtype) {
   const int64_t candidates = args.topk_group * (experts / groups);
   Require(InRange(args.topk - 1, candidates), "`topk` must be from 1 to ",
           candidates, ", got ", args.topk);
-  return Spec({Extent(args.scores, 0), args.topk}, dtype, args.scores);
-}
-
-}  // namespace
-
-Outputs Infer(const GroupedTopkArgs& args) {
-  return {OutputOf(args, DataType::kFloat32), OutputOf(args, DataType::kInt32)};
 }
 
 void Check(const GroupedTopkArgs& args) {
-  RequireLike("topk_values", args.topk_values,
-              OutputOf(args, DataType::kFloat32));
-  RequireLike("topk_indices", args.topk_indices,
-              OutputOf(args, DataType::kInt32));
+  CheckSizes(args);
+  RequireLike("topk_values", args.topk_values, SpecOfTopkValues(args));
+  RequireLike("topk_indices", args.topk_indices, SpecOfTopkIndices(args));
   RequireDtype("bias", args.bias, FloatTypes{});
   RequireShape("bias", args.bias, {args.scores.size(1)});
+  RequireFitsFloat("routed_scaling_factor", args.routed_scaling_factor);
   Require(InRange(args.scoring_func, 2), "`scoring_func` must be 0 or 1, got ",
           args.scoring_func);
 }

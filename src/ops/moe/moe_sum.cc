@@ -1,23 +1,16 @@
 #include "infini/ops/operators/moe_sum.h"
 
 #include "ops/checks.h"
+#include "outputs/moe_sum.h"
 
 namespace infini::ops::rules {
 
-namespace {
-
-Tensor OutputOf(const MoeSumArgs& args) {
-  RequireRank("input", args.input, 3);
-  return Spec({args.input.size(0), args.input.size(2)}, args.input);
-}
-
-}  // namespace
-
-Outputs Infer(const MoeSumArgs& args) { return {OutputOf(args)}; }
+void CheckSizes(const MoeSumArgs& args) { RequireRank("input", args.input, 3); }
 
 void Check(const MoeSumArgs& args) {
   RequireDtype("input", args.input, FloatTypes{});
-  RequireLike("output", args.output, OutputOf(args));
+  CheckSizes(args);
+  RequireLike("output", args.output, SpecOfOutput(args));
   if (args.topk_ids) {
     RequireDtype("topk_ids", *args.topk_ids, IndexTypes{});
     RequireShape("topk_ids", *args.topk_ids, LeadingShape(args.input));

@@ -16,6 +16,7 @@ Routing Lower(const TopkSigmoidArgs& args) {
 namespace rules {
 
 void Check(const TopkSigmoidArgs& args) {
+  RequireFitsFloat("routed_scaling_factor", args.routed_scaling_factor);
   CheckRouting(Lower(args), "e_score_correction_bias", "topk_ids");
 }
 

@@ -4,10 +4,6 @@
 
 namespace infini::ops::rules {
 
-Outputs Infer(const AddRmsNormArgs& args) {
-  return Outputs(2, Spec(args.input.shape(), args.input));
-}
-
 void Check(const AddRmsNormArgs& args) {
   RequireDtype("input", args.input, FloatTypes{});
   RequireRank("input", args.input, 1, kMaxRank);

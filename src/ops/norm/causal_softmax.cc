@@ -4,10 +4,6 @@
 
 namespace infini::ops::rules {
 
-Outputs Infer(const CausalSoftmaxArgs& args) {
-  return {Spec(args.input.shape(), args.input)};
-}
-
 void Check(const CausalSoftmaxArgs& args) {
   RequireDtype("input", args.input, FloatTypes{});
   RequireRank("input", args.input, 2, kMaxRank);

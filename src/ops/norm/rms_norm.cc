@@ -4,10 +4,6 @@
 
 namespace infini::ops::rules {
 
-Outputs Infer(const RmsNormArgs& args) {
-  return {Spec(args.input.shape(), args.input)};
-}
-
 void Check(const RmsNormArgs& args) {
   RequireDtype("input", args.input, FloatTypes{});
   RequireRank("input", args.input, 1, kMaxRank);

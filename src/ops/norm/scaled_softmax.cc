@@ -4,13 +4,10 @@
 
 namespace infini::ops::rules {
 
-Outputs Infer(const ScaledSoftmaxArgs& args) {
-  return {Spec(args.input.shape(), args.input)};
-}
-
 void Check(const ScaledSoftmaxArgs& args) {
   RequireDtype("input", args.input, FloatTypes{});
   RequireRank("input", args.input, 1, kMaxRank);
+  RequireFitsFloat("scale", args.scale);
   RequireLike("out", args.out, args.input);
 }
 

@@ -28,7 +28,11 @@ Outputs Infer(const ArgmaxArgs& args) { return {OutputOf(args)}; }
 
 void Check(const ArgmaxArgs& args) {
   RequireDtype("input", args.input, ArithmeticTypes{});
-  RequireLike("out", args.out, OutputOf(args));
+  // ATen lets one index go in any shape.
+  const Tensor wanted = OutputOf(args);
+  const bool is_one_index = !args.dim && args.out.numel() == 1;
+  RequireLike("out", args.out,
+              is_one_index ? Spec(args.out.shape(), wanted) : wanted);
 }
 
 }  // namespace rules

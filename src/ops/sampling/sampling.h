@@ -5,7 +5,8 @@
 //
 // Tokens are ranked by logit, then by index. The filters keep a prefix of that
 // ranking. Each kept token has a whole-number mass, so sums do not depend on
-// their order, and the draw walks those masses by index.
+// their order, and the draw walks those masses by index. Nothing is computed in
+// double, which some GPUs lack.
 
 #include <cmath>
 #include <cstdint>
@@ -39,6 +40,18 @@ INFINI_OPS_HOST_DEVICE uint32_t TokenOf(Rank rank) {
   return ~static_cast<uint32_t>(rank);
 }
 
+// `share * total` to the nearest whole number, and at most `total`. The share
+// must be above 0.
+INFINI_OPS_HOST_DEVICE uint64_t ShareOf(Float64 share, uint64_t total) {
+  if (!share.is_fraction()) return total;
+  const uint64_t fixed_point = share.significand()
+                                   << (63 - Float64::kMantissaBits) >>
+                               Min(Float64::kBias - 1 - share.exponent(), 63);
+  return static_cast<uint64_t>(
+      (static_cast<__uint128_t>(fixed_point) * total + (uint64_t{1} << 63)) >>
+      64);
+}
+
 // One row's parameters.
 struct Filter {
   // The best token has mass 2^32.
@@ -47,15 +60,15 @@ struct Filter {
     return share > 0 ? static_cast<uint64_t>(share * 0x1p32F) : 0;
   }
 
-  INFINI_OPS_HOST_DEVICE bool has_top_p() const { return p > 0 && p < 1; }
+  INFINI_OPS_HOST_DEVICE bool has_top_p() const { return p.is_fraction(); }
 
   // The mass that the kept prefix must reach.
   INFINI_OPS_HOST_DEVICE uint64_t Quota(uint64_t total) const {
-    return static_cast<uint64_t>(ceil(p * static_cast<double>(total)));
+    return Max<uint64_t>(ShareOf(p, total), 1);
   }
 
   int64_t k;  // From 1 to the size of the vocabulary.
-  double p;
+  Float64 p;
   float sharpness;  // log2(e) / temperature.
 };
 
@@ -79,11 +92,11 @@ struct Sampling {
   }
 
   INFINI_OPS_HOST_DEVICE Filter FilterOf(int64_t row) const {
-    const double heat = temperature[row];
-    if (!(heat > 0)) return {1, 1, kLog2E};
+    const float heat = temperature[row];
+    if (!(heat > 0)) return {1, Float64(1), kLog2E};
     const int64_t k = top_k[row];
     return {k <= 0 || k > vocabulary ? vocabulary : k, top_p[row],
-            static_cast<float>(kLog2E / heat)};
+            kLog2E / heat};
   }
 
   // A point within `total`, each as likely as the next.
@@ -109,8 +122,8 @@ struct Sampling {
   int64_t token_stride;
   IndexVector indices;
   RowValues<int64_t, IndexTypes> top_k;
-  RowValues<double, FloatAndDoubleTypes> top_p;
-  RowValues<double, FloatAndDoubleTypes> temperature;
+  RowValues<Float64, StoredFloatTypes> top_p;
+  RowValues<float, StoredFloatTypes> temperature;
   RowValues<int64_t, IndexTypes> seed;
   RowValues<int64_t, IndexTypes> offset;
   bool joint;

@@ -5,15 +5,17 @@
 
 #include "ops/checks.h"
 #include "ops/sampling/sampling.h"
+#include "outputs/top_k_top_p_sampling_from_logits.h"
 
 namespace infini::ops {
 namespace {
 
 using Args = TopKTopPSamplingFromLogitsArgs;
 
-template <typename Types, typename T>
-RowValues<T, Types> ValuesOf(const TensorOr<T>& given, T fallback) {
-  return {AnyVector<T, Types>(given.tensor), given.number.value_or(fallback)};
+template <typename Types, typename T, typename Given>
+RowValues<T, Types> ValuesOf(const TensorOr<Given>& given, T fallback) {
+  return {AnyVector<T, Types>(given.tensor),
+          static_cast<T>(given.number.value_or(fallback))};
 }
 
 int64_t FreshSeed() {
@@ -26,12 +28,6 @@ int64_t FreshSeed() {
 namespace rules {
 namespace {
 
-Tensor OutputOf(const Args& args) {
-  RequireRank("logits", args.logits, 2);
-  if (args.indices) return Spec(args.indices->shape(), *args.indices);
-  return Spec({args.logits.size(0)}, DataType::kInt32, args.logits);
-}
-
 template <typename Types>
 void CheckValues(const char* name, const Tensor& values, size_t count) {
   RequireDtype(name, values, Types{});
@@ -40,7 +36,7 @@ void CheckValues(const char* name, const Tensor& values, size_t count) {
 
 }  // namespace
 
-Outputs Infer(const Args& args) { return {OutputOf(args)}; }
+void CheckSizes(const Args& args) { RequireRank("logits", args.logits, 2); }
 
 void Check(const Args& args) {
   RequireDtype("logits", args.logits, FloatAndDoubleTypes{});
@@ -49,7 +45,8 @@ void Check(const Args& args) {
     RequireRank("indices", *args.indices, 1);
   }
   RequireDtype("out", args.out, IndexTypes{});
-  RequireShape("out", args.out, OutputOf(args).shape());
+  CheckSizes(args);
+  RequireShape("out", args.out, SpecOfOut(args).shape());
   Require(args.logits.size(1) >= 1 && args.logits.size(1) <= INT_MAX / 2,
           "`logits` must have from 1 to 2^30 - 1 columns, got shape ",
           args.logits.shape());
@@ -85,8 +82,8 @@ Sampling::Sampling(const Args& args)
       token_stride(args.logits.stride(1)),
       indices(args.indices),
       top_k{IndexVector(args.top_k), 0},
-      top_p{AnyVector<double, FloatAndDoubleTypes>(args.top_p), 1},
-      temperature(ValuesOf<FloatAndDoubleTypes>(args.temperature, 1.0)),
+      top_p{AnyVector<Float64, StoredFloatTypes>(args.top_p), Float64(1)},
+      temperature(ValuesOf<StoredFloatTypes>(args.temperature, 1.0F)),
       seed(ValuesOf<IndexTypes>(args.seed, args.seed ? 0 : FreshSeed())),
       offset(ValuesOf<IndexTypes>(args.offset, int64_t{0})),
       joint(args.filter_apply_order == "joint"),

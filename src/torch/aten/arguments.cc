@@ -1,11 +1,20 @@
 #include "torch/aten/arguments.h"
 
+#include <cmath>
 #include <numeric>
 
+#include "core/element_types.h"
 #include "core/fail.h"
 #include "core/views.h"
 
 namespace infini::ops::aten {
+namespace {
+
+bool IsInteger(const Tensor& tensor) {
+  return tensor.dtype() <= DataType::kUInt64;
+}
+
+}  // namespace
 
 Tensor Stretched(const Tensor& input, const Tensor& out) {
   bool fits = input.ndim() <= out.ndim();
@@ -14,6 +23,27 @@ Tensor Stretched(const Tensor& input, const Tensor& out) {
     fits = input.size(dim) == 1 || input.size(dim) == out.size(dim);
   }
   return fits ? Expand(input, out.shape()) : input;
+}
+
+Argument::Value Exact(Scalar scalar, const Tensor& input, const Tensor& out) {
+  const double rounded = scalar;
+  // Even float32 holds it. Among integers it stays one, and wraps as in torch.
+  const bool is_among_integers =
+      IsInteger(input) && (IsInteger(out) || out.dtype() == DataType::kBool);
+  if (std::abs(rounded) < 0x1p24 && !is_among_integers) return rounded;
+  return scalar.Visit([&](auto number) -> Argument::Value {
+    if constexpr (std::is_same_v<decltype(number), uint64_t>) {
+      // ATen wraps the same bits round into uint64.
+      if (input.dtype() == DataType::kUInt64 &&
+          !Contains(FloatAndDoubleTypes{}, out.dtype()))
+        return static_cast<int64_t>(number);
+      Require(input.dtype() != DataType::kInt64, "the scalar ", number,
+              " must fit int64");
+      return rounded;
+    } else {
+      return number;
+    }
+  });
 }
 
 bool RequireTraining(bool training) {

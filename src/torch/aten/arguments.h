@@ -6,12 +6,22 @@
 
 #include <vector>
 
+#include "infini/ops/scalar.h"
 #include "torch/aten/function.h"
 
 namespace infini::ops::aten {
 
 // `input` broadcast to the shape of `out`, if it can be.
 Tensor Stretched(const Tensor& input, const Tensor& out);
+
+// A scalar for a function that computes `out` from `input`. Beside floats and
+// bools, small integers go as doubles.
+Argument::Value Exact(Scalar scalar, const Tensor& input, const Tensor& out);
+
+inline Argument::Value Exact(const std::optional<Scalar>& scalar,
+                             const Tensor& input, const Tensor& out) {
+  return scalar ? Exact(*scalar, input, out) : Argument::Value();
+}
 
 // Batch norm with no running statistics can only train; ATen does not check.
 bool RequireTraining(bool training);

@@ -1,7 +1,7 @@
 // A function writes straight into the caller's memory where that is safe: one
 // output, apart from the inputs, in a view that throws when it is resized.
 // Otherwise it works on copies, which are stored only if all have kept their
-// shapes.
+// shapes. A direct call that may fail midway is undone from a backup.
 
 #include "torch/aten/function.h"
 
@@ -9,7 +9,9 @@
 
 #include <vector>
 
+#include "core/fail.h"
 #include "core/overlap.h"
+#include "torch/aten/precedent.h"
 #include "torch/aten/stack.h"
 #include "torch/bridge/tensors.h"
 
@@ -69,15 +71,47 @@ bool IsRefusedResize(const c10::Error& error) {
          error.msg().find("not resizable") != std::string::npos;
 }
 
+void CallDirectly(const c10::OperatorHandle& function, Arguments arguments) {
+  torch::jit::Stack stack = MakeStack(function.schema(), arguments);
+  const Precedent precedent(function, arguments);
+  if (!precedent.MayFailMidway()) return function.callBoxed(stack);
+  const std::vector<c10::Argument>& parameters = function.schema().arguments();
+  const auto written =
+      std::find_if(parameters.begin(), parameters.end(), IsWritten);
+  // A view of its own: ATen may restride the one that it is given.
+  const at::Tensor out = OutputNamed(arguments, written->name());
+  const at::Tensor backup = out.clone();
+  try {
+    function.callBoxed(stack);
+  } catch (const std::exception&) {
+    out.copy_(backup);
+    throw;
+  }
+  precedent.NoteSuccess();
+}
+
 struct Output {
   std::string_view name;
   at::Tensor given;
   at::Tensor copy;
 };
 
+// Two results cannot both be right in one place.
+void RequireApart(const std::vector<Output>& outputs, Arguments arguments) {
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    const Tensor& out =
+        *std::get<const Tensor*>(Find(arguments, outputs[i].name)->value);
+    for (size_t j = 0; j < i && out.numel() > 0; ++j) {
+      Require(!Meets(out, Find(arguments, outputs[j].name)->value, false), "`",
+              outputs[i].name, "` must not overlap `", outputs[j].name, "`");
+    }
+  }
+}
+
 // `outputs` are those that the function returns.
-void CallOnCopies(const c10::OperatorHandle& function, torch::jit::Stack stack,
+void CallOnCopies(const c10::OperatorHandle& function, Arguments arguments,
                   std::vector<Output> outputs = {}) {
+  torch::jit::Stack stack = MakeStack(function.schema(), arguments);
   const size_t returned = outputs.size();
   for (size_t i = 0; i < stack.size(); ++i) {
     const c10::Argument& parameter = function.schema().arguments()[i];
@@ -87,6 +121,7 @@ void CallOnCopies(const c10::OperatorHandle& function, torch::jit::Stack stack,
         {parameter.name(), given, given.clone(at::MemoryFormat::Contiguous)});
     stack[i] = outputs.back().copy;
   }
+  RequireApart(outputs, arguments);
   function.callBoxed(stack);
   for (size_t i = 0; i < returned; ++i) outputs[i].copy = stack[i].toTensor();
   for (const Output& output : outputs)
@@ -112,28 +147,22 @@ void Function::Call(Arguments arguments) {
       !reshapes_outputs_ && MayWriteDirectly(function, arguments);
   if (is_direct) {
     try {
-      torch::jit::Stack stack = MakeStack(function.schema(), arguments);
-      return function.callBoxed(stack);
+      return CallDirectly(function, arguments);
     } catch (const c10::Error& error) {
       if (!IsRefusedResize(error))
         throw;  // Else copies tell whether it was wrong.
     }
   }
-  CallOnCopies(function, MakeStack(function.schema(), arguments));
+  CallOnCopies(function, arguments);
   if (is_direct) reshapes_outputs_ = true;
 }
 
 void Function::CallForResults(std::initializer_list<const char*> outputs,
                               Arguments arguments) {
   std::vector<Output> returned;
-  for (const char* name : outputs) {
-    returned.push_back(
-        {name,
-         ToTorch(*std::get<const Tensor*>(Find(arguments, name)->value)),
-         {}});
-  }
-  CallOnCopies(handle(), MakeStack(handle().schema(), arguments),
-               std::move(returned));
+  for (const char* name : outputs)
+    returned.push_back({name, OutputNamed(arguments, name), {}});
+  CallOnCopies(handle(), arguments, std::move(returned));
 }
 
 void Function::CallOnCopy(const Tensor& out, Arguments arguments) {

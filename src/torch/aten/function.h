@@ -45,7 +45,8 @@ class Function {
   constexpr Function(const char* name, const char* overload)
       : name_(name), overload_(overload) {}
 
-  // A tensor that it would resize raises, with every output left as it was.
+  // A tensor that it would resize raises. An error leaves every output as it
+  // was.
   void Call(Arguments arguments);
 
   // For a function that works in place: `out` gets what its first argument

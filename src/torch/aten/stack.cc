@@ -1,8 +1,13 @@
 #include "torch/aten/stack.h"
 
+#include <ATen/core/Reduction.h>
+
 #include <cmath>
+#include <vector>
 
 #include "core/fail.h"
+#include "torch/aten/named_stack.h"
+#include "torch/aten/safeguards.h"
 #include "torch/bridge/tensors.h"
 
 namespace infini::ops::aten {
@@ -25,9 +30,14 @@ struct Boxer {
   c10::IValue operator()(Span<T> items) const {
     if constexpr (std::is_arithmetic_v<T>) {
       return std::vector<T>(items);
-    } else {
-      c10::List<decltype(ToTorch(items.front()))> list;
+    } else if constexpr (std::is_same_v<T, Tensor>) {
+      c10::List<at::Tensor> list;
       for (const T& item : items) list.push_back(ToTorch(item));
+      return list;
+    } else {
+      c10::List<Optional<at::Tensor>> list;
+      for (const T& item : items)
+        list.push_back(item ? ToTorch(*item) : Optional<at::Tensor>());
       return list;
     }
   }
@@ -44,7 +54,19 @@ bool HoldsIntegers(const c10::IValue& value) {
          c10::isIntegralType(value.toTensor().scalar_type(), true);
 }
 
-// Our scalars are all doubles, with which ATen would compute in floating point.
+// ATen wraps an integer `other` round into the dtype of `self`. Only arithmetic
+// that wraps anyway is none the worse for that.
+bool WouldWrapWrongly(const NamedStack& call, double other) {
+  const at::Tensor& input = call.stack.front().toTensor();
+  if (input.scalar_type() == at::kBool) return false;  // It is promoted.
+  const double range = std::exp2(8 * input.element_size());
+  const double least = input.is_signed() ? -range / 2 : 0;
+  if (least <= other && other < least + range) return false;
+  return !IsNamedAfter(call.schema, {"add", "bitwise_", "mul", "sub"}) ||
+         (call.Has("out") && call.tensor("out").dtype() != input.dtype());
+}
+
+// Our scalars may be doubles, with which ATen would compute in floating point.
 // Between integer inputs and outputs, whole ones count as integers.
 void NarrowScalars(const c10::FunctionSchema& schema,
                    torch::jit::Stack& stack) {
@@ -55,6 +77,9 @@ void NarrowScalars(const c10::FunctionSchema& schema,
   for (size_t i = 0; i < stack.size(); ++i) {
     if (!stack[i].isDouble() || !IsScalar(schema.arguments()[i])) continue;
     const double value = stack[i].toDouble();
+    if (schema.arguments()[i].name() == "other" &&
+        WouldWrapWrongly({schema, stack}, value))
+      continue;
     if (is_bool && (value == 0 || value == 1)) {
       stack[i] = value == 1;
     } else if (std::trunc(value) == value && std::abs(value) < 0x1p63) {
@@ -71,7 +96,35 @@ void ViewMaskAsBool(std::string_view name, c10::IValue& value) {
   }
 }
 
+// As in torch, one number stands for all of a list whose length is fixed.
+void RepeatLoneInteger(const c10::Argument& parameter, c10::IValue& value) {
+  if (parameter.N() && value.isIntList() && value.toIntList().size() == 1)
+    value = std::vector<int64_t>(*parameter.N(), value.toIntList().get(0));
+}
+
+bool IsReducedLoss(Arguments arguments) {
+  const Argument* const reduction = Find(arguments, "reduction");
+  return reduction != nullptr && Find(arguments, "self") != nullptr &&
+         std::holds_alternative<int64_t>(reduction->value) &&
+         std::get<int64_t>(reduction->value) != at::Reduction::None;
+}
+
+const Tensor& TensorNamed(Arguments arguments, std::string_view name) {
+  return *std::get<const Tensor*>(Find(arguments, name)->value);
+}
+
 }  // namespace
+
+at::Tensor OutputNamed(Arguments arguments, std::string_view name) {
+  const Tensor& out = TensorNamed(arguments, name);
+  // ATen shrinks such an output to its first element, and callers rely on it.
+  if (name == "out" && IsReducedLoss(arguments) && out.numel() > 0 &&
+      out.shape() == TensorNamed(arguments, "self").shape()) {
+    return ToTorch(
+        Tensor(out.data(), Tensor::Shape(), out.dtype(), out.device()));
+  }
+  return ToTorch(out);
+}
 
 const Argument* Find(Arguments arguments, std::string_view name) {
   for (const Argument& argument : arguments) {
@@ -85,12 +138,18 @@ torch::jit::Stack MakeStack(const c10::FunctionSchema& schema,
   torch::jit::Stack stack;
   stack.reserve(schema.arguments().size());
   for (const c10::Argument& parameter : schema.arguments()) {
+    if (parameter.is_out()) {
+      stack.emplace_back(OutputNamed(arguments, parameter.name()));
+      continue;
+    }
     const Argument* const given = Find(arguments, parameter.name());
     stack.push_back(given ? std::visit(Boxer(), given->value)
                           : parameter.default_value().value());
     ViewMaskAsBool(parameter.name(), stack.back());
+    RepeatLoneInteger(parameter, stack.back());
   }
   NarrowScalars(schema, stack);
+  Safeguard(schema, stack);
   return stack;
 }
 

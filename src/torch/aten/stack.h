@@ -19,6 +19,9 @@ inline bool IsWritten(const c10::Argument& parameter) {
 // Null if it is not given.
 const Argument* Find(Arguments arguments, std::string_view name);
 
+// The view of a written argument that the function is to fill.
+at::Tensor OutputNamed(Arguments arguments, std::string_view name);
+
 // Throws unless `result` has the shape and dtype of the output called `name`.
 void RequireFits(std::string_view name, const at::Tensor& out,
                  const at::Tensor& result);

@@ -17,7 +17,7 @@ void StartDevices(Torch& torch, c10::DeviceType type) {
     torch.lazyInitDevice(type);
   } else if (type == c10::kCUDA) {
     torch.lazyInitCUDA();
-  } else {
+  } else if constexpr (requires { torch.lazyInitPrivateUse1(); }) {
     torch.lazyInitPrivateUse1();
   }
 }
@@ -28,8 +28,14 @@ void RunOnDevice(ErasedKernel kernel, const Context& context,
   if (context.device.type() != Device::Type::kCpu) {
     const c10::Device device = ToTorch(context.device);
     StartDevices(at::globalContext(), device.type());
-    return RunOnStream(context.stream, device.index(),
-                       [&] { kernel(context, args); });
+    const auto work = [&] { kernel(context, args); };
+#ifdef INFINI_OPS_HAS_CAPTURE_ADAPTER
+    return RunOnStream(context.stream, device.index(), [&] {
+      RunWithGraphMemory(context.stream, device.index(), work);
+    });
+#else
+    return RunOnStream(context.stream, device.index(), work);
+#endif
   }
 #endif
   kernel(context, args);

@@ -1,9 +1,18 @@
 #include "torch/bridge/tensors.h"
 
 #include "core/fail.h"
+#include "torch/bridge/storage.h"
 
 namespace infini::ops::aten {
 namespace {
+
+constexpr c10::ScalarType kAbsent = c10::ScalarType::Undefined;
+#if INFINI_OPS_TORCH_SINCE(2, 3)
+constexpr c10::ScalarType kWideUnsigned[] = {at::kUInt16, at::kUInt32,
+                                             at::kUInt64};
+#else
+constexpr c10::ScalarType kWideUnsigned[] = {kAbsent, kAbsent, kAbsent};
+#endif
 
 // ATen resizes an output of the wrong shape with at most a warning.
 class FixedView : public c10::TensorImpl {
@@ -18,14 +27,27 @@ class FixedView : public c10::TensorImpl {
   }
 };
 
+c10::Storage StorageOver(void* data, int64_t count,
+                         const c10::TensorOptions& options) {
+#ifdef INFINI_OPS_HAS_STORAGE_ADAPTER
+  if (!options.device().is_cpu())
+    return VendorStorageOver(data, count, options);
+#endif
+  return {c10::Storage::use_byte_size_t(), count * options.dtype().itemsize(),
+          c10::DataPtr(data, options.device())};
+}
+
 }  // namespace
 
 c10::ScalarType ToTorch(DataType dtype) {
   constexpr detail::ByDataType<c10::ScalarType> kTypes{
-      {at::kChar, at::kShort, at::kInt, at::kLong, at::kByte, at::kUInt16,
-       at::kUInt32, at::kUInt64, at::kHalf, at::kBFloat16, at::kFloat,
+      {at::kChar, at::kShort, at::kInt, at::kLong, at::kByte, kWideUnsigned[0],
+       kWideUnsigned[1], kWideUnsigned[2], at::kHalf, at::kBFloat16, at::kFloat,
        at::kDouble, at::kBool, at::kFloat8_e4m3fn, at::kFloat8_e5m2}};
-  return kTypes.at(dtype);
+  const c10::ScalarType type = kTypes.at(dtype);
+  if (type == kAbsent)
+    FailUnsupported("torch " TORCH_VERSION " has no ", dtype);
+  return type;
 }
 
 c10::Device ToTorch(Device device) {
@@ -49,13 +71,10 @@ at::Tensor ToTorch(const Tensor& tensor) {
     strides[dim] = std::abs(strides[dim]);
     if (reach > 0) reach += (sizes[dim] - 1) * strides[dim];
   }
-  const c10::Device device = ToTorch(tensor.device());
-  c10::Storage storage(c10::Storage::use_byte_size_t(),
-                       reach * tensor.element_size(),
-                       c10::DataPtr(tensor.data(), device));
+  const auto options = c10::TensorOptions(ToTorch(tensor.device()))
+                           .dtype(ToTorch(tensor.dtype()));
   return at::detail::make_tensor<FixedView>(
-      std::move(storage),
-      c10::TensorOptions(device).dtype(ToTorch(tensor.dtype())),
+      StorageOver(tensor.data(), reach, options), options,
       c10::IntArrayRef(sizes.data(), sizes.size()),
       c10::IntArrayRef(strides.data(), strides.size()));
 }

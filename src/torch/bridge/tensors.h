@@ -9,6 +9,7 @@
 
 #include "core/context.h"
 #include "infini/ops/tensor.h"
+#include "torch/bridge/version.h"
 
 namespace infini::ops::aten {
 

@@ -1,6 +1,9 @@
 #ifndef INFINI_OPS_TORCH_OPS_CACHE_H_
 #define INFINI_OPS_TORCH_OPS_CACHE_H_
 
+#include <array>
+#include <vector>
+
 #include "ops/attention/cache_rules.h"
 #include "ops/attention/token_store.h"
 #include "torch/ops/indexing.h"
@@ -14,9 +17,8 @@ inline void CheckSlots(const Context& context, const Tensor& slots,
     rules::RequireSlotsBelow(slots, Extent(cache, 0) * Extent(cache, 1));
 }
 
-inline void StoreAtSlots(const Tensor& slot_mapping, const at::Tensor& tokens,
+inline void StoreAtSlots(const at::Tensor& slots, const at::Tensor& tokens,
                          const at::Tensor& cache) {
-  const at::Tensor slots = ToTorch(slot_mapping);
   StoreWhere(slots.ge(0), slots.div(cache.size(1), "floor"),
              slots.remainder(cache.size(1)), tokens, cache);
 }
@@ -31,17 +33,24 @@ inline at::Tensor Quantized(const at::Tensor& tokens, DataType float8,
 }
 
 inline void StoreTokens(const Context& context, const TokenStores& stores) {
+  // All that may throw comes before the first write.
+  std::vector<std::array<at::Tensor, 3>> ready;
   for (const TokenStore& store : stores) {
     CheckSlots(context, store.slots, store.cache);
     at::Tensor tokens = ToTorch(store.tokens);
     at::Tensor cache = ToTorch(store.cache);
     if (store.float8) {
-      tokens = Quantized(tokens, *store.float8, ToTorch(store.scales));
+      const std::optional<float> on_host = store.ScaleOnHost();
+      tokens = Quantized(tokens, *store.float8,
+                         on_host ? tokens.new_full({1}, *on_host, at::kFloat)
+                                 : ToTorch(store.scales));
       cache = cache.view(at::kByte);
     }
-    StoreAtSlots(store.slots, tokens.unflatten(2, cache.sizes().slice(3)),
-                 cache);
+    ready.push_back({ToTorch(store.slots),
+                     tokens.unflatten(2, cache.sizes().slice(3)), cache});
   }
+  for (const auto& [slots, tokens, cache] : ready)
+    StoreAtSlots(slots, tokens, cache);
 }
 
 }  // namespace infini::ops::aten

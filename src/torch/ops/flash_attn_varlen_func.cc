@@ -3,6 +3,7 @@
 #include "core/fail.h"
 #include "infini/ops/operators/flash_attn_varlen_func.h"
 #include "ops/attention/index_checks.h"
+#include "ops/attention/soundness.h"
 #include "torch/ops/attend.h"
 #include "torch/ops/indexing.h"
 
@@ -18,9 +19,10 @@ bool HasFusedKernel(const Context& context, const Attention& attention) {
   return context.device.type() == Device::Type::kNvidia &&
          attention.dtype != DataType::kFloat32 && !attention.block_table &&
          !attention.slopes && !attention.lse.data && attention.softcap == 0 &&
-         attention.scale > 0 && attention.head_size % 8 == 0 &&
-         attention.max_queries > 1 && attention.max_keys > 0 &&
-         attention.batches <= 65535 && attention.window_left == kMaxTokens &&
+         attention.scale > 0 && attention.scale < kLargestSoundScore &&
+         attention.head_size % 8 == 0 && attention.max_queries > 1 &&
+         attention.max_keys > 0 && attention.batches <= 65535 &&
+         attention.window_left == kMaxTokens &&
          (attention.window_right == 0 ||
           attention.window_right == kMaxTokens) &&
          is_aligned(attention.q) && is_aligned(attention.k) &&
@@ -55,17 +57,15 @@ void FlashAttnVarlenFunc(const Context& context,
 
   const at::Tensor q = ToTorch(args.q);
   const at::Tensor out = ToTorch(args.out);
+  const auto lse = ToTorch(args.softmax_lse);
   const at::Tensor query_offsets = ToTorch(args.cu_seqlens_q).to(at::kLong);
   const at::Tensor key_offsets = ToTorch(args.cu_seqlens_k).to(at::kLong);
-  const at::Tensor query_numbers = Counting(attention.max_queries, q);
-  const at::Tensor tokens =
-      query_offsets.slice(0, 0, -1).unsqueeze(1).add(query_numbers);
   const at::Tensor sequences = Counting(attention.batches, q);
   const bool paged = args.block_table.has_value();
   const auto cache = [&](const Tensor& tensor) {
     return paged ? ToTorch(tensor) : ToTorch(tensor).unsqueeze(0);
   };
-  const PaddedBatch batch{q.index({Clamped(tokens, q.size(0))}),
+  const PaddedBatch batch{{},
                           query_offsets.diff(),
                           cache(args.k),
                           cache(args.v),
@@ -73,18 +73,31 @@ void FlashAttnVarlenFunc(const Context& context,
                           sequences.mul(paged ? 1 : 0),
                           key_offsets.slice(0, 0, -1).mul(paged ? 0 : 1),
                           key_offsets.diff(),
+                          attention.max_keys,
                           ToTorch(args.alibi_slopes)};
-  const Attended result = Attend(attention, batch);
+  const std::vector<LengthGroup> groups =
+      IsOnCpu(context)
+          ? GroupByLength(attention)
+          : GroupByRank(attention, batch.query_counts, batch.key_counts);
+  for (const LengthGroup& group : groups) {
+    const at::Tensor query_numbers = Counting(group.max_queries, q);
+    const at::Tensor tokens = query_offsets.index_select(0, group.sequences)
+                                  .unsqueeze(1)
+                                  .add(query_numbers);
+    PaddedBatch part = batch.Of(group);
+    part.queries = q.index({Clamped(tokens, q.size(0))});
+    const Attended result = Attend(attention, part);
 
-  const at::Tensor is_real =
-      query_numbers.lt(batch.query_counts.unsqueeze(1)).flatten();
-  const auto store = [&](const at::Tensor& padded, const at::Tensor& packed) {
-    StoreWhere(is_real, tokens.flatten(), tokens.flatten().mul(0),
-               padded.flatten(0, 1).to(packed.scalar_type()),
-               packed.unsqueeze(1));
-  };
-  store(result.out, out);
-  if (args.softmax_lse) store(result.lse, ToTorch(*args.softmax_lse).t());
+    const at::Tensor is_real =
+        query_numbers.lt(part.query_counts.unsqueeze(1)).flatten();
+    const auto store = [&](const at::Tensor& padded, const at::Tensor& packed) {
+      StoreWhere(is_real, tokens.flatten(), tokens.flatten().mul(0),
+                 padded.flatten(0, 1).to(packed.scalar_type()),
+                 packed.unsqueeze(1));
+    };
+    store(result.out, out);
+    if (lse) store(result.lse, lse->t());
+  }
 }
 
 }  // namespace infini::ops::aten

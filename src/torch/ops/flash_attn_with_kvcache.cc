@@ -57,6 +57,7 @@ void FlashAttnWithKvcache(const Context& context, const Args& args) {
   if (IsOnCpu(context)) rules::CheckCacheIndices(attention);
   const at::Tensor q = ToTorch(args.q);
   const at::Tensor out = ToTorch(args.out);
+  const auto lse = ToTorch(args.softmax_lse);
   const at::Tensor sequences = Counting(attention.batches, q);
   const auto given_or = [&](const std::optional<Tensor>& given, int64_t value) {
     return given ? ToTorch(*given).to(at::kLong)
@@ -74,6 +75,7 @@ void FlashAttnWithKvcache(const Context& context, const Args& args) {
       args.cache_batch_idx ? given_or(args.cache_batch_idx, 0) : sequences,
       pads,
       cached.add(attention.appended).sub_(pads),
+      attention.max_keys,
       ToTorch(args.alibi_slopes)};
   if (attention.has_float8_cache()) {
     batch.keys = batch.keys.view(at::kByte);
@@ -82,10 +84,21 @@ void FlashAttnWithKvcache(const Context& context, const Args& args) {
     batch.value_scales = ToTorch(args.v_scale);
   }
   if (args.k) AppendKeys(context, attention, args, cached, batch);
-  const Attended result = Attend(attention, batch);
-  out.copy_(result.out);
-  if (args.softmax_lse)
-    ToTorch(*args.softmax_lse).copy_(result.lse.transpose(1, 2));
+  const std::vector<LengthGroup> groups =
+      IsOnCpu(context)
+          ? GroupByLength(attention)
+          : std::vector<LengthGroup>{
+                {sequences, attention.max_queries, attention.max_keys}};
+  for (const LengthGroup& group : groups) {
+    PaddedBatch part = batch.Of(group);
+    part.queries = batch.queries.index_select(0, group.sequences);
+    const Attended result = Attend(attention, part);
+    const auto store = [&](const at::Tensor& rows, const at::Tensor& all) {
+      all.index_put_({group.sequences}, rows.to(all.scalar_type()));
+    };
+    store(result.out, out);
+    if (lse) store(result.lse.transpose(1, 2), *lse);
+  }
 }
 
 }  // namespace infini::ops::aten

@@ -33,7 +33,7 @@ inline void StoreWhere(const at::Tensor& wanted, const at::Tensor& outer,
   const at::Tensor stores = wanted.logical_and(Within(outer, cache.size(0)));
   const at::Tensor source = Counting(stores.numel(), cache)
                                 .where(stores, stores.to(at::kInt).argmax());
-  const c10::List<std::optional<at::Tensor>> places{
+  const c10::List<Optional<at::Tensor>> places{
       Clamped(outer.take(source), cache.size(0)), token.take(source)};
   cache.index_put_(places, values.index_select(0, source).where(
                                stores.any(), cache.index(places)));

@@ -7,17 +7,22 @@ namespace infini::ops::aten {
 
 void RotaryAndCache(const Context& context, const RotaryAndCacheArgs& args) {
   CheckSlots(context, args.slot_mapping, args.key_cache);
+  // Views come first, since making one may throw.
+  const at::Tensor key = ToTorch(args.key);
+  const at::Tensor value = ToTorch(args.value);
+  const at::Tensor slots = ToTorch(args.slot_mapping);
+  const at::Tensor key_cache = ToTorch(args.key_cache);
+  const at::Tensor value_cache = ToTorch(args.value_cache);
   const auto [cosines, sines] =
       AnglesOf(context, args.positions, args.cos_sin_cache);
   for (const auto& [heads, norm] :
        {std::pair(ToTorch(args.query), ToTorch(args.query_norm)),
-        std::pair(ToTorch(args.key), ToTorch(args.key_norm))}) {
+        std::pair(key, ToTorch(args.key_norm))}) {
     if (norm) heads.copy_(Normalized(heads, norm, args.eps));
     Rotate(heads, cosines, sines, !args.is_neox);
   }
-  StoreAtSlots(args.slot_mapping, ToTorch(args.key), ToTorch(args.key_cache));
-  StoreAtSlots(args.slot_mapping, ToTorch(args.value),
-               ToTorch(args.value_cache));
+  StoreAtSlots(slots, key, key_cache);
+  StoreAtSlots(slots, value, value_cache);
 }
 
 }  // namespace infini::ops::aten

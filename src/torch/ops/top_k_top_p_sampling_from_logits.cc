@@ -73,7 +73,7 @@ void TopKTopPSamplingFromLogits(const Context& context,
       Column(args.top_k, int64_t{0}, rows).where(heat.gt(0), 1);
   const at::Tensor p = Column(args.top_p, 1.0, rows);
   const auto [ranked, tokens] = logits.masked_fill(logits.isnan(), -kInfinity)
-                                    .sort(std::optional(true), 1, true);
+                                    .sort(Optional<bool>(true), 1, true);
   const at::Tensor best = ranked.narrow(1, 0, 1);
   const at::Tensor shares = ranked.sub(best)
                                 .div_(heat.to(at::kFloat))

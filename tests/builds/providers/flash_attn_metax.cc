@@ -1,5 +1,6 @@
 // A stand-in for MetaX's flash-attn 2.6: its exact ABI, its layout of results
-// and its limits, over plain attention on any device.
+// and its limits, over plain attention on any device. One function has the
+// parameters of MetaX's stack 3, and the other those of stack 2.
 
 #include <ATen/core/Generator.h>
 #include <ATen/core/Tensor.h>
@@ -102,9 +103,13 @@ std::vector<Tensor> mha_fwd_kvcache(
     MaybeConst& v, MaybeConst& lengths, MaybeConst& cosines, MaybeConst& sines,
     MaybeConst& rows, MaybeConst& pads, Maybe& table, Maybe& slopes, Maybe& out,
     float scale, bool causal, int left, int right, float softcap,
-    bool interleaved, int splits, Maybe& sinks) {
-  TORCH_CHECK(!sinks && !out && splits <= 128,
-              "an argument is out of its limits");
+    bool interleaved, int splits) {
+  TORCH_CHECK(!out && splits <= 128, "an argument is out of its limits");
+  const int64_t capacity = k_cache.size(1) * (table ? table->size(1) : 1);
+  TORCH_CHECK(!cosines || cosines->size(0) >= capacity,
+              "the rotary table is shorter than the cache");
+  TORCH_CHECK(!k || q.size(1) <= capacity,
+              "there are more queries than the cache has positions");
   const auto turned = [&](const Tensor& x, int64_t first, int64_t count) {
     if (!cosines) return x;
     const Tensor cosine =
@@ -125,8 +130,7 @@ std::vector<Tensor> mha_fwd_kvcache(
   for (int64_t b = 0; b < q.size(0); ++b) {
     const int64_t row = rows ? At(*rows, b) : b;
     const int64_t size = k_cache.size(1);
-    const int64_t cached =
-        lengths ? At(*lengths, b) : size * (table ? table->size(1) : 1);
+    const int64_t cached = lengths ? At(*lengths, b) : capacity;
     const int64_t appended = k ? k->size(1) : 0;
     for (int64_t i = 0; i < appended; ++i) {
       const int64_t outer = table ? At((*table)[b], (cached + i) / size) : row;

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ..build import Build
 from ..platforms import PLATFORMS
+from ..providers.device_layout import TRANSPORTS
 from ..providers.installed import Installed, python_library
 from . import custom
 from .plugins import Plugin, Plugins
@@ -25,10 +26,23 @@ def emit(build: Build, plugins: Plugins, output: Path) -> dict[str, str]:
         "SELECTED_ATEN_FUNCTIONS": [
             any(each.aten_calls for each in build.selection.implementations())
         ],
+        "HAS_USERS_KERNELS": [any(each.headers for each in operators)],
+        "PLUGINS_WITH_HEADERS": [name for name, each in plugins.by_name.items() if each.headers],
         "CONFIGURE_INPUTS": build.inputs,
         "TORCH_PLUGINS": [name for name, each in plugins.by_name.items() if each.uses_torch],
         "TVM_FFI_PLUGINS": [name for name, each in plugins.by_name.items() if not each.uses_torch],
     }
+    # As the original's build names them.
+    for transport in TRANSPORTS:
+        lists[f"LINKED_{transport.upper()}_SOURCES"] = [
+            path
+            for each in build.selection.implementations()
+            if each.contract and each.contract.transport == transport
+            for path in each.sources
+        ]
+    lists["LINKED_INCLUDE_DIRS"] = [
+        each.include for group in build.providers.values() for each in group if each.include
+    ]
     for name, plugin in plugins.by_name.items():
         described = _plugin(plugin, build.providers.get(name, []))
         lists |= {f"PLUGIN_{name}_{key}": items for key, items in described.items()}
@@ -39,6 +53,7 @@ def emit(build: Build, plugins: Plugins, output: Path) -> dict[str, str]:
         lists["TORCH_CXX11_ABI"] = [int(torch.cxx11_abi)]
     text = "".join(_set(f"INFINI_OPS_{name}", items) for name, items in lists.items())
     text += "".join(f"message(STATUS {_quote(note)})\n" for note in build.selection.notes)
+    text += "".join(f"message(WARNING {_quote(f' {each}')})\n" for each in build.selection.warnings)
     return {"manifest.cmake": f"# Generated from the schemas and manifests. Do not edit.\n{text}"}
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from ..schema import Form, Operator, Overload
+from ..signature import Parameter
 
 BANNER = "// Generated from the schemas and manifests. Do not edit.\n"
 
@@ -12,11 +13,21 @@ BANNER = "// Generated from the schemas and manifests. Do not edit.\n"
 def literal(value: object) -> str:
     if value is None:
         return "std::nullopt"
-    if isinstance(value, list):
+    if isinstance(value, list | tuple):
         return "{" + ", ".join(map(literal, value)) + "}"
     if isinstance(value, Path):
         value = str(value)
     return json.dumps(value, ensure_ascii=False)
+
+
+def default_of(parameter: Parameter) -> str:
+    value = literal(parameter.default)
+    return tensor_of(parameter, value) if parameter.kind.number else value
+
+
+def tensor_of(parameter: Parameter, tensor_or_number: str) -> str:
+    tensor = f"detail::TensorOf<{parameter.kind.number}>({tensor_or_number})"
+    return tensor if parameter.may_be_absent else f"*{tensor}"
 
 
 def header_of(operator: Operator) -> str:
@@ -45,7 +56,7 @@ def declare(symbol: str, pattern: str) -> str:
 def args_value(operator: Operator, form: Form, overload: Overload, given: Mapping[str, str]) -> str:
     """The form's `Args`, from an expression for each of the overload's parameters."""
     members = [
-        given.get(parameter.name) or literal(overload.fills.get(parameter.name))
-        for parameter in form.signature.parameters
+        default_of(each) if each.name in overload.fills else given.get(each.name, literal(None))
+        for each in form.signature.parameters
     ]
     return f"{operator.args_struct(form)}{{{', '.join(members)}}}"

@@ -8,7 +8,7 @@ from ..build import Build
 from ..errors import ConfigurationError
 from ..implementations import Implementation
 from ..schema import Form, Operator, pascal_case
-from . import cpp
+from . import cpp, custom
 
 
 @dataclass
@@ -20,6 +20,7 @@ class Plugin:
     operators: dict[str, Operator] = field(default_factory=dict)
     definitions: dict[str, str] = field(default_factory=dict)  # By the kernel's expression.
     sources: set[Path] = field(default_factory=set)
+    headers: set[Path] = field(default_factory=set)
 
     @property
     def variable(self) -> str:
@@ -44,6 +45,9 @@ class Plugins:
         if implementation.aten_calls:
             symbol = f"aten::Derived{args}"
             definition = _derived_kernel(symbol, args, implementation.aten_calls[form.number])
+        elif implementation.header:
+            definition = custom.linked_kernel(implementation, operator, form)
+            plugin.headers.add(implementation.header)
         else:
             definition = cpp.declare(symbol, f"void {{}}(const Context&, const {args}&)")
         if implementation.platform == "nvidia" and not plugin.uses_torch:
@@ -107,6 +111,7 @@ def _table(plugin: Plugin) -> str:
     headers = ["core/dispatch.h", *map(cpp.header_of, plugin.operators.values())]
     headers += ["torch/aten/arguments.h", "torch/bridge/entry.h"] if plugin.uses_torch else []
     headers += ["native/cuda/device_guard.h"] if plugin.uses_cuda else []
+    headers += ["core/custom.h", *sorted(map(str, plugin.headers))] if plugin.headers else []
     rows = "".join(f"    {kernel},\n" for kernel in plugin.definitions)
     body = f"""\
 {"".join(plugin.definitions.values())}

@@ -1,34 +1,35 @@
-"""The Python stub, and the same signatures as text for docstrings and errors."""
+"""The Python stub. Its overloads take the calls that the bindings take, and no others."""
 
 import keyword
+import re
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from ..schema import Operator
 from ..selection import Selection
-from ..signature import Parameter, Signature
+from ..signature import Parameter
 
-_KEYWORDS = "*, stream: int | None = None, implementation_index: int | None = None"
+_KEYWORDS = [
+    "stream: _Int | None = None",
+    "implementation_index: _Int | None = None",
+    "workspace: Tensor | None = None",
+]
 
 _PRELUDE = """\
 # Generated from the schemas and manifests. Do not edit.
 # A scalar and a tensor overload may overlap, since tensors are duck-typed.
-# mypy: disable-error-code="overload-overlap, overload-cannot-match"
+# mypy: disable-error-code="overload-overlap, overload-cannot-match, override"
 
 from collections.abc import Sequence
 from typing import Any as _Any
-from typing import Protocol, TypeAlias, overload
+from typing import overload
 
 from infini.ops._prepared import PreparedOperator
-
-class _ExportsDLPack(Protocol):
-    def __dlpack_device__(self) -> _Any: ...
-
-class _HasDataPointer(Protocol):
-    def data_ptr(self) -> int: ...
-
-Tensor: TypeAlias = _ExportsDLPack | _HasDataPointer
-DataType: TypeAlias = object
+from infini.ops._types import Bool as _Bool
+from infini.ops._types import DataType as DataType
+from infini.ops._types import Float as _Float
+from infini.ops._types import Int as _Int
+from infini.ops._types import Tensor as Tensor
 
 __version__: str
 
@@ -43,44 +44,73 @@ def emit(selection: Selection) -> dict[str, str]:
     return {"python/__init__.pyi": _PRELUDE + stubs}
 
 
-def describe(signature: Signature) -> str:
-    return f"{signature.name}({', '.join(map(_declare, signature.parameters))})"
+def _may_be_left_out(parameter: Parameter) -> bool:
+    return parameter.optional or parameter.default is not None
 
 
-def docstring(operator: Operator) -> str:
-    signatures = [describe(overload.signature) for _, overload in operator.overloads()]
-    return "\n".join([*signatures, "", operator.doc])
+def _declare(parameter: Parameter, with_default: bool = True) -> str:
+    name = f"{parameter.name}_" if keyword.iskeyword(parameter.name) else parameter.name
+    hint = re.sub(r"\b(bool|int|float)\b", lambda each: f"_{each[0].title()}", parameter.kind.hint)
+    if parameter.type == "int[]":
+        hint += " | _Int"
+    declared = f"{name}: {hint} | None" if parameter.optional else f"{name}: {hint}"
+    if with_default and _may_be_left_out(parameter):
+        return f"{declared} = {parameter.default!r}"
+    return declared
 
 
-def _declare(parameter: Parameter) -> str:
-    declared = f"{parameter.name}: {parameter.kind.hint}"
-    if parameter.optional:
-        return f"{declared} | None = None"
-    return declared if parameter.default is None else f"{declared} = {parameter.default}"
+def _positional(parameters: Sequence[Parameter]) -> list[str]:
+    """Python's syntax allows defaults only after the last required parameter."""
+    last = max((i for i, each in enumerate(parameters) if not _may_be_left_out(each)), default=-1)
+    return [_declare(each, with_default=i > last) for i, each in enumerate(parameters)]
 
 
-def _declare_all(parameters: Sequence[Parameter]) -> str:
-    """Python's syntax wants a default after a default, and no keyword as a name."""
-    declarations: list[str] = []
-    for parameter in parameters:
-        declared = ("_" if keyword.iskeyword(parameter.name) else "") + _declare(parameter)
-        needs_default = bool(declarations) and "=" in declarations[-1] and "=" not in declared
-        declarations.append(f"{declared} = ..." if needs_default else declared)
-    return ", ".join([*declarations, _KEYWORDS])
+def _parameter_lists(parameters: Sequence[Parameter]) -> Iterator[str]:
+    """A required parameter goes by name if one before it is left out."""
+    cuts = [
+        i
+        for i in range(1, len(parameters))
+        if _may_be_left_out(parameters[i - 1]) and not _may_be_left_out(parameters[i])
+    ]
+    for cut in [*cuts, len(parameters)]:
+        positional = _positional(parameters[:cut])
+        unnameable = [i for i, each in enumerate(parameters[:cut]) if keyword.iskeyword(each.name)]
+        if unnameable:
+            positional.insert(unnameable[-1] + 1, "/")
+        yield ", ".join([*positional, "*", *map(_declare, parameters[cut:]), *_KEYWORDS])
+
+
+def _returning(parameters: Sequence[Parameter]) -> Iterator[str]:
+    inputs = [each for each in parameters if not each.output]
+    nones = ", ".join(f"{each.name}: None = None" for each in parameters if each.output)
+    *by_name, by_position = _parameter_lists(inputs)
+    yield from (each.replace(", *", f", *, {nones}") for each in by_name)
+    yield by_position.replace(", *", f", {nones}, *")
 
 
 def _signatures(operator: Operator) -> Iterator[str]:
     for form, overload in operator.overloads():
         if form.infers_outputs:
-            inputs = [each for each in overload.signature.parameters if not each.output]
-            yield f"({_declare_all(inputs)}) -> _Any"
+            yield from (f"({each}) -> _Any" for each in _returning(overload.signature.parameters))
     for _, overload in operator.overloads():
-        yield f"({_declare_all(overload.signature.parameters)}) -> None"
+        yield from (f"({each}) -> None" for each in _parameter_lists(overload.signature.parameters))
+
+
+def _overloaded(name: str, signatures: Iterable[str], body: str) -> str:
+    distinct = list(dict.fromkeys(signatures))
+    decorator = "@overload\n" if len(distinct) > 1 else ""
+    return "".join(f"{decorator}def {name}{each}:{body}\n" for each in distinct)
 
 
 def _operator(operator: Operator) -> str:
-    signatures = list(dict.fromkeys(_signatures(operator)))
-    decorator = "@overload\n" if len(signatures) > 1 else ""
-    doc = textwrap.indent(f'"""{operator.doc}"""', "    ")
-    functions = "".join(f"\n{decorator}def {operator.name}{each}:\n{doc}\n" for each in signatures)
-    return f"{functions}\nclass {operator.python_class}(PreparedOperator): ...\n"
+    doc = textwrap.indent(f'\n"""{operator.doc}"""', "    ")
+    prepared = [
+        f"(self, {each}) -> None"
+        for _, overload in operator.overloads()
+        for each in _parameter_lists(overload.signature.parameters)
+    ]
+    methods = "".join(_overloaded(name, prepared, " ...") for name in ("__init__", "__call__"))
+    return f"""
+{_overloaded(operator.name, _signatures(operator), doc)}
+class {operator.python_class}(PreparedOperator):
+{textwrap.indent(methods, "    ")}"""

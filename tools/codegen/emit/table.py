@@ -26,10 +26,7 @@ def emit(
     for selected in build.selection.operators:
         text = _operator(selected, platforms, isas, plugins)
         if selected.headers:
-            users = [str(header.path) for header in selected.headers]
-            files[custom.file_of(selected)] = cpp.source_file(
-                [*headers, "core/custom.h", *users], text
-            )
+            files[custom.file_of(selected)] = custom.source_file(selected, headers, text)
         else:
             shared.append(text)
     return files | {"src/dispatch_table.cc": cpp.source_file(headers, "\n".join(shared))}
@@ -49,6 +46,8 @@ def _operator(
         rows = "".join(f"    {_row(each, operator, form, isas, plugins)},\n" for each in serving)
         if selected.headers:
             forms += custom.implementations(selected, form, rows, platforms)
+        elif not rows:
+            forms += f"constexpr Span<Implementation> k{args}Implementations;\n"
         else:
             forms += f"constexpr Implementation k{args}Implementations[] = {{\n{rows}}};\n"
         forms += _form(operator, form)
@@ -70,13 +69,14 @@ def _form(operator: Operator, form: Form) -> str:
         for each in form.signature.parameters
         if each.holds_tensors and each.type != "Tensor?[]"
     ]
-    operands = "".join(f"      {_operand(form, each)},\n" for each in tensors)
+    operands = "".join(f"      {_operand(form, each, tensors)},\n" for each in tensors)
+    aliasing = "Aliasing::kAny" if form.aliasing == "any" else "Aliasing::kDeclared"
     check = f"EraseCheck<{args}, rules::Check>" if form.has_rules else "nullptr"
     return f"""\
 {cpp.declare("rules::Check", f"void {{}}(const {args}&)") if form.has_rules else ""}
 constexpr Form k{args}Form = {{
-    "{operator.name}", "{operator.qualified_class}", Aliasing::k{pascal_case(form.aliasing)},
-    {check}, k{args}Implementations}};
+    "{operator.name}", "{operator.qualified_class}", {aliasing},
+    {check}, k{args}Implementations, {operator.qualified_class}::kAutomaticDefault}};
 
 void {operator.qualified_class}::Run(const CallOptions& options, const {args}& args) {{
   const Operand operands[] = {{
@@ -115,7 +115,7 @@ def _row(
     return f"{{{platform}, {implementation.slot}, {kernel}, {checks_itself}}}"
 
 
-def _operand(form: Form, parameter: Parameter) -> str:
+def _operand(form: Form, parameter: Parameter, operands: Sequence[Parameter]) -> str:
     name = parameter.name
     if name in form.written_only_with:
         use = f"args.{form.written_only_with[name]} ? Operand::kWrite : Operand::kRead"
@@ -123,4 +123,7 @@ def _operand(form: Form, parameter: Parameter) -> str:
         use = "Operand::kReadFromHostOrDevice"
     else:
         use = "Operand::kWrite" if parameter.written else "Operand::kRead"
-    return f'{{"{name}", args.{name}{".tensor" if parameter.is_union else ""}, {use}}}'
+    inputs = () if form.aliasing == "any" else form.aliasing.get(name, ())
+    may_be = sum(1 << i for i, each in enumerate(operands) if each.name in inputs)
+    tensor = f"args.{name}.tensor" if parameter.is_union else f"args.{name}"
+    return f'{{"{name}", {tensor}, {use}, {may_be:#b}}}'

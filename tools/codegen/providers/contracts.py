@@ -22,7 +22,7 @@ def check(contract: Contract, libraries: Sequence[Installed]) -> None:
         return
     exports = _exports(provider.file, where)
     for symbol in contract.symbols:
-        if _squeezed(symbol) not in map(_squeezed, exports):
+        if set(map(_squeezed, _variants(symbol))).isdisjoint(map(_squeezed, exports)):
             nearest = _nearest(symbol, exports)
             raise ConfigurationError(
                 f"{where}: wanted the symbol {symbol}, but the nearest export is {nearest}"
@@ -55,6 +55,14 @@ def _exports(file: Path, where: str) -> list[str]:
     if result.returncode != 0:
         raise ConfigurationError(f"{where}: cannot read its symbols: {result.stderr.strip()}")
     return [line.split(maxsplit=2)[-1].partition("@")[0] for line in result.stdout.splitlines()]
+
+
+def _variants(symbol: str) -> list[str]:
+    """`f(int{|, bool})` stands for `f(int)` and `f(int, bool)`."""
+    if not (choice := re.search(r"\{([^{}]*\|[^{}]*)\}", symbol)):
+        return [symbol]
+    head, tails = symbol[: choice.start()], _variants(symbol[choice.end() :])
+    return [head + each + tail for each in choice[1].split("|") for tail in tails]
 
 
 def _squeezed(symbol: str) -> str:

@@ -49,7 +49,7 @@ class Finder:
             raise ConfigurationError(
                 f"{where}: INFINI_OPS_LIBRARY_{library.name} names no file: {given}"
             )
-        file = given or _only_match(site, library.library_glob, where)
+        file = given or _library_file(library, site, where)
         include = _only_match(site, library.include_glob, where) if library.include_glob else None
         for path in filter(None, (file, include)):
             require_plain(path)
@@ -86,15 +86,35 @@ def _satisfies(version: str, library: Library) -> bool:
         raise ConfigurationError(f"the library {library.name}: {error}.") from None
 
 
-def _only_match(site: Path, pattern: str, where: str) -> Path:
+def _library_file(library: Library, site: Path, where: str) -> Path:
+    """Where only the user can supply or choose the file, it counts as not installed."""
+    matches = _matches(site, library.library_glob, where) if library.library_glob else []
+    remedy = f"set INFINI_OPS_LIBRARY_{library.name} to"
+    if library.jit_factory and not matches:
+        raise NotInstalledError(
+            f"{where} has no built module; {remedy} the one that {library.jit_factory} builds."
+        )
+    if library.has_variants and len(matches) != 1:
+        raise NotInstalledError(
+            f"{where} has {len(matches)} builds of {library.name}; {remedy} the one for your GPU"
+            + (f", among {', '.join(map(str, matches))}." if matches else ".")
+        )
+    return _only_match(site, library.library_glob, where)
+
+
+def _matches(site: Path, pattern: str, where: str) -> list[Path]:
     if Path(pattern).is_absolute() or ".." in Path(pattern).parts:
         raise ConfigurationError(f"{where}: the glob {quoted(pattern)} must stay inside {site}.")
     try:
-        matches = sorted(site.glob(pattern))
+        return sorted(site.glob(pattern))
     except (ValueError, OSError) as error:
         raise ConfigurationError(
             f"{where}: cannot use the glob {quoted(pattern)}: {error}."
         ) from None
+
+
+def _only_match(site: Path, pattern: str, where: str) -> Path:
+    matches = _matches(site, pattern, where)
     if len(matches) != 1:
         found = ", ".join(str(each.relative_to(site)) for each in matches[:9]) or "none"
         raise ConfigurationError(

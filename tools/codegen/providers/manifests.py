@@ -1,8 +1,8 @@
 """The YAML files that declare libraries, and the implementations that they serve."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +10,20 @@ from .. import yaml_files
 from ..errors import ConfigurationError, quoted, suggestion
 from ..implementations import Contract, Implementation, check_entry
 from ..platforms import PLATFORMS
+from . import device_layout
+from .device_layout import TRANSPORTS
 
-_TRANSPORTS = ("torch", "tvm_ffi")
+_LIBRARY_OPTIONS = (
+    "version",
+    "python_distribution_version",
+    "include_glob",
+    "link_libraries",
+    "needs_python",
+    "built_from",
+    "has_variants",
+    "python_jit_factory",
+    "library_glob",
+)
 
 
 @dataclass(frozen=True)
@@ -25,40 +37,40 @@ class Library:
     needs_python: bool = False
     # Gives the version of a library that the user has built and points to.
     built_from: str = ""
+    # The glob may match a build for each GPU architecture.
+    has_variants: bool = False
+    # The `module:function` with which the user builds it.
+    jit_factory: str = ""
 
 
-def load_libraries(folders: Iterable[Path]) -> dict[str, Library]:
-    libraries: dict[str, Library] = {}
-    for path in (path for folder in folders for path in sorted(folder.glob("libraries/*.yaml"))):
-        if not re.fullmatch(r"[a-z][a-z0-9_]*", path.stem) or path.stem in (*libraries, "torch"):
-            raise ConfigurationError(f"{path}: a library needs a name of its own, in snake_case.")
-        entry = yaml_files.fields(
-            yaml_files.load(path),
-            path,
-            ["python_distribution_package", "library_glob"],
-            ["version", "include_glob", "link_libraries", "needs_python", "built_from"],
-        )
-        libraries[path.stem] = Library(
-            path.stem,
-            _text(entry, "python_distribution_package", path),
-            _text(entry, "library_glob", path),
-            _text(entry, "version", path),
-            _text(entry, "include_glob", path),
-            _texts(entry, "link_libraries", path),
-            entry.get("needs_python") is True,
-            _text(entry, "built_from", path),
-        )
+def load_libraries(folders: Sequence[Path]) -> dict[str, Library]:
+    names = _library_names(folders)
+    libraries = {name: _read_library(name, path, names) for path, name in names.items()}
+    for path in device_layout.operator_files(folders):
+        # A library has one plugin, which links all that its operators ask for.
+        entry = device_layout.read_operator(path)
+        name = _name_beside(_text(entry, "library", path), path.parents[2], names)
+        needs = _needs(entry, path, path.parents[2], names)
+        if library := libraries.get(name):
+            merged = dict.fromkeys([*library.link_libraries, *needs])
+            libraries[name] = replace(library, link_libraries=tuple(merged))
     return libraries
 
 
 def load_implementations(
-    folders: Iterable[Path], operators: Collection[str]
+    folders: Sequence[Path], operators: Collection[str]
 ) -> Iterator[Implementation]:
+    for path in device_layout.operator_files(folders):
+        manifest, entry = device_layout.as_manifest_and_entry(path)
+        library = _text(entry, "library", path)
+        entry["library"] = _name_beside(library, path.parents[2], _library_names(folders))
+        for each in _read_entry(entry, manifest, path, operators):
+            yield replace(each, header=device_layout.specializing_header(path))
     for path in (path for folder in folders for path in sorted(folder.rglob("impl.yaml"))):
         manifest = yaml_files.fields(
             yaml_files.load(path), path, ["transport", "implementations"], ["platforms"]
         )
-        _require_among(manifest["transport"], _TRANSPORTS, "transport", path)
+        _require_among(manifest["transport"], TRANSPORTS, "transport", path)
         if not isinstance(manifest["implementations"], list):
             raise ConfigurationError(f'{path}: "implementations" must be a list.')
         for item in manifest["implementations"]:
@@ -80,6 +92,57 @@ def with_dependencies(
         with_dependencies(each, libraries, (*path, name)) for each in libraries[name].link_libraries
     )
     return list(dict.fromkeys([libraries[name], *(each for group in needs for each in group)]))
+
+
+def _library_names(folders: Sequence[Path]) -> dict[Path, str]:
+    """A name is the file's stem. Under a device, one that is taken gets the device's name too."""
+    names: dict[Path, str] = {}
+    by_device = device_layout.library_files(folders)
+    shared = [path for folder in folders for path in sorted(folder.glob("libraries/*.yaml"))]
+    for path in shared + by_device:
+        name, taken = path.stem, (*names.values(), "torch")
+        if name in taken and path in by_device:
+            name += f"_{path.parent.name}"
+        if not re.fullmatch(r"[a-z][a-z0-9_]*", name) or name in taken:
+            raise ConfigurationError(f"{path}: a library needs a name of its own, in snake_case.")
+        names[path] = name
+    return names
+
+
+def _name_beside(stem: str, folder: Path, names: Mapping[Path, str]) -> str:
+    return names.get(folder / f"{stem}.yaml", stem)
+
+
+def _needs(
+    entry: Mapping[str, object], path: Path, folder: Path, names: Mapping[Path, str]
+) -> tuple[str, ...]:
+    return tuple(
+        _name_beside(each, folder, names) for each in _texts(entry, "link_libraries", path)
+    )
+
+
+def _read_library(name: str, path: Path, names: Mapping[Path, str]) -> Library:
+    entry = yaml_files.fields(
+        yaml_files.load(path), path, ["python_distribution_package"], _LIBRARY_OPTIONS
+    )
+    if not entry.keys() & {"library_glob", "python_jit_factory"}:
+        raise ConfigurationError(f'{path}: the key "library_glob" is missing.')
+    if "version" in entry and "python_distribution_version" in entry:
+        raise ConfigurationError(
+            f'{path}: give "version" or "python_distribution_version", not both.'
+        )
+    return Library(
+        name,
+        _text(entry, "python_distribution_package", path),
+        _text(entry, "library_glob", path),
+        _text(entry, "version", path) or _text(entry, "python_distribution_version", path),
+        _text(entry, "include_glob", path),
+        _needs(entry, path, path.parent, names),
+        entry.get("needs_python") is True,
+        _text(entry, "built_from", path),
+        entry.get("has_variants") is True,
+        _text(entry, "python_jit_factory", path),
+    )
 
 
 def _read_entry(

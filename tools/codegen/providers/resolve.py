@@ -1,6 +1,6 @@
 """Resolving the linked implementations that a selection keeps, and no others."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -19,55 +19,49 @@ def resolve(
     selection: Selection,
     libraries: Mapping[str, Library],
     given_files: Mapping[str, Path],
-    named: Collection[str],
+    shipped: Path,
 ) -> Providers:
-    """Drops from `selection` the providers that are not installed, unless they are `named`."""
+    """Drops from `selection` the providers that cannot serve, unless their slots are demanded.
+
+    A fault in the user's own manifests or files is an error. Those in `shipped` are ours.
+    """
     providers: Providers = {}
     if any(each.contract for each in selection.implementations()):
         finder = Finder(libraries.values(), given_files)
-        resolved = [
-            _resolve_operator(
-                each,
-                each.is_named or each.operator.name in named,
-                libraries,
-                finder,
-                providers,
-                selection.notes,
-            )
-            for each in selection.operators
-        ]
-        selection.operators = [each for each in resolved if each.implementations or each.headers]
+
+        def fault_of(each: Implementation) -> str | None:
+            if not (contract := each.contract):
+                return None
+            where = f"{each.operator}, slot {each.slot} on {each.platform}"
+            try:
+                providers[contract.library] = _find(each, contract, libraries, finder)
+            except NotInstalledError as error:
+                selection.notes.append(f"Skipped {where}: {error}")
+                return f"{where}: {error}"
+            except ConfigurationError as error:
+                if contract.library in given_files or not each.sources[0].is_relative_to(shipped):
+                    raise ConfigurationError(f"{where}: {error}") from None
+                selection.warnings.append(f"Skipped {where}: {error}")
+                return f"{where}: {error}"
+            return None
+
+        selection.keep(
+            (_without_faulty(each, fault_of) for each in selection.operators),
+            "no provider of it is installed",
+        )
     adapters = {each.sources[0] for each in selection.implementations() if each.contract}
     selection.notes.append(f"Resolved {len(adapters)} linked operator source(s).")
     return providers
 
 
-def _resolve_operator(
-    selected: SelectedOperator,
-    is_required: bool,
-    libraries: Mapping[str, Library],
-    finder: Finder,
-    providers: Providers,
-    notes: list[str],
+def _without_faulty(
+    selected: SelectedOperator, fault_of: Callable[[Implementation], str | None]
 ) -> SelectedOperator:
-    absent: dict[Implementation, str] = {}
-    for each in selected.implementations:
-        where = f"{each.operator}, slot {each.slot} on {each.platform}"
-        try:
-            if each.contract:
-                providers[each.contract.library] = _find(each, each.contract, libraries, finder)
-        except NotInstalledError as error:
-            absent[each] = f"{where}: {error}"
-        except ConfigurationError as error:
-            raise ConfigurationError(f"{where}: {error}") from None
-    kept = tuple(each for each in selected.implementations if each not in absent)
-    for each, cause in absent.items():
-        # One platform's provider is enough: those of two may not be installable together.
-        if is_required and not any(other.slot == each.slot for other in kept):
-            raise ConfigurationError(
-                " ".join(absent[other] for other in absent if other.slot == each.slot)
-            )
-        notes.append(f"Skipped {cause}")
+    faults = {each: fault for each in selected.implementations if (fault := fault_of(each))}
+    kept = tuple(each for each in selected.implementations if each not in faults)
+    # One platform's provider is enough: those of two may not be installable together.
+    for slot in selected.demanded_slots - {each.slot for each in kept}:
+        raise ConfigurationError(" ".join(faults[each] for each in faults if each.slot == slot))
     return replace(selected, implementations=kept)
 
 

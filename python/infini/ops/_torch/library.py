@@ -7,38 +7,55 @@ conditionally, so one overload of ours may have several variants there.
 import functools
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import torch
+from torch.utils._pytree import tree_map_only
 
 from infini import ops
-from infini.ops import _core
+from infini.ops._signatures import TRACED_KEYWORDS, Parameter, overloads_of
 
-KEYWORDS = ("stream", "implementation_index")
+__all__ = ["TRACED_KEYWORDS", "HeldNumber", "overloads_of", "register"]
 
 _LIBRARY = torch.library.Library("infini", "FRAGMENT")
 _TYPES = {
     "int": "SymInt",
     "int32": "SymInt",
-    "uint64": "SymInt",
+    "uint64": "Scalar",
     "int[]": "SymInt[]",
     "float32": "float",
 }
+# The number that may stand for each of these.
+_NUMBERS = {"Tensor(int)": "int", "Tensor(float)": "float", "Tensor(float32)": "float32"}
 
 
-class Parameter(NamedTuple):
-    name: str
-    type: str  # As in our schemas.
-    optional: bool
-    written: bool
-    output: bool
-    written_only_with: str | None
-    default: Any
+@dataclass
+class HeldNumber:
+    """A 0-d tensor in the place of a float or a scalar. It is read when the graph runs."""
+
+    tensor: torch.Tensor
+
+    def __float__(self) -> float:
+        return 0.0
 
 
 class Variant(NamedTuple):
-    parameters: Sequence[Parameter]
-    function: Any
+    name: str
+    suffix: str
+    parameters: tuple[Parameter, ...]
+
+    def function(self, *values: object, **keywords: object) -> None:
+        pairs = zip(self.parameters, values, strict=True)
+        held = [each.name for each, value in pairs if isinstance(value, HeldNumber)]
+        parameters = tuple(
+            each._replace(type="Tensor") if each.name in held else each for each in self.parameters
+        )
+        suffix = "_held_".join([self.suffix, *held])
+        if held:
+            _define(self.name, suffix, parameters)
+        function = getattr(getattr(torch.ops.infini, self.name), suffix)
+        function(*tree_map_only(HeldNumber, lambda each: each.tensor, values), **keywords)
 
     def takes(self, arguments: Mapping[str, Any]) -> bool:
         """`arguments` are one overload's, without those that are `None`."""
@@ -47,10 +64,6 @@ class Variant(NamedTuple):
             name in types and isinstance(value, torch.Tensor) == (types[name] == "Tensor")
             for name, value in arguments.items()
         )
-
-
-def overloads_of(name: str) -> list[list[Parameter]]:
-    return [[Parameter(*each) for each in overload] for overload in _core.overloads(name)]
 
 
 def _variants(parameters: Sequence[Parameter]) -> Iterator[list[Parameter]]:
@@ -66,6 +79,17 @@ def _variants(parameters: Sequence[Parameter]) -> Iterator[list[Parameter]]:
             ]
 
 
+def _with_numbers(parameters: Sequence[Parameter]) -> Iterator[tuple[list[str], list[Parameter]]]:
+    """Each way to put numbers for tensors, with the names of those parameters."""
+    names = [each.name for each in parameters if each.type in _NUMBERS]
+    for choice in itertools.product((False, True), repeat=len(names)):
+        numbers = list(itertools.compress(names, choice))
+        types = dict.fromkeys(names, "Tensor") | {
+            each.name: _NUMBERS[each.type] for each in parameters if each.name in numbers
+        }
+        yield numbers, [each._replace(type=types.get(each.name, each.type)) for each in parameters]
+
+
 def _schema(parameters: Sequence[Parameter]) -> str:
     declared = []
     for index, each in enumerate(parameters):
@@ -73,11 +97,12 @@ def _schema(parameters: Sequence[Parameter]) -> str:
         if each.written:
             spelled = spelled.replace("Tensor", f"Tensor(a{index}!)")
         declared.append(f"{spelled}{'?' * each.optional} {each.name}")
-    keywords = ", ".join(f"int? {each}=None" for each in KEYWORDS)
+    keywords = ", ".join(f"int? {each}=None" for each in TRACED_KEYWORDS)
     return f"({', '.join(declared)}, *, {keywords}) -> ()"
 
 
-def _define(name: str, suffix: str, parameters: Sequence[Parameter]) -> Variant:
+@functools.cache
+def _define(name: str, suffix: str, parameters: tuple[Parameter, ...]) -> Variant:
     function, names = getattr(ops, name), [each.name for each in parameters]
     qualified = name if suffix == "default" else f"{name}.{suffix}"
 
@@ -87,14 +112,18 @@ def _define(name: str, suffix: str, parameters: Sequence[Parameter]) -> Variant:
     _LIBRARY.define(qualified + _schema(parameters), tags=[torch.Tag.pt2_compliant_tag])
     _LIBRARY.impl(qualified, run, "CompositeExplicitAutograd")
     torch.library.register_fake(f"infini::{qualified}", lambda *_, **__: None, lib=_LIBRARY)
-    return Variant(parameters, getattr(getattr(torch.ops.infini, name), suffix))
+    return Variant(name, suffix, parameters)
 
 
 @functools.cache
 def register(name: str) -> list[list[Variant]]:
-    """Gives the variants of each overload."""
+    """Gives the variants of each overload. Exported programs hold their names."""
     suffixes = itertools.chain(["default"], (f"v{number}" for number in itertools.count(2)))
     return [
-        [_define(name, next(suffixes), each) for each in _variants(overload)]
+        [
+            _define(name, "_".join([suffix, *numbers]), tuple(parameters))
+            for variant, suffix in zip(_variants(overload), suffixes, strict=False)
+            for numbers, parameters in _with_numbers(variant)
+        ]
         for overload in overloads_of(name)
     ]

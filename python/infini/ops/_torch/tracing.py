@@ -1,12 +1,14 @@
-"""A call on the fake tensors with which `torch.compile` and `torch.export` trace a program."""
+"""A call that `torch.compile`, `torch.export` or `make_fx` is tracing."""
 
 import functools
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import torch
 from torch.utils._pytree import tree_leaves, tree_map
 
 from infini.ops import _core
+from infini.ops._signatures import Parameter
 from infini.ops._torch import library, shapes
 
 _resolver = functools.cache(_core.resolver)
@@ -24,16 +26,31 @@ def _plain(value: object) -> object:
     return {torch.SymInt: 0, torch.SymFloat: 0.0, torch.SymBool: False}.get(type(value), value)
 
 
+def with_lists(parameters: Iterable[Parameter], arguments: dict[str, Any]) -> dict[str, Any]:
+    """An int may stand for a list of ints."""
+    return arguments | {
+        each.name: [arguments[each.name]]
+        for each in parameters
+        if each.type == "int[]" and not isinstance(arguments.get(each.name), Sequence | None)
+    }
+
+
 def call(name: str, /, *values: Any, **keywords: Any) -> object:
+    if torch._C._get_tracing_state():
+        raise RuntimeError(
+            f"{name}: torch.jit.trace cannot record this call; use torch.export or torch.compile"
+        )
     index, allocates = _resolver(name)(*tree_map(_plain, values), **tree_map(_plain, keywords))
     parameters = library.overloads_of(name)[index]
-    options = {key: keywords.pop(key, None) for key in library.KEYWORDS}
+    options = {key: keywords.pop(key, None) for key in library.TRACED_KEYWORDS}
+    keywords.pop("workspace", None)  # A graph takes its scratch memory from torch.
     arguments = {each.name: each.default for each in parameters}
     arguments |= dict(zip(arguments, values, strict=False))
     arguments |= {key: value for key, value in keywords.items() if value is not None}
+    arguments = with_lists(parameters, arguments)
     needs_gradients = torch.is_grad_enabled()
     with torch.no_grad():
-        outputs = shapes.allocate_outputs(name, arguments) if allocates else ()
+        outputs = shapes.allocate_outputs(parameters, arguments) if allocates else ()
         arguments |= zip((each.name for each in parameters if each.output), outputs, strict=False)
         given = {key: value for key, value in arguments.items() if value is not None}
         variant = next(each for each in library.register(name)[index][::-1] if each.takes(given))

@@ -1,6 +1,7 @@
 #ifndef INFINI_OPS_LINKED_TORCH_FLASH_ATTN_KVCACHE_H_
 #define INFINI_OPS_LINKED_TORCH_FLASH_ATTN_KVCACHE_H_
 
+#include "core/views.h"
 #include "infini/ops/operators/flash_attn_with_kvcache.h"
 #include "linked/torch/flash_attn/common.h"
 
@@ -17,7 +18,8 @@ using KvcacheFunction = std::vector<at::Tensor>(
     int window_size_right, float softcap, bool is_rotary_interleaved,
     int num_splits, More...);
 
-inline void RequireWithinLimits(const FlashAttnWithKvcacheArgs& args) {
+inline void RequireWithinLimits(const FlashAttnWithKvcacheArgs& args,
+                                int capacity) {
   if (args.kv_cache_dtype != "auto")
     FailUnsupported("flash-attn takes no float8 cache");
   if (args.block_table && (args.cache_batch_idx || args.cache_leftpad)) {
@@ -28,6 +30,16 @@ inline void RequireWithinLimits(const FlashAttnWithKvcacheArgs& args) {
   if (args.rotary_cos && args.rotary_cos->size(1) % 8 != 0) {
     FailUnsupported("flash-attn turns a multiple of 16 channels, got ",
                     2 * args.rotary_cos->size(1));
+  }
+  if (args.rotary_cos && Extent(*args.rotary_cos, 0) < capacity) {
+    FailUnsupported(
+        "flash-attn takes a `rotary_cos` with a row for each of the cache's ",
+        capacity, " positions, got shape ", args.rotary_cos->shape());
+  }
+  if (args.k && Extent(args.q, 1) > capacity) {
+    FailUnsupported(
+        "flash-attn appends with at most as many queries as the cache's ",
+        capacity, " positions, got ", args.q.size(1));
   }
   if (args.k && !(IsAddressable(args.k_cache) && IsAddressable(args.v_cache))) {
     FailUnsupported(
@@ -41,7 +53,7 @@ template <typename Function>
 void RunKvcache(const FlashAttnWithKvcacheArgs& args, Function function) {
   const Attention attention(args);
   RequireWithinLimits(attention);
-  RequireWithinLimits(args);
+  RequireWithinLimits(args, attention.capacity);
   if (args.q.numel() == 0) FailUnsupported("flash-attn takes no empty `q`");
   at::Tensor q = Addressable(args.q);
   MaybeConstTensor k = MaybeDense(args.k);

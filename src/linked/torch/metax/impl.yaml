@@ -12,7 +12,8 @@ implementations:
         std::optional<at::Tensor>&, at::Tensor const&, at::Tensor const&,
         std::optional<at::Tensor>&, std::optional<at::Tensor const>&,
         std::optional<at::Tensor>&, std::optional<at::Tensor>&, int, int, float, float, bool,
-        bool, int, int, float, bool, std::optional<at::Generator>, std::optional<at::Tensor>&)
+        bool, int, int, float, bool, std::optional<at::Generator>
+        {|, std::optional<at::Tensor>&|, std::optional<at::Tensor>&, bool})
   - operator: flash_attn_with_kvcache
     slot: 16
     library: flash_attn_metax
@@ -26,4 +27,4 @@ implementations:
         std::optional<at::Tensor const>&, std::optional<at::Tensor const>&,
         std::optional<at::Tensor const>&, std::optional<at::Tensor>&,
         std::optional<at::Tensor>&, std::optional<at::Tensor>&, float, bool, int, int, float,
-        bool, int, std::optional<at::Tensor>&)
+        bool, int{|, std::optional<at::Tensor>&})

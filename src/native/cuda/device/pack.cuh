@@ -10,6 +10,7 @@
 
 #include "core/element_types.h"
 #include "core/loop_nest.h"
+#include "native/cuda/packed_rows.h"
 #include "native/cuda/vendor.h"
 
 namespace infini::ops::cuda {
@@ -89,15 +90,9 @@ bool StartsPack(const T* data) {
   return reinterpret_cast<uintptr_t>(data) % alignof(Pack<T, kSize>) == 0;
 }
 
-// Whether each row of `tensor` is made of whole, aligned packs.
 template <int kSize, typename T>
 bool HasPackedRows(const Tensor& tensor) {
-  bool packed = StartsPack<kSize>(tensor.data<T>()) && tensor.stride(-1) == 1 &&
-                tensor.size(-1) % kSize == 0;
-  for (size_t dim = 0; dim + 1 < tensor.ndim(); ++dim) {
-    packed &= tensor.shape()[dim] == 1 || tensor.strides()[dim] % kSize == 0;
-  }
-  return packed;
+  return HasPackedRows(tensor, kSize, alignof(Pack<T, kSize>));
 }
 
 // Whether an operand's innermost runs are dense, and start on whole packs.

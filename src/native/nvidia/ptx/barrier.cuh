@@ -43,14 +43,16 @@ class Barrier {
   }
 
   // Waits for the end of a phase of this parity. Phase -1 has always ended.
+  // With a time limit the warp sleeps, where polling would slow the others.
   __device__ void Wait(uint32_t parity) {
+    constexpr uint32_t kMostNanoseconds = 10'000'000;
     asm volatile(
         "{\n"
         ".reg .pred done;\n"
-        "again: mbarrier.try_wait.parity.shared::cta.b64 done, [%0], %1;\n"
+        "again: mbarrier.try_wait.parity.shared::cta.b64 done, [%0], %1, %2;\n"
         "@!done bra again;\n"
         "}" ::"r"(address()),
-        "r"(parity)
+        "r"(parity), "r"(kMostNanoseconds)
         : "memory");
   }
 
@@ -103,7 +105,7 @@ __device__ inline bool CountArrival(unsigned* counter, unsigned count) {
   return earlier == count - 1;
 }
 
-// Lets the copy engine and the tensor cores see this thread's earlier stores to
+// Lets TMA and wgmma see this thread's earlier stores to
 // shared memory.
 __device__ inline void PublishSharedStores() {
   asm volatile("fence.proxy.async.shared::cta;" ::: "memory");

@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "core/small_float.h"
+#include "core/element_types.h"
 
 namespace infini::ops::nvidia::ptx {
 
@@ -31,6 +31,7 @@ __device__ inline void LoadTransposedMatrices(uint32_t (&x)[4],
 template <typename T>
 __device__ void MultiplyAdd(float (&sums)[4], const uint32_t (&a)[4],
                             uint32_t b0, uint32_t b1) {
+  static_assert(kIsOneOf<T, HalfTypes>);
 #define INFINI_OPS_MMA(type)                                                 \
   asm("mma.sync.aligned.m16n8k16.row.col.f32." type "." type                 \
       ".f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};" \

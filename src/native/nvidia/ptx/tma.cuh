@@ -1,4 +1,4 @@
-// Copies of whole boxes from global to shared memory (sm_90).
+// TMA: copies of whole boxes from global to shared memory (sm_90).
 
 #ifndef INFINI_OPS_NATIVE_NVIDIA_PTX_TMA_CUH_
 #define INFINI_OPS_NATIVE_NVIDIA_PTX_TMA_CUH_

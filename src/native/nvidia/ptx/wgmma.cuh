@@ -1,6 +1,6 @@
-// Matrix products that a warpgroup, four warps, starts together and that run on
-// while it does other work (sm_90a). Each warp has 16 of the 64 rows, laid out
-// as in mma.cuh.
+// wgmma: matrix products that a warpgroup, four warps, starts together and that
+// run on while it does other work (sm_90a). Each warp has 16 of the 64 rows,
+// laid out as in mma.cuh.
 
 #ifndef INFINI_OPS_NATIVE_NVIDIA_PTX_WGMMA_CUH_
 #define INFINI_OPS_NATIVE_NVIDIA_PTX_WGMMA_CUH_
@@ -8,7 +8,7 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "core/small_float.h"
+#include "core/element_types.h"
 
 namespace infini::ops::nvidia::ptx {
 
@@ -91,6 +91,7 @@ __device__ void GrowRegistersTo() {
 // sums (64 x n) = (sums or 0) + a (64 x 16) * the transpose of b (n x 16).
 template <typename T, int kColumns>
 __device__ void StartProduct(float (*sums)[4], uint64_t a, uint64_t b, bool adds) {
+  static_assert(kIsOneOf<T, HalfTypes> && (kColumns == 64 || kColumns == 128));
   if constexpr (kColumns == 64) {
     INFINI_OPS_WGMMA(64, "%32", "%33, %34, adds, 1, 1, 0, 0", "l"(a), "l"(b));
   } else {
@@ -101,6 +102,7 @@ __device__ void StartProduct(float (*sums)[4], uint64_t a, uint64_t b, bool adds
 // sums (64 x n) = (sums or 0) + a (64 x 16, in registers) * b (16 x n).
 template <typename T, int kColumns>
 __device__ void StartProduct(float (*sums)[4], const uint32_t (&a)[4], uint64_t b, bool adds) {
+  static_assert(kIsOneOf<T, HalfTypes> && (kColumns == 64 || kColumns == 128));
   if constexpr (kColumns == 64) {
     INFINI_OPS_WGMMA(64, "%32", "{%33, %34, %35, %36}, %37, adds, 1, 1, 1",
                      "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b));
@@ -127,6 +129,7 @@ __device__ void StartByteProduct(int32_t (*sums)[4], uint64_t a, uint64_t b, boo
   } else if constexpr (kColumns == 128) {
     INFINI_OPS_BYTES(128, "%64", "%65, %66");
   } else {
+    static_assert(kColumns == 256);
     INFINI_OPS_BYTES(256, "%128", "%129, %130");
   }
 }

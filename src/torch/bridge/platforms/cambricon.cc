@@ -7,8 +7,9 @@ namespace infini::ops::aten {
 
 void RunOnStream(void* stream, c10::DeviceIndex device,
                  c10::function_ref<void()> work) {
-  auto* const queue =
-      stream != nullptr ? static_cast<cnrtQueue_t>(stream) : cnrtQueueLegacy;
+  auto* const queue = IsDefaultStream(stream)
+                          ? cnrtQueueLegacy
+                          : static_cast<cnrtQueue_t>(stream);
   const c10::StreamGuard guard(torch_mlu::getStreamFromExternal(queue, device));
   work();
 }

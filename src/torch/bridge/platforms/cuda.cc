@@ -7,11 +7,11 @@
 
 namespace infini::ops::aten {
 
-// A null stream is the device's default one, to C10 as to us.
 void RunOnStream(void* stream, c10::DeviceIndex device,
                  c10::function_ref<void()> work) {
   const c10::StreamGuard guard(c10::cuda::getStreamFromExternal(
-      static_cast<cudaStream_t>(stream), device));
+      IsDefaultStream(stream) ? nullptr : static_cast<cudaStream_t>(stream),
+      device));
   work();
 }
 

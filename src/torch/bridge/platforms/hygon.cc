@@ -7,7 +7,7 @@ namespace infini::ops::aten {
 
 void RunOnStream(void* stream, c10::DeviceIndex device,
                  c10::function_ref<void()> work) {
-  const c10::Stream hip = stream != nullptr
+  const c10::Stream hip = !IsDefaultStream(stream)
                               ? c10::hip::getStreamFromExternal(
                                     static_cast<hipStream_t>(stream), device)
                               : c10::hip::getDefaultHIPStream(device);

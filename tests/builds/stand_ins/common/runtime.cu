@@ -15,9 +15,22 @@ Result Call(Result (*function)(Parameters...), Arguments... arguments) {
 
 }  // namespace
 
-Error STAND_IN_RUNTIME(FreeAsync)(void* data, Stream stream) {
-  return Error(Call(cudaFreeAsync, data, stream));
+Error STAND_IN_RUNTIME(DeviceSynchronize)() {
+  return Error(cudaDeviceSynchronize());
 }
+Error STAND_IN_RUNTIME(EventCreateWithFlags)(Event* event, unsigned flags) {
+  return Error(Call(cudaEventCreateWithFlags, event, flags));
+}
+Error STAND_IN_RUNTIME(EventDestroy)(Event event) {
+  return Error(Call(cudaEventDestroy, event));
+}
+Error STAND_IN_RUNTIME(EventQuery)(Event event) {
+  return Error(Call(cudaEventQuery, event));
+}
+Error STAND_IN_RUNTIME(EventRecord)(Event event, Stream stream) {
+  return Error(Call(cudaEventRecord, event, stream));
+}
+Error STAND_IN_RUNTIME(Free)(void* data) { return Error(cudaFree(data)); }
 Error STAND_IN_RUNTIME(GetDevice)(int* index) {
   return Error(cudaGetDevice(index));
 }
@@ -48,8 +61,13 @@ Error STAND_IN_RUNTIME(LaunchKernel)(const void* kernel, dim3 blocks,
                                 shared_bytes, cudaStream_t(stream)));
 }
 
-Error STAND_IN_RUNTIME(MallocAsync)(void** data, size_t size, Stream stream) {
-  return Error(cudaMallocAsync(data, size, cudaStream_t(stream)));
+Error STAND_IN_RUNTIME(Malloc)(void** data, size_t size) {
+  return Error(cudaMalloc(data, size));
+}
+
+Error STAND_IN_RUNTIME(Memcpy)(void* to, const void* from, size_t size,
+                               STAND_IN_RUNTIME(MemcpyKind) kind) {
+  return Error(Call(cudaMemcpy, to, from, size, kind));
 }
 
 Error STAND_IN_RUNTIME(MemsetAsync)(void* data, int value, size_t size,
@@ -57,9 +75,16 @@ Error STAND_IN_RUNTIME(MemsetAsync)(void* data, int value, size_t size,
   return Error(Call(cudaMemsetAsync, data, value, size, stream));
 }
 
-Error STAND_IN_RUNTIME(StreamIsCapturing)(Stream stream,
-                                          CaptureStatus* status) {
-  return Error(Call(cudaStreamIsCapturing, stream, status));
+Error STAND_IN_RUNTIME(StreamGetCaptureInfo)(Stream stream,
+                                             CaptureStatus* status,
+                                             CaptureId* id) {
+  return Error(cudaStreamGetCaptureInfo(cudaStream_t(stream),
+                                        (cudaStreamCaptureStatus*)status, id));
+}
+
+Error STAND_IN_RUNTIME(StreamWaitEvent)(Stream stream, Event event,
+                                        unsigned flags) {
+  return Error(Call(cudaStreamWaitEvent, stream, event, flags));
 }
 
 Error STAND_IN_RUNTIME(ThreadExchangeStreamCaptureMode)(CaptureMode* mode) {
@@ -82,9 +107,24 @@ BlasStatus STAND_IN_BLAS(SetStream)(Handle handle, Stream stream) {
 BlasStatus STAND_IN_BLAS(GemmStridedBatchedEx)(
     Handle handle, Operation a_operation, Operation b_operation, int m, int n,
     int k, const void* alpha, const void* a, DataType a_type, int a_leading,
-    int64_t a_stride, const void* b, DataType b_type, int b_leading,
-    int64_t b_stride, const void* beta, void* c, DataType c_type, int c_leading,
-    int64_t c_stride, int batches, ComputeType compute, Algorithm algorithm) {
+    Stride a_stride, const void* b, DataType b_type, int b_leading,
+    Stride b_stride, const void* beta, void* c, DataType c_type, int c_leading,
+    Stride c_stride, int batches, ComputeType compute, Algorithm algorithm) {
+#ifdef STAND_IN_HAS_HALF_SCALARS
+  const bool is_half = a_type == STAND_IN_TYPE(16F);
+  if (c_type != a_type ||
+      is_half != (compute == STAND_IN_CONSTANT(COMPUTE_16F)))
+    return BlasStatus(CUBLAS_STATUS_NOT_SUPPORTED);
+  // How muBLAS rounds such sums is unknown. Here they are made in float32.
+  float scalars[2];
+  if (is_half) {
+    scalars[0] = *static_cast<const __half*>(alpha);
+    scalars[1] = *static_cast<const __half*>(beta);
+    alpha = &scalars[0];
+    beta = &scalars[1];
+    compute = STAND_IN_CONSTANT(COMPUTE_32F);
+  }
+#endif
   return BlasStatus(Call(
       cublasGemmStridedBatchedEx_64, handle, a_operation, b_operation, m, n, k,
       alpha, a, a_type, a_leading, a_stride, b, b_type, b_leading, b_stride,

@@ -18,6 +18,6 @@ implementations:
     simd_sources: [flash_attn_with_kvcache.cc, attend.cc]
   - operator: rotary_and_cache
     slot: 0
-    symbol: cpu::{isa}::RotaryAndCache
-    simd_sources: [rotary_and_cache.cc]
+    symbol: cpu::RotaryAndCache
+    sources: [rotary_and_cache.cc]
     calls: [reshape_and_cache_flash, rms_norm, rotary_embedding]

@@ -9,7 +9,7 @@
 
 #include "native/cpu/simd/math.h"
 #include "native/cpu/simd/tiles.h"
-#include "ops/attention/attention.h"
+#include "ops/attention/redo_row.h"
 
 namespace infini::ops::cpu::INFINI_OPS_ISA {
 
@@ -80,19 +80,37 @@ struct RowBlock {
     return attention.slopes ? MulAdd(-slopes, Abs(distances), scores) : scores;
   }
 
-  // Stores a row from its weighted sum of values and its softmax's state.
+  // Stores a row from its weighted sum of values and its softmax's state. One
+  // with no keys counts as not sound.
   void Finish(int row, Run<const float> sums, float largest,
               float total) const {
-    const float scale = total == 0 ? 0 : attention.v_scales[kv_head] / total;
+    Vec magnitudes = {};
+    float dense[kMaxHeadSize];
+    ForEachChunk(attention.head_size, AreDense(sums), [&](auto chunk) {
+      const Vec sum = Load(sums, chunk);
+      Store(sum, dense + chunk.first);
+      magnitudes += Abs(sum);
+    });
+    const bool is_sound = std::abs(largest) < kLargestSoundScore &&
+                          SumOf(magnitudes) < kLargestSoundSum;
+    if (!is_sound) return Redo(row);
+    const float scale = attention.v_scales[kv_head] / total;
     VisitRun(attention.out, row, [&](auto out) {
-      ForEachChunk(attention.head_size, AreDense(sums), [=](auto chunk) {
-        Store(Load(sums, chunk) * scale, out, chunk);
+      ForEachChunk(attention.head_size, true, [&](auto chunk) {
+        Store(Load(dense + chunk.first) * scale, out, chunk);
       });
     });
     if (attention.lse.data != nullptr) {
-      *VectorOf<float>(attention.lse, row) =
-          total == 0 ? kInfinity : largest + std::log(total);
+      *VectorOf<float>(attention.lse, row) = largest + std::log(total);
     }
+  }
+
+  [[gnu::cold, gnu::noinline]] void Redo(int row) const {
+    VisitTypes(FloatTypes{}, attention, [&](auto type, auto cache) {
+      RedoRow<decltype(type), decltype(cache), 1>(
+          attention, sequence, QueryOf(row), HeadOf(row), 0,
+          [](double sum) { return sum; });
+    });
   }
 
   const Attention& attention;

@@ -10,7 +10,7 @@ namespace infini::ops::cpu::INFINI_OPS_ISA {
 void Add(const Context& /*context*/, const AddArgs& args) {
   VisitType(ArithmeticTypes{}, args.out.dtype(), [&](auto type) {
     using T = decltype(type);
-    const auto alpha = Convert<ComputeType<T>>(args.alpha);
+    const auto alpha = ConvertScalar<ComputeType<T>>(args.alpha);
     if constexpr (kIsOneOf<T, FloatTypes>) {
       MapVectors<T, T, T>(
           [=](Vec a, Vec b) { return MulAdd(b, Splat(alpha), a); }, args.out,

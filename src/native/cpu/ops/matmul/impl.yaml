@@ -14,6 +14,6 @@ implementations:
     simd_sources: [matmul.cc, multiply.cc]
   - operator: fused_linear
     slot: 0
-    symbol: cpu::{isa}::FusedLinear
-    simd_sources: [fused_linear.cc]
+    symbol: shared::FusedLinear
+    sources: [src/native/shared/ops/matmul/fused_linear.cc, src/native/shared/temporaries.cc]
     calls: [add, linear, rms_norm, silu_and_mul]

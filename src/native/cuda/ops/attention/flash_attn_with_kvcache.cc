@@ -1,5 +1,4 @@
 #include "infini/ops/operators/flash_attn_with_kvcache.h"
-#include "native/cuda/last_kernel.h"
 #include "native/cuda/ops/attention/append.h"
 #include "native/cuda/ops/attention/attend.h"
 
@@ -12,10 +11,8 @@ void FlashAttnWithKvcache(const Context& context,
     const CacheAppend append(args, attention);
     RunAppend(context, attention, append);
   }
-  Attend(context, attention);
-  if (args.out.numel() > 0)
-    NoteWrites(context,
-               {&args.out, args.softmax_lse ? &*args.softmax_lse : nullptr});
+  Attend(context, attention,
+         {&args.out, args.softmax_lse ? &*args.softmax_lse : nullptr});
 }
 
 }  // namespace infini::ops::cuda

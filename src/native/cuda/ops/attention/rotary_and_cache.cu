@@ -132,7 +132,7 @@ void RotaryAndCache(const Context& context, const RotaryAndCacheArgs& args) {
       static_cast<int>(table.size(1) / 2),
       args.eps,
       args.is_neox};
-  const LaunchShape shape = TeamsFor(
+  const LaunchConfig shape = TeamsFor(
       task.token_count * (task.query_heads + 2 * task.kv_heads), kWarpSize);
   VisitType(FloatTypes{}, args.key.dtype(), [&](auto type) {
     VisitType(FloatTypes{}, table.dtype(), [&](auto entry) {

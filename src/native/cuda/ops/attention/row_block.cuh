@@ -5,7 +5,8 @@
 // KV head. A row is a query and one head of the group, so the group shares
 // each key that is loaded.
 
-#include "ops/attention/attention.h"
+#include "native/cuda/device/reduce.cuh"
+#include "ops/attention/redo_row.h"
 
 namespace infini::ops::cuda {
 
@@ -52,6 +53,27 @@ struct RowBlock {
         log2_total == -kInfinity ? kInfinity : log2_total * kLn2;
   }
 
+  // A whole warp must call it. It reads the sequence afresh, so that kernels
+  // need not load or keep all of it for this.
+  template <typename T, typename Cache>
+  __device__ void Redo(const Attention& attention, int row) const {
+    RedoRow<T, Cache, kWarpSize>(
+        attention, attention.SequenceAt(sequence.batch),
+        QueryOf(attention, row), HeadOf(attention, row),
+        threadIdx.x % kWarpSize,
+        [](WidestFloat sum) { return ReduceLanes(sum, kWarpSize, Plus()); });
+  }
+
+  // Redoes row `first + i`, for each bit i of `rows`.
+  template <typename T, typename Cache>
+  __device__ void RedoEach(const Attention& attention, int first,
+                           unsigned rows) const {
+#pragma unroll 1
+    for (int row = first; rows != 0; ++row, rows >>= 1) {
+      if ((rows & 1) != 0) Redo<T, Cache>(attention, row);
+    }
+  }
+
   Sequence sequence;
   int kv_head;
   int first_row;
@@ -64,6 +86,11 @@ void VisitPaddedHeadSize(const Attention& attention, Body body) {
   if (attention.head_size <= 128)
     return body(std::integral_constant<int, 128>());
   body(std::integral_constant<int, kMaxHeadSize>());
+}
+
+// Kernels make `log2_total` NaN where a row's sums are not sound.
+__device__ inline bool IsSound(float log2_total) {
+  return fabsf(log2_total) < kLargestSoundScore;
 }
 
 // What to subtract from scores. While all are masked, -inf would give NaN.

@@ -51,6 +51,11 @@ class SplitRow {
         index_(splits.IndexOf(attention, block, row, split)),
         out_(block.VectorOf<T>(attention, attention.out, row)) {}
 
+  // Then nothing is to be stored. Of a split, the merge decides.
+  __device__ bool NeedsRedoing(float log2_total) const {
+    return splits_.count == 1 && !IsSound(log2_total);
+  }
+
   __device__ void Store(int channel, float value) const {
     if (splits_.count > 1) {
       splits_.outputs[index_ * attention_.head_size + channel] = value;
@@ -95,7 +100,7 @@ inline Splits PlanSplits(const Context& context, const Attention& attention,
 }
 
 // A block for each row, and a thread for each channel or split.
-template <typename T>
+template <typename T, typename Cache>
 __global__ void __launch_bounds__(kMaxHeadSize)
     MergeSplitsKernel(const Attention attention, const Splits splits) {
   AwaitEarlierKernels();
@@ -111,30 +116,34 @@ __global__ void __launch_bounds__(kMaxHeadSize)
   const float shift = Shift(ReduceTeam(own, Larger()));
   weights[threadIdx.x] = exp2f(own - shift);
   const float total = ReduceTeam(weights[threadIdx.x], Plus());
-  if (threadIdx.x == 0)
-    block.StoreLogSumExp(attention, 0, shift + log2f(total));
-  if (threadIdx.x >= attention.head_size) return;
-
-  const float* const outputs =
-      splits.outputs + first * attention.head_size + threadIdx.x;
-  float sum = 0;
+  const float log2_total = shift + log2f(total);
+  if (threadIdx.x == 0 && IsSound(log2_total))
+    block.StoreLogSumExp(attention, 0, log2_total);
+  if (threadIdx.x < attention.head_size) {
+    const float* const outputs =
+        splits.outputs + first * attention.head_size + threadIdx.x;
+    float sum = 0;
 #pragma unroll 16
-  for (int split = 0; split < splits.count; ++split) {
-    sum += weights[split] * outputs[split * attention.head_size];
+    for (int split = 0; split < splits.count; ++split) {
+      sum += weights[split] * outputs[split * attention.head_size];
+    }
+    T* const out = block.VectorOf<T>(attention, attention.out, 0);
+    if (IsSound(log2_total)) out[threadIdx.x] = Narrow<T>(sum / total);
   }
-  block.VectorOf<T>(attention, attention.out, 0)[threadIdx.x] =
-      Narrow<T>(total == 0 ? 0 : sum / total);
+  if (threadIdx.x < kWarpSize && !IsSound(log2_total))
+    block.Redo<T, Cache>(attention, 0);
 }
 
-template <typename T>
+template <typename T, typename Cache>
 void MergeSplits(const Context& context, const Attention& attention,
-                 const Splits& splits) {
+                 const Splits& splits, WriteSet writes) {
   if (splits.count == 1) return;
   const int64_t rows =
       int64_t{attention.batches} * attention.heads * attention.max_queries;
   const unsigned threads =
       attention.head_size <= kMostSplits ? kMostSplits : kMaxHeadSize;
-  Launch<MergeSplitsKernel<T>>(context, {rows, threads}, attention, splits);
+  Launch<MergeSplitsKernel<T, Cache>>(context, {rows, threads, 0, writes},
+                                      attention, splits);
 }
 
 }  // namespace infini::ops::cuda

@@ -19,8 +19,8 @@ void Add(const Context& context, const AddArgs& args) {
   VisitType(ArithmeticTypes{}, args.out.dtype(), [&](auto type) {
     using T = decltype(type);
     using Wide = ComputeType<T>;
-    Map<T, T, T>(context, AddScaled<Wide>{Convert<Wide>(args.alpha)}, args.out,
-                 args.input, args.other);
+    Map<T, T, T>(context, AddScaled<Wide>{ConvertScalar<Wide>(args.alpha)},
+                 args.out, args.input, args.other);
   });
 }
 

@@ -30,6 +30,7 @@ void CastTensor(const Context& context, const Tensor& input,
       });
     });
   }
+  VisitType(AllTypes{}, input.dtype(), [](auto) {});  // The GPU may lack it.
   VisitType(AllTypes{}, out.dtype(), [&](auto to) {
     using To = decltype(to);
     Launch<ConvertKernel<To>>(context, ThreadsFor(Numel(out)),

@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "native/cuda/device/pack.cuh"
-#include "native/cuda/last_kernel.h"
 #include "native/cuda/launch.cuh"
 
 namespace infini::ops::cuda {
@@ -96,12 +95,12 @@ void Map(const Context& context, Function function, const Tensor& out,
                         out.data<Out>(),
                         {inputs.data()...}};
     Launch<detail::MapKernel<kSize, Packed>>(
-        context, ThreadsFor(packed.nest.count), packed, done);
+        context, ThreadsFor(packed.nest.count).Writing({&out}), packed, done);
     done = packed.nest.count * kSize;
   }
   Launch<detail::MapKernel<1, Mapper>>(
-      context, ThreadsFor(mapper.nest.count - done), mapper, done);
-  NoteWrites(context, {&out});
+      context, ThreadsFor(mapper.nest.count - done).Writing({&out}), mapper,
+      done);
 }
 
 struct Identity {

@@ -23,9 +23,23 @@ struct Table {
   int64_t column_stride;
 };
 
+using FloatNorm = BasicRowNorm<float>;
+
+template <typename T>
+__device__ float Fold(const Table<T>& table, const T* row, FloatNorm norm,
+                      float unit) {
+  const auto merge = [&](float a, float b) { return norm.Merge(a, b); };
+  float merged = norm.Identity();
+  for (int64_t i = threadIdx.x; i < table.width; i += kWarpSize) {
+    merged =
+        merge(merged, norm.Term(Widen(row[i * table.column_stride]) / unit));
+  }
+  return ReduceLanes(merged, kWarpSize, merge);
+}
+
 template <typename T>
 __global__ void LimitNormsKernel(const LoopNest<1> nest, IndexVector indices,
-                                 Table<T> table, RowNorm norm,
+                                 Table<T> table, FloatNorm norm,
                                  unsigned* claimed) {
   AwaitEarlierKernels();
   if (RowIndex() >= nest.count) return;
@@ -35,12 +49,12 @@ __global__ void LimitNormsKernel(const LoopNest<1> nest, IndexVector indices,
   if (ReduceLanes(won, kWarpSize, Plus()) == 0) return;
 
   T* const row = table.data + index * table.row_stride;
-  const auto merge = [&](double a, double b) { return norm.Merge(a, b); };
-  double merged = norm.Identity();
-  for (int64_t i = threadIdx.x; i < table.width; i += kWarpSize) {
-    merged = merge(merged, norm.Term(Widen(row[i * table.column_stride])));
-  }
-  const float scale = norm.Scale(ReduceLanes(merged, kWarpSize, merge));
+  // In units of the element with the largest term, no power overflows.
+  const float extreme =
+      Fold(table, row, {norm.p > 0 ? kInfinity : -kInfinity, 0}, 1);
+  const float unit =
+      norm.p != 0 && extreme > 0 && extreme < kInfinity ? extreme : 1;
+  const float scale = norm.Scale(Fold(table, row, norm, unit), unit);
   for (int64_t i = threadIdx.x; i < table.width && scale != 1; i += kWarpSize) {
     T& element = row[i * table.column_stride];
     element = Narrow<T>(Widen(element) * scale);
@@ -48,7 +62,7 @@ __global__ void LimitNormsKernel(const LoopNest<1> nest, IndexVector indices,
 }
 
 void LimitNorms(const Context& context, const Tensor& input,
-                const Tensor& weight, const RowNorm& norm) {
+                const Tensor& weight, const FloatNorm& norm) {
   Scratch scratch(context);
   auto* const claimed = scratch.Take<unsigned>(weight.size(0));
   CheckStatus(cudaMemsetAsync(claimed, 0, weight.size(0) * sizeof(unsigned),
@@ -69,7 +83,8 @@ void LimitNorms(const Context& context, const Tensor& input,
 void Embedding(const Context& context, const EmbeddingArgs& args) {
   if (args.max_norm && args.weight.numel() > 0) {
     LimitNorms(context, args.input, args.weight,
-               {args.norm_type, *args.max_norm});
+               {static_cast<float>(args.norm_type),
+                static_cast<float>(*args.max_norm)});
   }
   RunGather(context, {args.weight, 0, args.input, args.out});
 }

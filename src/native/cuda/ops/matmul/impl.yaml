@@ -20,5 +20,9 @@ implementations:
   - operator: fused_linear
     slot: 0
     symbol: cuda::FusedLinear
-    sources: [fused_linear.cc, long_sums.cu]
+    sources:
+      - fused_linear.cc
+      - long_sums.cu
+      - src/native/shared/ops/matmul/fused_linear.cc
+      - src/native/shared/temporaries.cc
     calls: [add, linear, rms_norm, silu_and_mul]

@@ -9,7 +9,6 @@
 #include "core/views.h"
 #include "native/cuda/device/reduce.cuh"
 #include "native/cuda/device/row.cuh"
-#include "native/cuda/last_kernel.h"
 #include "native/cuda/launch.cuh"
 
 namespace infini::ops::cuda {
@@ -138,25 +137,26 @@ void NormalizeRows(const Context& context, const Tensor& input,
         Extent(input, -1) / kSize,
         1 / static_cast<float>(input.size(-1)),
         eps};
-    const LaunchShape shape =
-        TeamsFor(task.rows.count, CeilDiv(task.packs, kKeptPacks));
+    const Tensor* const writes[] = {&out, kAdds ? &residual : nullptr};
+    const LaunchConfig config =
+        TeamsFor(task.rows.count, CeilDiv(task.packs, kKeptPacks))
+            .Writing(writes);
     if constexpr (kSize > 1 && kAdds) {
       if (Numel(out) * int64_t{sizeof(T)} >= kStreamedBytes) {
         return Launch<RmsKernel<kAdds, Access::kStreamed, T, Weight, kSize>>(
-            context, shape, task);
+            context, config, task);
       }
     }
     if constexpr (kSize > 1) {
       // With a residual, memory hides what the eager loads cost in occupancy.
-      if (kAdds || shape.blocks <= 2 * MultiprocessorCount(context)) {
+      if (kAdds || config.blocks <= 2 * MultiprocessorCount(context)) {
         return Launch<RmsKernel<kAdds, Access::kEager, T, Weight, kSize>>(
-            context, shape, task);
+            context, config, task);
       }
     }
-    Launch<RmsKernel<kAdds, Access::kLazy, T, Weight, kSize>>(context, shape,
+    Launch<RmsKernel<kAdds, Access::kLazy, T, Weight, kSize>>(context, config,
                                                               task);
   });
-  NoteWrites(context, {&out, kAdds ? &residual : nullptr});
 }
 
 }  // namespace infini::ops::cuda

@@ -54,7 +54,7 @@ void BringToDevice(const Context& context, Scratch& scratch,
 inline Sampling SamplingOnDevice(const Context& context, Scratch& scratch,
                                  const TopKTopPSamplingFromLogitsArgs& args) {
   Require(
-      args.seed || !IsCapturing(context),
+      args.seed || !CaptureOf(context),
       "`seed` must be given during a graph capture; for fresh draws on each "
       "replay, also pass `offset` as a device tensor and advance it");
   Sampling sampling(args);

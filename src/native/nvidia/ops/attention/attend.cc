@@ -1,18 +1,26 @@
 #include "native/cuda/ops/attention/attend.h"
 #include "core/element_types.h"
-#include "native/cuda/devices.h"
+#include "core/trace.h"
+#include "native/nvidia/ops/attention/choice.h"
 #include "native/nvidia/ops/attention/sm80/attend.h"
 #include "native/nvidia/ops/attention/sm90/plan.h"
 
 namespace infini::ops::cuda {
 
-void Attend(const Context& context, const Attention& attention) {
+void Attend(const Context& context, const Attention& attention,
+            WriteSet writes) {
+  const auto kernel =
+      nvidia::ChooseAttentionKernel(nvidia::GpuOf(context), attention);
+  TraceKernel(NameOf(kernel));
   VisitTypes(HalfTypes{}, attention, [&](auto type, auto cache) {
-#ifdef INFINI_OPS_WITH_SM90A
-    if (ArchitectureOf(context) == 90 && nvidia::sm90::Takes(attention))
-      return nvidia::sm90::Attend<decltype(type)>(context, attention);
-#endif
-    nvidia::sm80::Attend<decltype(type), decltype(cache)>(context, attention);
+    using T = decltype(type);
+    if constexpr (nvidia::kHasHopperKernels) {
+      if (kernel.is_hoppers)
+        return nvidia::sm90::Attend<T>(context, attention, kernel.is_decode,
+                                       writes);
+    }
+    nvidia::sm80::Attend<T, decltype(cache)>(context, attention,
+                                             kernel.is_decode, writes);
   });
 }
 

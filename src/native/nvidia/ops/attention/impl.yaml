@@ -1,6 +1,7 @@
 platforms: [nvidia]
 shared_sources:
   - attend.cc
+  - choice.cc
   - sm80/bfloat16.cu
   - sm80/float16.cu
 sm90a_sources:

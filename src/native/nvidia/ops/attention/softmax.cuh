@@ -1,4 +1,4 @@
-// The running softmax over a thread's rows of scores. Four neighbouring lanes
+// The online softmax over a thread's rows of scores. Four neighbouring lanes
 // share each row.
 
 #ifndef INFINI_OPS_NATIVE_NVIDIA_OPS_ATTENTION_SOFTMAX_CUH_
@@ -6,7 +6,7 @@
 
 #include "native/cuda/device/reduce.cuh"
 #include "native/cuda/ops/attention/row_block.cuh"
-#include "native/nvidia/ops/attention/fragments.cuh"
+#include "native/nvidia/tile/fragments.cuh"
 
 namespace infini::ops::nvidia {
 
@@ -115,13 +115,25 @@ class RunningSoftmax {
     }
   }
 
-  // Divides a row's outputs by its total, and returns its base-2 log-sum-exp.
+  // Divides a row's outputs by its total, and returns its base-2 log-sum-exp,
+  // or NaN if its sums are not sound. The rounding of too large a shift can
+  // take every weight to 0.
   template <typename Outputs>
   __device__ float Normalize(int own, Outputs& outputs) const {
     const float total = cuda::ReduceLanes(totals_[own], 4, cuda::Plus());
+    // Nothing but the result waits for this, so it hides behind the shuffles.
+    float magnitudes[2] = {};
+    outputs.ForEachIn(
+        own, [&](int i, float output) { magnitudes[i % 2] += fabsf(output); });
+    const unsigned sound_lanes =
+        __ballot_sync(~0U, magnitudes[0] + magnitudes[1] < kLargestSoundSum);
+    const bool is_sound = (sound_lanes >> (threadIdx.x & 28) & 15) == 15;
     const float factor = total == 0 ? 0 : __fdividef(1, total);
     outputs.ForEachIn(own, [&](int, float& output) { output *= factor; });
-    return Shift(shifts_[own]) + __log2f(total);
+    const float shift = is_sound & (shifts_[own] < kLargestSoundScore)
+                            ? Shift(shifts_[own])
+                            : kNaN;
+    return shift + __log2f(total);
   }
 
  private:

@@ -1,6 +1,8 @@
 // Products through our thin kernel, or else cuBLASLt.
 
+#include "core/trace.h"
 #include "native/cuda/scratch.h"
+#include "native/nvidia/ops/matmul/choice.h"
 #include "native/nvidia/ops/matmul/plan.h"
 #include "native/nvidia/ops/matmul/thin.h"
 
@@ -24,6 +26,7 @@ bool TryAnotherWay(const Context& context, const MatrixProduct& product) {
 }
 
 void Run(const Context& context, const Product& product) {
+  TraceKernel(NameOf(nvidia::ProductKernel::kCublasLt));
   const bool uses_tf32 =
       product.allows_tf32 && product.dtype == DataType::kFloat32;
   nvidia::BlasPlan& plan = nvidia::PlanFor(

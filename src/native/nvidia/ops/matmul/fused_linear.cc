@@ -1,14 +1,9 @@
-#include "infini/ops/operators/fused_linear.h"
+#include "native/cuda/ops/matmul/fused_linear.h"
+
 #include "native/nvidia/ops/matmul/thin.h"
 
-namespace infini::ops {
-namespace cuda {
+namespace infini::ops::nvidia {
 
-void FusedLinear(const Context& context, const FusedLinearArgs& args);
-
-}  // namespace cuda
-
-namespace nvidia {
 namespace {
 
 // As a matrix, if dropping dimensions of size 1 makes it one.
@@ -36,5 +31,4 @@ void FusedLinear(const Context& context, const FusedLinearArgs& args) {
   if (!TryInOneKernel(context, args)) cuda::FusedLinear(context, args);
 }
 
-}  // namespace nvidia
-}  // namespace infini::ops
+}  // namespace infini::ops::nvidia

@@ -1,6 +1,7 @@
 platforms: [nvidia]
 shared_sources:
   - blas.cc
+  - choice.cc
   - src/native/cuda/ops/matmul/multiply.cu
   - plan.cc
   - thin.cu
@@ -30,4 +31,6 @@ implementations:
       - fused_linear.cc
       - src/native/cuda/ops/matmul/fused_linear.cc
       - src/native/cuda/ops/matmul/long_sums.cu
+      - src/native/shared/ops/matmul/fused_linear.cc
+      - src/native/shared/temporaries.cc
     calls: [add, linear, rms_norm, silu_and_mul]

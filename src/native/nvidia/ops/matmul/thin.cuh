@@ -1,5 +1,5 @@
-// A block takes a few groups of 8 of the weight's rows, and its warps divide
-// their depth. Weights go from memory straight into the tensor cores'
+// A block takes a few groups of 8 of the weight's rows, and its warps split
+// K. Weights go from memory straight into the tensor cores'
 // registers. Where they are settled, the first loads start while the kernel
 // before this one still runs. The order of each sum depends on the depth alone.
 // Bound by memory.
@@ -10,17 +10,11 @@
 #include "native/cuda/device/pack.cuh"
 #include "native/cuda/device/reduce.cuh"
 #include "native/cuda/launch.cuh"
+#include "native/nvidia/ops/matmul/thin.h"
 #include "native/nvidia/ptx/cache.cuh"
 #include "native/nvidia/ptx/mma.cuh"
 
 namespace infini::ops::nvidia::thin {
-
-inline constexpr int kMostTokens = 16;
-inline constexpr int kGroupRows = 8;
-inline constexpr int kWarps = 8;
-inline constexpr int kThreads = 32 * kWarps;
-inline constexpr int kLaneDepth = 8;  // 16 bytes.
-inline constexpr int kStepDepth = 4 * kLaneDepth * kWarps;
 
 template <typename T>
 struct Matrix {

@@ -5,7 +5,9 @@ implementations:
     slot: 0
     symbol: nvidia::CutlassScaledMm
     sources:
-      - cutlass_scaled_mm.cu
+      - cutlass_scaled_mm.cc
+      - choice.cc
+      - sm80.cu
       - thin.cu
       - src/native/shared/ops/matmul/cutlass_scaled_mm.cu
       - src/native/shared/temporaries.cc

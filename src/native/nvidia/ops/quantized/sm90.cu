@@ -1,7 +1,7 @@
-// Chooses the tiles of the int8 product on Hopper.
+// Launches the int8 product on Hopper.
 
 #include "core/views.h"
-#include "native/nvidia/ops/quantized/sm90.h"
+#include "native/nvidia/ops/quantized/kernels.h"
 #include "native/nvidia/ops/quantized/sm90_kernel.cuh"
 #include "native/nvidia/tensor_map.h"
 
@@ -11,6 +11,7 @@ namespace {
 
 using int8::kDepth;
 using int8::kRows;
+static_assert(kRows == kHopperTileRows);
 
 // Rows of `a`, or columns of `b`, with each two bytes as an element.
 CUtensorMap MapOf(const Tensor& lines, int box) {
@@ -21,17 +22,6 @@ CUtensorMap MapOf(const Tensor& lines, int box) {
                       {static_cast<int>(lines.size(0)), stride, box},
                       {1, 8, 1},
                       {1, 8, 1}});
-}
-
-bool IsMappable(const Tensor& lines) {
-  return lines.size(0) < 1 << 30 &&
-         (lines.size(0) == 1 ||
-          InRange(lines.stride(0) - 1, kLargestMapStride - 1));
-}
-
-int64_t TileCount(const Tensor& out, int width, int cluster) {
-  return CeilDiv(Extent(out, 0), cluster * kRows) * cluster *
-         CeilDiv(Extent(out, 1), width);
 }
 
 template <typename T, int kColumns, int kCluster>
@@ -45,44 +35,33 @@ void LaunchTiles(const Context& context, const CutlassScaledMmArgs& args) {
                         rows,
                         static_cast<int>(args.out.size(1)),
                         static_cast<int>(CeilDiv(args.a.size(1), kDepth))};
-  const int resident = cuda::MultiprocessorCount(context) / kCluster * kCluster;
+  const int resident =
+      Max(cuda::MultiprocessorCount(context) / kCluster, 1) * kCluster;
   cuda::Launch<int8::ScaledProductKernel<T, kColumns, kCluster>>(
       context,
-      {Min<int64_t>(TileCount(args.out, kColumns, kCluster), resident),
+      {Min<int64_t>(HopperTileCount(args.out, kColumns, kCluster), resident),
        int8::kThreads,
        sizeof(typename int8::Block<T, kColumns, kCluster>::Shared)},
       task);
 }
 
-template <typename T>
-void LaunchBestTiles(const Context& context, const CutlassScaledMmArgs& args) {
-  const int multiprocessors = cuda::MultiprocessorCount(context);
-  const int64_t rows = Extent(args.out, 0);
-  // Narrow tiles read the rows more often. With many, the L2 cache falls
-  // behind.
-  if (TileCount(args.out, 64, 1) <= multiprocessors / (rows > 64 ? 2 : 1))
-    return LaunchTiles<T, 64, 1>(context, args);
-  if (rows <= kRows) return LaunchTiles<T, 128, 1>(context, args);
-  // Beside its own columns, a tile takes the time of about 48.
-  const auto time = [&](int width) {
-    return CeilDiv(TileCount(args.out, width, 2), multiprocessors) *
-           (width + 48);
-  };
-  if (time(128) < time(256)) return LaunchTiles<T, 128, 2>(context, args);
-  LaunchTiles<T, 256, 2>(context, args);
-}
-
 }  // namespace
 
-bool TryScaledProduct(const Context& context, const CutlassScaledMmArgs& args) {
-  bool takes = IsMappable(args.a) && IsMappable(args.b.T()) &&
-               TileCount(args.out, 64, 2) < 1 << 30;
+void MultiplyScaled(const Context& context, const CutlassScaledMmArgs& args,
+                    ScaledKernel kernel) {
   VisitType(FloatTypes{}, args.out.dtype(), [&](auto type) {
     using T = decltype(type);
-    takes &= cuda::HasPackedRows<cuda::kFullPack<T>, T>(args.out);
-    if (takes) LaunchBestTiles<T>(context, args);
+    switch (kernel) {
+      case ScaledKernel::kHopper64:
+        return LaunchTiles<T, 64, 1>(context, args);
+      case ScaledKernel::kHopper128:
+        return LaunchTiles<T, 128, 1>(context, args);
+      case ScaledKernel::kHopper128Paired:
+        return LaunchTiles<T, 128, 2>(context, args);
+      default:
+        return LaunchTiles<T, 256, 2>(context, args);
+    }
   });
-  return takes;
 }
 
 }  // namespace infini::ops::nvidia::sm90

@@ -1,7 +1,7 @@
-// The int8 product on Hopper. Each block stays on its multiprocessor and takes
-// tiles of 128 rows in turn. One warp streams slices of both factors through
-// a ring, and two warpgroups multiply 64 rows each. The blocks of a cluster
-// take tiles one above the other, and share the loading of their columns.
+// The W8A8 product on Hopper. Persistent blocks take tiles of 128 rows in turn.
+// A producer warp streams slices of both factors through a ring with TMA, and
+// two consumer warpgroups run wgmma on 64 rows each. The blocks of a cluster
+// take tiles one above the other, and multicast the columns that they share.
 // Bound by memory with few rows, and else by the L2 cache or the tensor cores.
 
 #ifndef INFINI_OPS_NATIVE_NVIDIA_OPS_QUANTIZED_SM90_KERNEL_CUH_
@@ -11,19 +11,20 @@
 #include "native/cuda/launch.cuh"
 #include "native/nvidia/ptx/tma.cuh"
 #include "native/nvidia/ptx/wgmma.cuh"
-#include "native/nvidia/ring.cuh"
+#include "native/nvidia/tile/ring.cuh"
+#include "native/nvidia/tile/strips.cuh"
 #include "native/shared/ops/matmul/scaling.h"
 
 namespace infini::ops::nvidia::sm90::int8 {
 
 inline constexpr int kRows = 128;
-inline constexpr int kDepth = 128;
+inline constexpr int kDepth = kSwizzledBytes;
 inline constexpr int kConsumerWarps = 8;
 inline constexpr int kConsumers = 32 * kConsumerWarps;
 inline constexpr int kThreads = kConsumers + 32;
 
 struct Task {
-  // The copy engine is slow to fill in rows that do not exist. So a tile has no
+  // TMA is slow to fill in rows that do not exist. So a tile has no
   // more than the output, and the last one overlaps the one before it.
   __device__ int tile_rows() const { return Min(rows, kRows); }
 
@@ -40,9 +41,9 @@ struct Task {
 template <typename T, int kColumns, int kCluster>
 class Block {
  public:
-  struct alignas(1024) Slices {
-    int8_t a[kRows][kDepth];
-    int8_t b[kColumns][kDepth];
+  struct Slices {
+    Strips<int8_t, kRows, kDepth> a;
+    Strips<int8_t, kColumns, kDepth> b;
   };
   static constexpr int kStages = (192 << 10) / sizeof(Slices);
   static constexpr int kPack = cuda::kFullPack<T>;
@@ -107,8 +108,8 @@ class Block {
       Slices& to = shared_.stages[cursor_.stage()];
       const int pair = slice * kDepth / 2;
       full.ArriveExpecting((task_.tile_rows() + kColumns) * kDepth);
-      ptx::LoadBox(to.a, task_.a, {pair, row, 0, 0}, full, policy);
-      ptx::LoadBoxForAll<kCluster>(to.b[own], task_.b,
+      ptx::LoadBox(to.a.elements, task_.a, {pair, row, 0, 0}, full, policy);
+      ptx::LoadBoxForAll<kCluster>(to.b.elements[0][own], task_.b,
                                    {pair, column + own, 0, 0}, full, policy);
     }
   }
@@ -143,9 +144,9 @@ class Block {
     for (int slice = 0; slice < task_.slices; ++slice, cursor_.Advance()) {
       cursor_.AwaitFull();
       const Slices& from = shared_.stages[cursor_.stage()];
-      const ptx::SharedMatrix a(
-          ptx::SharedAddress(from.a[threadIdx.x / ptx::kWarpgroupSize * 64]));
-      const ptx::SharedMatrix b(ptx::SharedAddress(from.b));
+      const ptx::SharedMatrix a(ptx::SharedAddress(
+          from.a.elements[0][threadIdx.x / ptx::kWarpgroupSize * 64]));
+      const ptx::SharedMatrix b(from.b.address());
       ptx::BeginProducts();
 #pragma unroll
       for (int first = 0; first < kDepth; first += 32) {

@@ -1,11 +1,10 @@
 // The int8 product of a few rows. A block takes a small tile of the output, and
-// its warps divide the depth. Both factors go from memory straight into the
+// its warps split K. Both factors go from memory straight into the
 // tensor cores' registers. Bound by memory, and with more rows by the L2 cache.
 
 #include "core/views.h"
-#include "native/cuda/last_kernel.h"
 #include "native/cuda/launch.cuh"
-#include "native/nvidia/ops/quantized/thin.h"
+#include "native/nvidia/ops/quantized/kernels.h"
 #include "native/nvidia/ptx/cache.cuh"
 #include "native/nvidia/ptx/mma.cuh"
 #include "native/shared/ops/matmul/scaling.h"
@@ -146,39 +145,34 @@ __global__ void __launch_bounds__(kThreads, kBlocks)
 }
 
 template <int kRows, int kColumns, int kSteps, int kBlocks>
-void LaunchTiles(const Context& context, const Task& task) {
+void LaunchTiles(const Context& context, const Task& task, const Tensor& out) {
   cuda::Launch<ThinScaledProductKernel<kRows, kColumns, kSteps, kBlocks>>(
       context,
       {int64_t{CeilDiv(task.rows, kRows)} * CeilDiv(task.columns, kColumns),
-       kThreads},
+       kThreads,
+       0,
+       {&out}},
       task);
 }
 
 }  // namespace
 
-bool TryThinScaledProduct(const Context& context,
-                          const CutlassScaledMmArgs& args) {
-  const int64_t rows = Extent(args.out, 0);
-  const int64_t columns = Extent(args.out, 1);
-  const bool is_one_wave = CeilDiv(rows, 32) * CeilDiv(columns, 32) <=
-                           2 * cuda::MultiprocessorCount(context);
-  if ((rows > 32 && !is_one_wave) || columns >= 1 << 30) return false;
+void MultiplyScaledThin(const Context& context, const CutlassScaledMmArgs& args,
+                        ScaledKernel kernel) {
   const Task task{args.a.data<int8_t>(),
                   args.b.data<int8_t>(),
                   args.a.stride(0),
                   args.b.stride(1),
-                  static_cast<int>(rows),
-                  static_cast<int>(columns),
+                  static_cast<int>(args.out.size(0)),
+                  static_cast<int>(args.out.size(1)),
                   static_cast<int>(args.a.size(1)),
                   cuda::IsSettled(context, args.b),
                   shared::Scaling(args)};
-  if (rows <= 16) {
-    LaunchTiles<16, 16, 4, 3>(context, task);
+  if (kernel == ScaledKernel::kThin16) {
+    LaunchTiles<16, 16, 4, 3>(context, task, args.out);
   } else {
-    LaunchTiles<32, 32, 2, 2>(context, task);
+    LaunchTiles<32, 32, 2, 2>(context, task, args.out);
   }
-  cuda::NoteWrites(context, {&args.out});
-  return true;
 }
 
 }  // namespace infini::ops::nvidia

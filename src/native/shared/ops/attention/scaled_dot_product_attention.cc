@@ -1,6 +1,7 @@
 // Flash attention where that takes the call, and otherwise matrix products.
 
 #include "core/element_types.h"
+#include "core/trace.h"
 #include "core/views.h"
 #include "native/shared/ops/attention/unfused.h"
 #include "ops/attention/attention.h"
@@ -55,7 +56,9 @@ void ScaledDotProductAttention(const Context& context,
   if (args.dropout_p != 0 || args.out.dtype() == DataType::kFloat64) {
     FailUnsupported("dropout and float64 need slot 1, which is ATen's");
   }
-  if (!TryFlash(context, args)) AttendUnfused(context, args);
+  if (TryFlash(context, args)) return;
+  TraceKernel("attention, unfused");
+  AttendUnfused(context, args);
 }
 
 }  // namespace infini::ops::shared

@@ -23,6 +23,10 @@ struct StoreHead {
         head_size(Extent(store.tokens, 2)),
         run(Extent(store.cache, 4)) {
     if (store.float8) cache.elements.dtype = *store.float8;
+    if (const std::optional<float> on_host = store.ScaleOnHost()) {
+      scale = *on_host;
+      scales = {};
+    }
   }
 
   INFINI_OPS_HOST_DEVICE void operator()(int64_t token) const {
@@ -33,7 +37,9 @@ struct StoreHead {
     for (int64_t channel = team::Lane(); channel < head_size;
          channel += team::kSize) {
       float value = tokens(token, head, channel);
-      if (largest > 0) value = Clamp(value / scales[head], -largest, largest);
+      if (largest > 0)
+        value =
+            Clamp(value / (scales ? scales[head] : scale), -largest, largest);
       cache.Store(value, block, place, head, channel / run, channel % run);
     }
   }
@@ -41,6 +47,7 @@ struct StoreHead {
   Floats<3> tokens;
   Integers<1> slots;
   AnyVector<float, TypeList<float>> scales;
+  float scale = 1;  // Without `scales`.
   Strided<float, CacheTypes, 5> cache;
   float largest;  // 0 unless the cache is of float8.
   int64_t blocks;

@@ -101,6 +101,18 @@ struct Running {
     }
   }
 
+  // NaN for a row whose sums are not sound. All threads must call it.
+  __device__ ByRow Totals() const {
+    ByRow own = totals;
+#pragma unroll
+    for (int row = 0; row < kRows; ++row) {
+      for (const ByRow& channel : sums) {
+        if (!(fabsf(channel.at[row]) < kLargestSoundSum)) own.at[row] = kNaN;
+      }
+    }
+    return ReduceRows(own, Plus());
+  }
+
   ByRow largest;
   ByRow totals{};
   ByRow sums[kOwnChannels] = {};
@@ -157,7 +169,8 @@ __global__ void __launch_bounds__(kThreads)
     running.AddValues(tile, Min(kThreads, keys.end - first), head_size);
   }
 
-  const ByRow totals = ReduceRows(running.totals, Plus());
+  const ByRow totals = running.Totals();
+  unsigned unsound = 0;
 #pragma unroll
   for (int row = 0; row < kRows; ++row) {
     if (row >= rows) break;
@@ -165,20 +178,27 @@ __global__ void __launch_bounds__(kThreads)
     const float factor =
         total == 0 ? 0 : attention.v_scales[block.kv_head] / total;
     const SplitRow<T> out(attention, grid.splits, block, row, split);
+    const float log2_total = Shift(running.largest.at[row]) + log2f(total);
+    if (out.NeedsRedoing(log2_total)) {
+      unsound |= 1U << row;
+      continue;
+    }
 #pragma unroll
     for (int own = 0; own < kOwnChannels; ++own) {
       const int channel = own * kThreads + threadIdx.x;
       if (channel < head_size)
         out.Store(channel, running.sums[own].at[row] * factor);
     }
-    if (threadIdx.x == 0)
-      out.StoreTotal(Shift(running.largest.at[row]) + log2f(total));
+    if (threadIdx.x == 0) out.StoreTotal(log2_total);
   }
+  if (unsound != 0 && threadIdx.x < kWarpSize)
+    block.RedoEach<T, Cache>(attention, 0, unsound);
 }
 
 }  // namespace
 
-void Attend(const Context& context, const Attention& attention) {
+void Attend(const Context& context, const Attention& attention,
+            WriteSet writes) {
   VisitTypes(HalfTypes{}, attention, [&](auto type, auto cache) {
     const unsigned row_blocks =
         CeilDiv(attention.max_queries * attention.group(), kRows);
@@ -193,8 +213,10 @@ void Attend(const Context& context, const Attention& attention) {
                     attention.head_size % kKeyPack == 0 &&
                         attention.k.IsAligned(kKeyPack, sizeof(cache))};
     Launch<AttentionKernel<decltype(type), decltype(cache)>>(
-        context, {blocks * grid.splits.count, kThreads}, attention, grid);
-    MergeSplits<decltype(type)>(context, attention, grid.splits);
+        context, {blocks * grid.splits.count, kThreads, 0, writes}, attention,
+        grid);
+    MergeSplits<decltype(type), decltype(cache)>(context, attention,
+                                                 grid.splits, writes);
   });
 }
 

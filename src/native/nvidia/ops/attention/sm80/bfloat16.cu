@@ -2,8 +2,11 @@
 
 namespace infini::ops::nvidia::sm80 {
 
-template void Attend<BFloat16, BFloat16>(const Context&, const Attention&);
-template void Attend<BFloat16, Float8E4M3>(const Context&, const Attention&);
-template void Attend<BFloat16, Float8E5M2>(const Context&, const Attention&);
+template void Attend<BFloat16, BFloat16>(const Context&, const Attention&, bool,
+                                         cuda::WriteSet);
+template void Attend<BFloat16, Float8E4M3>(const Context&, const Attention&,
+                                           bool, cuda::WriteSet);
+template void Attend<BFloat16, Float8E5M2>(const Context&, const Attention&,
+                                           bool, cuda::WriteSet);
 
 }  // namespace infini::ops::nvidia::sm80

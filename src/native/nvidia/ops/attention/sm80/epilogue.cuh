@@ -19,11 +19,14 @@ __device__ void StoreRows(const Attention& attention, const RowBlock& block,
                           typename S::Softmax& softmax,
                           typename S::Outputs& outputs) {
   using T = typename S::T;
+  unsigned unsound = 0;
 #pragma unroll
   for (int own = 0; own < S::kOwnRows; ++own) {
     const int row = S::RowOf(own);
     const float log2_total = softmax.Normalize(own, outputs);
     if (S::Lane() % 4 == 0) block.StoreLogSumExp(attention, row, log2_total);
+    if (!cuda::IsSound(log2_total) && row < block.RowCount(attention))
+      unsound |= 1U << (row - S::WarpFirstRow());
 #pragma unroll
     for (int chunk = 0; chunk < S::kHeadSize / 8; ++chunk) {
       const float* const pair = &outputs.tiles[own / 2][chunk][own % 2 * 2];
@@ -31,12 +34,17 @@ __device__ void StoreRows(const Attention& attention, const RowBlock& block,
           row, chunk))[S::Lane() % 4] = ptx::NarrowPair<T>(pair[0], pair[1]);
     }
   }
-  if (threadIdx.x < S::kRows) {
-    shared.row_vectors[threadIdx.x] =
-        block.VectorOf<T>(attention, attention.out, threadIdx.x);
+  unsound = __reduce_or_sync(~0U, unsound);
+  if (S::Lane() < S::kWarpRows) {
+    const int row = S::WarpFirstRow() + S::Lane();
+    shared.row_vectors[row] =
+        (unsound >> S::Lane() & 1) != 0
+            ? nullptr
+            : block.VectorOf<T>(attention, attention.out, row);
   }
   __syncthreads();
   shared.queries.Store(shared.row_vectors, attention.head_size, aligned);
+  block.RedoEach<T, T>(attention, S::WarpFirstRow(), unsound);
 }
 
 // Each warp has seen a quarter of the keys. Their results are merged, and go to
@@ -62,6 +70,7 @@ __device__ void MergeWarps(const Attention& attention, const RowBlock& block,
   }
   __syncthreads();
 
+  unsigned unsound = 0;
   for (int row = S::Warp(); row < rows; row += S::kKeyWarps) {
     float largest = -kInfinity;
     for (const auto& totals : shared.warp_log2_totals)
@@ -76,6 +85,11 @@ __device__ void MergeWarps(const Attention& attention, const RowBlock& block,
     const float factor =
         total == 0 ? 0 : __fdividef(attention.v_scales[block.kv_head], total);
     const cuda::SplitRow<T> out(attention, splits, block, row, split);
+    const float log2_total = Shift(largest) + __log2f(total);
+    if (out.NeedsRedoing(log2_total)) {
+      unsound |= 1U << row;
+      continue;
+    }
     for (int channel = S::Lane(); channel < attention.head_size;
          channel += 32) {
       float sum = 0;
@@ -84,8 +98,9 @@ __device__ void MergeWarps(const Attention& attention, const RowBlock& block,
       }
       out.Store(channel, sum * factor);
     }
-    if (S::Lane() == 0) out.StoreTotal(Shift(largest) + __log2f(total));
+    if (S::Lane() == 0) out.StoreTotal(log2_total);
   }
+  block.RedoEach<T, typename S::Cache>(attention, 0, unsound);
 }
 
 }  // namespace infini::ops::nvidia::sm80

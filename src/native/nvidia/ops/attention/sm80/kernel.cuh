@@ -1,7 +1,7 @@
 #ifndef INFINI_OPS_NATIVE_NVIDIA_OPS_ATTENTION_SM80_KERNEL_CUH_
 #define INFINI_OPS_NATIVE_NVIDIA_OPS_ATTENTION_SM80_KERNEL_CUH_
 
-// Flash attention on warp-level tensor-core instructions, for sm_80 and later.
+// Flash attention on mma.sync and cp.async, for sm_80 and later.
 // A block takes one `RowBlock` and walks its keys a tile at a time: the values
 // load while the keys are scored, and the next keys while the values are
 // summed. Prefill is bound by the tensor cores, and decode by memory.

@@ -6,11 +6,9 @@
 
 namespace infini::ops::nvidia::sm80 {
 
-// With more rows for a KV head, tiles of 16 would read its keys too often.
-inline constexpr int kMostDecodeRows = 64;
-
 template <typename S>
-void LaunchTiles(const Context& context, const Attention& attention) {
+void LaunchTiles(const Context& context, const Attention& attention,
+                 cuda::WriteSet writes) {
   using T = typename S::T;
   Grid grid{};
   grid.row_blocks =
@@ -33,32 +31,29 @@ void LaunchTiles(const Context& context, const Attention& attention) {
     grid.splits = cuda::PlanSplits(context, attention, blocks, S::kBlocksAtOnce,
                                    2 * S::kKeys, scratch);
   }
-  const cuda::LaunchShape shape{blocks * grid.splits.count, kThreads,
-                                sizeof(typename S::Shared)};
+  const cuda::LaunchConfig config{blocks * grid.splits.count, kThreads,
+                                  sizeof(typename S::Shared), writes};
   // Decode waits for memory, so it has time to ask.
   if (HasPlainScores(attention)) {
-    cuda::Launch<AttentionKernel<S, S::kKeyWarps == 1>>(context, shape,
+    cuda::Launch<AttentionKernel<S, S::kKeyWarps == 1>>(context, config,
                                                         attention, grid);
   } else {
-    cuda::Launch<AttentionKernel<S, false>>(context, shape, attention, grid);
+    cuda::Launch<AttentionKernel<S, false>>(context, config, attention, grid);
   }
-  cuda::MergeSplits<T>(context, attention, grid.splits);
-}
-
-template <typename T, typename Cache, int kHeadSize>
-void LaunchHeadSize(const Context& context, const Attention& attention) {
-  if constexpr (std::is_same_v<T, Cache>) {
-    if (attention.max_queries * attention.group() > kMostDecodeRows) {
-      return LaunchTiles<Shape<T, T, kHeadSize, false>>(context, attention);
-    }
-  }
-  LaunchTiles<Shape<T, Cache, kHeadSize, true>>(context, attention);
+  cuda::MergeSplits<T, typename S::Cache>(context, attention, grid.splits,
+                                          writes);
 }
 
 template <typename T, typename Cache>
-void Attend(const Context& context, const Attention& attention) {
+void Attend(const Context& context, const Attention& attention, bool is_decode,
+            cuda::WriteSet writes) {
   cuda::VisitPaddedHeadSize(attention, [&](auto size) {
-    LaunchHeadSize<T, Cache, size>(context, attention);
+    if constexpr (std::is_same_v<T, Cache>) {
+      if (!is_decode)
+        return LaunchTiles<Shape<T, T, size, false>>(context, attention,
+                                                     writes);
+    }
+    LaunchTiles<Shape<T, Cache, size, true>>(context, attention, writes);
   });
 }
 

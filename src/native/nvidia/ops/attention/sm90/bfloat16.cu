@@ -2,6 +2,7 @@
 
 namespace infini::ops::nvidia::sm90 {
 
-template void Attend<BFloat16>(const Context&, const Attention&);
+template void Attend<BFloat16>(const Context&, const Attention&, bool,
+                               cuda::WriteSet);
 
 }  // namespace infini::ops::nvidia::sm90

@@ -1,7 +1,7 @@
 // The main loop. A warpgroup scores one block of keys while it sums the values
 // of the block before, even across tiles, so the tensor cores do not drain
-// between them. Two warpgroups take turns: one's softmax runs during the
-// other's products.
+// between them. Two warpgroups ping-pong: one's softmax runs during the
+// other's wgmma.
 
 #ifndef INFINI_OPS_NATIVE_NVIDIA_OPS_ATTENTION_SM90_CONSUMER_CUH_
 #define INFINI_OPS_NATIVE_NVIDIA_OPS_ATTENTION_SM90_CONSUMER_CUH_
@@ -37,7 +37,8 @@ class Consumer {
       for (; first_key_ < end_key_; adds = true) {
         keys_.AwaitFull();
         StartScoresAndValues(adds);
-        // Always so. With no branch here, ptxas waits for the values first.
+        // The condition always holds. Without a branch, ptxas would wait for
+        // the PV wgmma before the softmax, and lose their overlap.
         if (plan_.exponent_scale > 0) WeighScores();
         FinishValues();
         softmax_.Rescale(outputs_);
@@ -53,9 +54,7 @@ class Consumer {
       if (goes_on) WeighScores();
       FinishValues();
       NarrowWeights();
-      Store(shared_.tiles[finished_stage], finished);
-      __syncwarp();
-      tiles_.Release(finished_stage);
+      Store(finished_stage, finished);
     }
   }
 
@@ -158,12 +157,21 @@ class Consumer {
       scores_.template NarrowInto<T>(weights_[step], 0, step);
   }
 
-  __device__ void Store(const Tile& tile, const typename S::Softmax& softmax) {
+  __device__ void Store(int stage, const typename S::Softmax& softmax) {
+    const Tile& tile = shared_.tiles[stage];
+    RowSet& unsound = shared_.unsound_rows[stage];
     if (S::kIsDecode && tile.sharers > 1) {
-      StoreSharedRows<S>(attention_, plan_, tile, softmax, outputs_);
+      StoreSharedRows<S>(attention_, plan_, tile, softmax, outputs_, unsound);
     } else {
-      StoreRows<S>(attention_, tile, softmax, outputs_);
+      StoreRows<S>(attention_, tile, softmax, outputs_, unsound);
     }
+    __syncwarp();
+    if constexpr (S::kIsDecode) {
+      RedoRows<T>(attention_, tile, unsound);
+    } else if (threadIdx.x % 32 == 0) {
+      shared_.stored[stage].Arrive();
+    }
+    tiles_.Release(stage);
   }
 
   __device__ void AwaitTurn() {

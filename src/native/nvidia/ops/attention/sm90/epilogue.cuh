@@ -23,10 +23,11 @@ __device__ inline void TransposeAmongFour(uint32_t (&words)[4]) {
   }
 }
 
+// Marks the `unsound` rows instead of storing them.
 template <typename S>
 __device__ void StoreRows(const Attention& attention, const Tile& tile,
                           const typename S::Softmax& softmax,
-                          typename S::Outputs& outputs) {
+                          typename S::Outputs& outputs, RowSet& unsound) {
   using T = typename S::T;
 #pragma unroll
   for (int own = 0; own < 2; ++own) {
@@ -34,7 +35,9 @@ __device__ void StoreRows(const Attention& attention, const Tile& tile,
     const bool exists = row < tile.rows;
     if (!__any_sync(~0U, exists)) continue;
     const float log2_total = softmax.Normalize(own, outputs);
-    if (exists && threadIdx.x % 4 == 0)
+    const bool stores = exists & tile.IsSound(row, log2_total);
+    if (exists && !stores && threadIdx.x % 4 == 0) unsound.Add(row);
+    if (stores && threadIdx.x % 4 == 0)
       tile.block.StoreLogSumExp(attention, row, log2_total);
     T* const vector = tile.block.VectorOf<T>(attention, attention.out, row);
 #pragma unroll
@@ -47,12 +50,22 @@ __device__ void StoreRows(const Attention& attention, const Tile& tile,
       }
       TransposeAmongFour(words);  // Now each lane has 16 bytes in a row.
       const int channel = first + threadIdx.x % 4 * 8;
-      if (exists && channel < attention.head_size) {
+      if (stores && channel < attention.head_size) {
         *reinterpret_cast<uint4*>(vector + channel) = {words[0], words[1],
                                                        words[2], words[3]};
       }
     }
   }
+}
+
+// A whole warp must call it. Of several that do, one gets each row.
+template <typename T>
+__device__ void RedoRows(const Attention& attention, const Tile& tile,
+                         RowSet& unsound) {
+#pragma unroll 1
+  for (int first = 0; first < tile.rows; first += 32)
+    tile.block.RedoEach<T, T>(attention, first, unsound.TakeWord(first / 32));
+  __syncwarp();
 }
 
 }  // namespace infini::ops::nvidia::sm90

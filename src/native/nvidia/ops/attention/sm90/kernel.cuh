@@ -1,7 +1,7 @@
-// Flash attention for Hopper. One block stays on each multiprocessor: three of
-// its warps schedule tiles and load them through the copy engine, and its other
-// warpgroups compute. Prefill is bound by the tensor cores, and decode by
-// memory.
+// Flash attention for Hopper: persistent and warp-specialized, with one block
+// on each SM. Three producer warps schedule tiles and load them with TMA, one
+// warp redoes unsound rows, and the consumer warpgroups run wgmma. Prefill is
+// bound by the tensor cores, and decode by memory.
 
 #ifndef INFINI_OPS_NATIVE_NVIDIA_OPS_ATTENTION_SM90_KERNEL_CUH_
 #define INFINI_OPS_NATIVE_NVIDIA_OPS_ATTENTION_SM90_KERNEL_CUH_
@@ -11,6 +11,23 @@
 #include "native/nvidia/ops/attention/sm90/producer.cuh"
 
 namespace infini::ops::nvidia::sm90 {
+
+// In prefill this has a warp of its own, since it would cost the consumers'
+// main loop registers. In decode they have some to spare, and the handover
+// would delay the kernel's end.
+template <typename S>
+__device__ void RedoUnsoundRows(const Attention& attention,
+                                typename S::Shared& shared) {
+  RingCursor tiles(shared.tile_ring);
+  for (uint32_t count = 0;; ++count, tiles.ReleaseAndAdvance()) {
+    tiles.AwaitFull();
+    const Tile& tile = shared.tiles[tiles.stage()];
+    if (tile.rows == 0) return;
+    shared.stored[tiles.stage()].Wait(count / S::kTileStages % 2);
+    RedoRows<typename S::T>(attention, tile,
+                            shared.unsound_rows[tiles.stage()]);
+  }
+}
 
 template <typename S>
 __global__ void __launch_bounds__(S::kThreads, 1)
@@ -25,13 +42,17 @@ __global__ void __launch_bounds__(S::kThreads, 1)
     shared.query_ring.Initialize(kConsumerWarps);
     shared.key_ring.Initialize(kConsumerWarps);
     shared.value_ring.Initialize(kConsumerWarps);
-    shared.tile_ring.Initialize(kConsumerWarps + 2);
-    shared.last_values.Initialize(1);
+    shared.tile_ring.Initialize(kConsumerWarps + (S::kIsDecode ? 2 : 3));
+    for (ptx::Barrier& stored : shared.stored)
+      stored.Initialize(kConsumerWarps);
+    for (RowSet& rows : shared.unsound_rows) rows = {};
+    shared.edge_values.Initialize(1);
     ptx::PublishSharedStores();
     ptx::PrefetchMap(plan.q);
     ptx::PrefetchMap(plan.k);
     ptx::PrefetchMap(plan.v);
   }
+  static_assert(S::kRows <= 32 * RowSet::kWords);
   if (S::kIsDecode && plan.prefetches && warp == kConsumerWarps) {
     PrefetchFirstKeys<S>(attention, plan);
     cuda::AwaitEarlierKernels();
@@ -50,6 +71,8 @@ __global__ void __launch_bounds__(S::kThreads, 1)
       ProduceTiles<S>(attention, plan, shared);
     } else if (role <= 2) {
       ProduceVectors<S>(attention, plan, role == 2, shared);
+    } else if constexpr (!S::kIsDecode) {
+      RedoUnsoundRows<S>(attention, shared);
     }
   }
 }

@@ -1,19 +1,19 @@
 #ifndef INFINI_OPS_NATIVE_NVIDIA_OPS_ATTENTION_SM90_LAUNCH_CUH_
 #define INFINI_OPS_NATIVE_NVIDIA_OPS_ATTENTION_SM90_LAUNCH_CUH_
 
-#include <numeric>
-
 #include "native/cuda/scratch.h"
+#include "native/nvidia/ops/attention/choice.h"
 #include "native/nvidia/ops/attention/sm90/kernel.cuh"
+#include "native/nvidia/ops/attention/sm90/teams.h"
 
 namespace infini::ops::nvidia::sm90 {
 
 // Of the L2 cache, since each half of it keeps its own copy of what it reads.
 inline constexpr int64_t kCachedBytes = 20 << 20;
-inline constexpr int kLargestTeam = 8;
 
 template <typename S>
-void LaunchTiles(const Context& context, const Attention& attention) {
+void LaunchTiles(const Context& context, const Attention& attention,
+                 cuda::WriteSet writes) {
   Plan plan{};
   DescribeTensors(attention, S::kRows, S::kKeys, plan);
   plan.exponent_scale = ExponentScale(attention);
@@ -21,10 +21,11 @@ void LaunchTiles(const Context& context, const Attention& attention) {
 
   cuda::Scratch scratch(context);
   int blocks = cuda::MultiprocessorCount(context);
-  plan.counters = scratch.TakeCounters(blocks);
+  plan.counters = scratch.TakeCounters(Max(blocks, 2));  // Claims use two.
   if (S::kIsDecode && attention.requested_splits != 1) {
-    plan.team_size = std::gcd(attention.kv_heads, kLargestTeam);
-    blocks -= blocks % plan.team_size;
+    const Teams teams = TeamsFor(attention.kv_heads, blocks);
+    plan.team_size = teams.size;
+    blocks = teams.size * teams.count;
     // With few keys, scheduling twice costs more than the head start gains.
     const int64_t key_blocks = int64_t{attention.batches} * attention.kv_heads *
                                (attention.max_keys / S::kKeys);
@@ -38,22 +39,18 @@ void LaunchTiles(const Context& context, const Attention& attention) {
         Clamp<int64_t>(kCachedBytes / head_bytes, 1, attention.kv_heads));
   }
   cuda::Launch<AttentionKernel<S>>(
-      context, {blocks, S::kThreads, sizeof(typename S::Shared)}, attention,
-      plan);
-}
-
-template <typename T, int kHeadSize>
-void LaunchHeadSize(const Context& context, const Attention& attention) {
-  using Decode = Shape<T, kHeadSize, true>;
-  if (attention.max_queries * attention.group() <= Decode::kRows)
-    return LaunchTiles<Decode>(context, attention);
-  LaunchTiles<Shape<T, kHeadSize, false>>(context, attention);
+      context, {blocks, S::kThreads, sizeof(typename S::Shared), writes},
+      attention, plan);
 }
 
 template <typename T>
-void Attend(const Context& context, const Attention& attention) {
+void Attend(const Context& context, const Attention& attention, bool is_decode,
+            cuda::WriteSet writes) {
   cuda::VisitPaddedHeadSize(attention, [&](auto size) {
-    LaunchHeadSize<T, size>(context, attention);
+    using Decode = Shape<T, size, true>;
+    static_assert(Decode::kRows == kMostDecodeRows);
+    if (is_decode) return LaunchTiles<Decode>(context, attention, writes);
+    LaunchTiles<Shape<T, size, false>>(context, attention, writes);
   });
 }
 

@@ -1,5 +1,6 @@
-// Tiles whose keys several blocks share. Each stores its part, and whichever
-// finishes last merges them all, in an order that does not depend on which.
+// Split-K: tiles whose keys several blocks share. Each stores its part, and
+// whichever finishes last merges them all, in an order that does not depend on
+// which.
 
 #ifndef INFINI_OPS_NATIVE_NVIDIA_OPS_ATTENTION_SM90_MERGE_CUH_
 #define INFINI_OPS_NATIVE_NVIDIA_OPS_ATTENTION_SM90_MERGE_CUH_
@@ -30,7 +31,7 @@ struct Partials {
 
 template <typename S>
 __device__ void MergeParts(const Attention& attention,
-                           const Partials<S>& partials) {
+                           const Partials<S>& partials, RowSet& unsound) {
   using T = typename S::T;
   constexpr int kQuads = S::kHeadSize / 4;
   constexpr int kAtOnce = S::kHeadSize > 128 ? 8 : 16;
@@ -68,9 +69,12 @@ __device__ void MergeParts(const Attention& attention,
                sum.z + weight * parts[i].z, sum.w + weight * parts[i].w};
       }
     }
-    if (channel == 0)
-      tile.block.StoreLogSumExp(attention, row,
-                                Shift(largest) + __log2f(total));
+    const float log2_total = Shift(largest) + __log2f(total);
+    if (!tile.IsSound(row, log2_total)) {
+      if (channel == 0) unsound.Add(row);
+      continue;
+    }
+    if (channel == 0) tile.block.StoreLogSumExp(attention, row, log2_total);
     if (channel >= attention.head_size) continue;
     const float factor = total == 0 ? 0 : __fdividef(1, total);
     *reinterpret_cast<uint2*>(
@@ -84,7 +88,7 @@ template <typename S>
 __device__ void StoreSharedRows(const Attention& attention, const Plan& plan,
                                 const Tile& tile,
                                 const typename S::Softmax& softmax,
-                                typename S::Outputs& outputs) {
+                                typename S::Outputs& outputs, RowSet& unsound) {
   constexpr int kBarrier = 1;
   const Partials<S> partials{plan, tile};
 #pragma unroll
@@ -105,7 +109,7 @@ __device__ void StoreSharedRows(const Attention& attention, const Plan& plan,
       threadIdx.x == 0 &&
       ptx::CountArrival(&plan.counters[tile.first_sharer], tile.sharers);
   if (ptx::SyncThreadsOr<ptx::kWarpgroupSize>(kBarrier, is_last))
-    MergeParts(attention, partials);
+    MergeParts(attention, partials, unsound);
 }
 
 }  // namespace infini::ops::nvidia::sm90

@@ -5,34 +5,6 @@
 
 namespace infini::ops::nvidia::sm90 {
 
-namespace {
-
-constexpr int kElementSize = 2;
-constexpr int kAlignment = 16 / kElementSize;
-constexpr int kSwizzledRows = 8;
-constexpr int kLargestGroup = 64;
-
-bool IsAddressable(const Heads& heads) {
-  return heads.IsAligned(kAlignment, kElementSize) &&
-         InRange(heads.outer_stride | heads.token_stride | heads.head_stride,
-                 kLargestMapStride / kElementSize);
-}
-
-}  // namespace
-
-bool Takes(const Attention& attention) {
-  const bool has_whole_boxes =
-      !attention.block_table ||
-      (attention.page_size % kSwizzledRows == 0 && !attention.left_pads);
-  return has_whole_boxes && !attention.has_float8_cache() &&
-         attention.head_size % kAlignment == 0 &&
-         InRange(attention.group() - 1, kLargestGroup) &&
-         attention.capacity > 0 && attention.outers > 0 &&
-         attention.max_queries > 0 && attention.batches > 0 &&
-         IsAddressable(attention.q) && IsAddressable(attention.k) &&
-         IsAddressable(attention.v) && IsAddressable(attention.out);
-}
-
 void DescribeTensors(const Attention& attention, int tile_rows, int block_keys,
                      Plan& plan) {
   plan.tile_queries = Min(tile_rows / attention.group(), attention.max_queries);

@@ -6,12 +6,14 @@
 #include <cuda.h>
 
 #include "core/context.h"
+#include "native/cuda/last_kernel.h"
+#include "native/nvidia/tensor_map.h"
 #include "ops/attention/attention.h"
 
 namespace infini::ops::nvidia::sm90 {
 
-// Vectors lie in shared memory as strips of this many channels: 128 bytes.
-inline constexpr int kStripWidth = 64;
+// Vectors lie in shared memory as `Strips` of this many channels.
+inline constexpr int kStripWidth = kSwizzledBytes / 2;
 
 struct Plan {
   CUtensorMap q;  // Channels, heads, tokens, sequences.
@@ -26,17 +28,12 @@ struct Plan {
   int heads_in_cache;  // The KV heads whose keys fit the L2 cache together.
 
   // For split keys; `partials` is null without them.
-  int team_size;  // Neighbouring blocks that take neighbouring KV heads in
-                  // step.
+  int team_size;  // See `Teams`.
   float* partials;
   bool prefetches;
 
   unsigned* counters;  // They start as zeros, and are left so.
 };
-
-// Whether the copy engine can address the tensors. Otherwise the portable
-// kernel serves.
-bool Takes(const Attention& attention);
 
 // Sets the maps, and the sizes of their boxes.
 void DescribeTensors(const Attention& attention, int tile_rows, int block_keys,
@@ -44,7 +41,8 @@ void DescribeTensors(const Attention& attention, int tile_rows, int block_keys,
 
 // Each type is compiled in a file of its own.
 template <typename T>
-void Attend(const Context& context, const Attention& attention);
+void Attend(const Context& context, const Attention& attention, bool is_decode,
+            cuda::WriteSet writes);
 
 }  // namespace infini::ops::nvidia::sm90
 

@@ -71,18 +71,22 @@ __device__ void ProduceTiles(const Attention& attention, const Plan& plan,
   if (S::kIsDecode && plan.partials != nullptr) {
     ShareKeys<S>(attention, plan, take);
   } else {
-    ClaimTiles<S>(attention, plan, take);
+    ClaimTiles(attention, plan, take);
   }
   announce({});
 }
 
-// A weight of 0 would not hide a NaN in a slot past the sequence's end.
+// Slots that no query sees may hold NaN, which a weight of 0 would not hide.
 template <typename Values>
-__device__ void ClearRowsFrom(int first_row, Values& values) {
+__device__ void ClearRowsOutside(KeyRange kept, Values& values) {
   constexpr int kChunks = Values::kStripBytes / sizeof(uint4);
+  constexpr int kRowChunks = 8;
+  const int lane = threadIdx.x % 32;
   for (auto& strip : values.elements) {
-    for (int i = first_row * 8 + threadIdx.x % 32; i < kChunks; i += 32)
-      reinterpret_cast<uint4*>(strip)[i] = {};
+    auto* const chunks = reinterpret_cast<uint4*>(strip);
+    for (int i = lane; i < kept.begin * kRowChunks; i += 32) chunks[i] = {};
+    for (int i = kept.end * kRowChunks + lane; i < kChunks; i += 32)
+      chunks[i] = {};
   }
   ptx::PublishSharedStores();
   __syncwarp();
@@ -99,7 +103,7 @@ __device__ void ProduceVectors(const Attention& attention, const Plan& plan,
   RingCursor tiles(shared.tile_ring);
   const uint64_t policy = ptx::CachePolicy(S::kIsDecode);
   const int lane = threadIdx.x % 32;
-  uint32_t last_values_lap = 0;
+  uint32_t edge_values_lap = 0;
   while (true) {
     tiles.AwaitFull();
     const Tile tile = shared.tiles[tiles.stage()];
@@ -107,14 +111,16 @@ __device__ void ProduceVectors(const Attention& attention, const Plan& plan,
     __syncwarp();
     tiles.ReleaseAndAdvance();
     const Sequence& sequence = tile.block.sequence;
+    const KeyRange seen{attention.FirstSeenKey(sequence), sequence.keys};
     for (int first = tile.keys.begin; first < tile.keys.end;) {
       const int own_key = first + lane * plan.box_keys;
       int4 corner = CornerOf(attention, tile.block, own_key);
       const int end = Min(first + 32 * plan.box_keys, tile.keys.end);
       for (; first < end; first += S::kKeys, ring.Advance()) {
         ptx::Barrier& full = ring.AwaitEmpty();
-        const bool clears = of_values && first + S::kKeys > sequence.keys;
-        ptx::Barrier& arrived = clears ? shared.last_values : full;
+        const bool clears =
+            of_values && (first < seen.begin || first + S::kKeys > seen.end);
+        ptx::Barrier& arrived = clears ? shared.edge_values : full;
         if (lane == 0) arrived.ArriveExpecting(sizeof(typename S::Keys));
         __syncwarp();
         if (InRange(own_key - first, S::kKeys)) {
@@ -124,8 +130,10 @@ __device__ void ProduceVectors(const Attention& attention, const Plan& plan,
           }
         }
         if (!clears) continue;
-        arrived.Wait(last_values_lap++ % 2);
-        ClearRowsFrom(Max(sequence.keys - first, 0), buffers[ring.stage()]);
+        arrived.Wait(edge_values_lap++ % 2);
+        ClearRowsOutside({Clamp(seen.begin - first, 0, S::kKeys),
+                          Clamp(seen.end - first, 0, S::kKeys)},
+                         buffers[ring.stage()]);
         if (lane == 0) full.Arrive();
       }
     }

@@ -59,24 +59,27 @@ class SequenceWalk {
 };
 
 // With all the keys that its rows see.
-template <typename S>
-__device__ Tile TileOf(const Attention& attention, const Plan& plan,
-                       const Sequence& sequence, int kv_head, int first_query) {
+__device__ inline Tile TileOf(const Attention& attention, const Plan& plan,
+                              const Sequence& sequence, int kv_head,
+                              int first_query) {
   const int queries = Min(plan.tile_queries, sequence.queries - first_query);
   const KeyRange top = attention.VisibleKeys(sequence, first_query);
   const KeyRange bottom =
       attention.VisibleKeys(sequence, first_query + queries - 1);
-  const int begin = top.begin / S::kKeys * S::kKeys;
+  const int begin =
+      attention.block_table ? top.begin & -plan.box_keys : top.begin;
   return {{sequence, kv_head, first_query * attention.group()},
           queries * attention.group(),
           {begin, Max(bottom.end, begin + 1)},
           {bottom.begin, top.end},
+          Clamp(sequence.keys > 0 ? 1 - top.end : queries, 0, queries) *
+              attention.group(),
           1};
 }
 
 // Blocks claim whole tiles as they become free. Within a sequence, a few KV
 // heads at a time stay in the L2 cache, and their longest tiles go first.
-template <typename S, typename Take>
+template <typename Take>
 __device__ void ClaimTiles(const Attention& attention, const Plan& plan,
                            Take take) {
   const auto tiles_of = [&](const Sequence& sequence) {
@@ -96,8 +99,8 @@ __device__ void ClaimTiles(const Attention& attention, const Plan& plan,
     const unsigned heads =
         Min<unsigned>(plan.heads_in_cache, attention.kv_heads - first_head);
     const unsigned within = number - first_head * tiles;
-    take(TileOf<S>(attention, plan, sequence, first_head + within % heads,
-                   (tiles - 1 - within / heads) * plan.tile_queries));
+    take(TileOf(attention, plan, sequence, first_head + within % heads,
+                (tiles - 1 - within / heads) * plan.tile_queries));
     item = gridDim.x +
            int64_t{__shfl_sync(
                ~0U, is_leader ? atomicAdd(&plan.counters[0], 1) : 0, 0)};
@@ -115,7 +118,7 @@ template <typename S, typename Take>
 __device__ void ShareKeys(const Attention& attention, const Plan& plan,
                           Take take) {
   const auto blocks_of = [&](const Sequence& sequence) {
-    const KeyRange keys = TileOf<S>(attention, plan, sequence, 0, 0).keys;
+    const KeyRange keys = TileOf(attention, plan, sequence, 0, 0).keys;
     return sequence.queries > 0 ? CeilDiv(keys.end - keys.begin, S::kKeys) : 0;
   };
   const int64_t rounds = attention.kv_heads / plan.team_size;
@@ -137,8 +140,8 @@ __device__ void ShareKeys(const Attention& attention, const Plan& plan,
     const int blocks = blocks_of(sequence);
     const int round = (item - first_item) / blocks;
     first_item += int64_t{round} * blocks;
-    Tile tile = TileOf<S>(attention, plan, sequence,
-                          round * plan.team_size + member, 0);
+    Tile tile =
+        TileOf(attention, plan, sequence, round * plan.team_size + member, 0);
     const int64_t stop = Min(first_item + blocks, end);
     tile.keys = {
         tile.keys.begin + static_cast<int>(item - first_item) * S::kKeys,

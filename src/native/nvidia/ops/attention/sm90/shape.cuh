@@ -6,30 +6,43 @@
 #include "native/nvidia/ops/attention/sm90/plan.h"
 #include "native/nvidia/ops/attention/softmax.cuh"
 #include "native/nvidia/ptx/wgmma.cuh"
-#include "native/nvidia/ring.cuh"
+#include "native/nvidia/tile/ring.cuh"
+#include "native/nvidia/tile/strips.cuh"
 
 namespace infini::ops::nvidia::sm90 {
 
 // Some rows of one sequence and KV head, and the keys that one block takes of
 // theirs.
 struct Tile {
+  // Blind rows count as sound here, since one warp redoes all the rest.
+  __device__ bool IsSound(int row, float log2_total) const {
+    return cuda::IsSound(log2_total) |
+           ((log2_total == -kInfinity) & (row < blind_rows));
+  }
+
   RowBlock block;
   int rows;           // 0 ends the work.
-  KeyRange keys;      // Never empty, and it begins on a whole block of keys.
+  KeyRange keys;      // Never empty, and in pages it begins on a whole box.
   KeyRange unmasked;  // What every row sees.
+  int blind_rows;     // So many of the first rows see no key.
   // Where the keys are split, the blocks that share them.
   int sharers;
   int first_sharer;
 };
 
-template <typename T, int kRows, int kWidth>
-struct alignas(1024) Strips {
-  static constexpr int kCount = kWidth / kStripWidth;
-  static constexpr int kStripBytes = kRows * kStripWidth * sizeof(T);
+// Some of a tile's rows, a bit for each.
+struct RowSet {
+  static constexpr int kWords = 4;
 
-  __device__ uint32_t address() const { return ptx::SharedAddress(elements); }
+  __device__ void Add(int row) { atomicOr(&words[row / 32], 1U << row % 32); }
 
-  T elements[kCount][kRows][kStripWidth];
+  // A whole warp must call it.
+  __device__ unsigned TakeWord(int word) {
+    const bool is_leader = threadIdx.x % 32 == 0;
+    return __shfl_sync(~0U, is_leader ? atomicExch(&words[word], 0) : 0, 0);
+  }
+
+  unsigned words[kWords];
 };
 
 template <typename Element, int kPaddedHeadSize, bool kDecode>
@@ -64,11 +77,14 @@ struct Shape {
     Keys keys[kKeyStages];
     Keys values[kKeyStages];
     Tile tiles[kTileStages];
+    // The consumers mark these, and then arrive at `stored`.
+    RowSet unsound_rows[kTileStages];
+    ptx::Barrier stored[kTileStages];
     Ring<kQueryStages> query_ring;
     Ring<kKeyStages> key_ring;
     Ring<kKeyStages> value_ring;
     Ring<kTileStages> tile_ring;
-    ptx::Barrier last_values;
+    ptx::Barrier edge_values;
   };
 };
 

@@ -1,3 +1,5 @@
+// Like the real one, it uses a macro whose header it does not include.
+
 #pragma once
 
 #include <musa_runtime.h>
@@ -7,11 +9,11 @@ namespace c10::musa {
 
 using MUSAStream = stand_in::VendorStream<kPrivateUse1>;
 
-inline MUSAStream getDefaultMUSAStream(DeviceIndex device) {
+C10_MUSA_API inline MUSAStream getDefaultMUSAStream(DeviceIndex device) {
   return {nullptr, device};
 }
-inline MUSAStream getStreamFromExternal(musaStream_t stream,
-                                        DeviceIndex device) {
+C10_MUSA_API inline MUSAStream getStreamFromExternal(musaStream_t stream,
+                                                     DeviceIndex device) {
   return MUSAStream::External(stream, device);
 }
 

@@ -1,0 +1,21 @@
+"""The index tensors that describe one step's batch."""
+
+from dataclasses import dataclass
+
+from infiniops.decoder.memory import Tensor
+
+
+@dataclass(frozen=True)
+class Batch:
+    """The new tokens of several sequences, end to end."""
+
+    tokens: Tensor
+    positions: Tensor  # As rows of the rotary table; see `Rope.first_row`.
+    slots: Tensor  # Where each token's key and value go.
+    block_table: Tensor
+    query_offsets: Tensor
+    key_offsets: Tensor
+    key_counts: Tensor
+    last_tokens: Tensor
+    most_queries: int
+    most_keys: int

@@ -1,0 +1,12 @@
+"""The parts that families describe their layers with.
+
+A description holds sizes and the names of tensors. Its `load` reads them, and gives what runs.
+"""
+
+from infiniops.decoder.layers.attention import Attention
+from infiniops.decoder.layers.layer import Layer
+from infiniops.decoder.layers.linear import Projection
+from infiniops.decoder.layers.mlp import GatedMlp
+from infiniops.decoder.layers.norm import RmsNorm
+
+__all__ = ["Attention", "GatedMlp", "Layer", "Projection", "RmsNorm"]

@@ -1,0 +1,121 @@
+"""Grouped-query attention with RoPE, over paged keys and values. Ranks divide its heads."""
+
+from dataclasses import dataclass
+
+from infini import ops
+from infiniops.decoder.batch import Batch
+from infiniops.decoder.layers.layer import Mix
+from infiniops.decoder.layers.linear import Projection
+from infiniops.decoder.layers.norm import LoadedNorm, norm_weight
+from infiniops.decoder.layers.state import Paged, Pools, State
+from infiniops.decoder.memory import Tensor
+from infiniops.decoder.rope import Rope
+from infiniops.decoder.weights import Cut, WeightLoader
+
+# The keys seen before and after a query's own, or -1 for all.
+_Window = tuple[int, int]
+
+
+@dataclass(frozen=True)
+class Attention:
+    heads: int
+    kv_heads: int
+    head_size: int
+    rope: Rope
+    qkv: Projection
+    output: Projection
+    # The modules that norm each query and key head before RoPE, with the eps of the layer's norm.
+    head_norms: tuple[str, str] | None = None
+    # The keys that a query sees, its own among them.
+    window: int | None = None
+
+    @property
+    def state(self) -> State:
+        return Paged(dict.fromkeys(["keys", "values"], (self.kv_heads, self.head_size)))
+
+    def load(self, weights: WeightLoader, layer: int) -> Mix:
+        return _LoadedAttention(self, weights, layer).mix
+
+
+class _LoadedAttention:
+    def __init__(self, attention: Attention, weights: WeightLoader, layer: int) -> None:
+        size, hidden = attention.head_size, Cut.whole(weights.hidden_size)
+        heads, kv_heads = weights.shard.heads_of(attention)
+        q = Cut(attention.heads * size, range(heads.start * size, heads.stop * size))
+        kv = Cut(attention.kv_heads * size, range(kv_heads.start * size, kv_heads.stop * size))
+        self._qkv = attention.qkv.load(weights, hidden, q, kv, kv)
+        self._q_norm = self._k_norm = None
+        if attention.head_norms:
+            self._q_norm, self._k_norm = (
+                norm_weight(weights, x, size) for x in attention.head_norms
+            )
+        self._output = attention.output.load(weights, q, hidden)
+
+        self._layer = layer
+        self._table = weights.rope_table(attention.rope, size)
+        self._window = (attention.window - 1, 0) if attention.window else (-1, -1)
+        # Shapes and indices are made once, since a step at small batches is bound by the host.
+        self._as_heads = -1, len(heads) + 2 * len(kv_heads), size
+        self._as_rows = -1, len(q.part)
+        self._q = slice(None), slice(len(heads))
+        self._k = slice(None), slice(len(heads), -len(kv_heads))
+        self._v = slice(None), slice(-len(kv_heads), None)
+
+    def mix(
+        self, hidden: Tensor, norm: LoadedNorm, residual: Tensor | None, batch: Batch, pools: Pools
+    ) -> None:
+        keys, values = pools.keys[self._layer], pools.values[self._layer]
+        heads = self._qkv.after_norm(hidden, norm, gated=False).reshape(self._as_heads)
+        q = heads[self._q]
+        ops.rotary_and_cache(
+            batch.positions,
+            q,
+            heads[self._k],
+            heads[self._v],
+            self._q_norm,
+            self._k_norm,
+            self._table.rows,
+            batch.slots,
+            norm.eps,
+            True,
+            keys,
+            values,
+        )
+        attend = _decode if batch.most_queries == 1 else _prefill
+        attended = attend(q, keys, values, batch, self._window)
+        self._output.into(hidden, attended.reshape(self._as_rows), residual)
+
+
+def _prefill(q: Tensor, keys: Tensor, values: Tensor, batch: Batch, window: _Window) -> Tensor:
+    return ops.flash_attn_varlen_func(
+        q,
+        keys,
+        values,
+        batch.query_offsets,
+        batch.key_offsets,
+        block_table=batch.block_table,
+        max_seqlen_q=batch.most_queries,
+        max_seqlen_k=batch.most_keys,
+        dropout_p=0.0,
+        causal=True,
+        window_size=window,
+        softcap=0.0,
+        deterministic=False,
+        return_attn_probs=False,
+    )
+
+
+def _decode(q: Tensor, keys: Tensor, values: Tensor, batch: Batch, window: _Window) -> Tensor:
+    return ops.flash_attn_with_kvcache(
+        q[:, None],
+        keys,
+        values,
+        cache_seqlens=batch.key_counts,
+        block_table=batch.block_table,
+        causal=True,
+        window_size=window,
+        softcap=0.0,
+        rotary_interleaved=False,
+        num_splits=0,
+        return_softmax_lse=False,
+    )

@@ -1,0 +1,30 @@
+"""The SwiGLU feed-forward. Ranks divide its channels."""
+
+from dataclasses import dataclass
+
+from infiniops.decoder.layers.layer import Feed
+from infiniops.decoder.layers.linear import Linear, Projection
+from infiniops.decoder.layers.norm import LoadedNorm
+from infiniops.decoder.memory import Tensor
+from infiniops.decoder.weights import Cut, WeightLoader
+
+
+@dataclass(frozen=True)
+class GatedMlp:
+    size: int
+    gate_up: Projection
+    down: Projection
+
+    def load(self, weights: WeightLoader) -> Feed:
+        hidden, own = Cut.whole(weights.hidden_size), weights.share_of(self.size)
+        gate_up = self.gate_up.load(weights, hidden, own, own)
+        return _LoadedMlp(gate_up, self.down.load(weights, own, hidden)).feed
+
+
+@dataclass(frozen=True)
+class _LoadedMlp:
+    gate_up: Linear
+    down: Linear
+
+    def feed(self, hidden: Tensor, norm: LoadedNorm, residual: Tensor | None) -> None:
+        self.down.into(hidden, self.gate_up.after_norm(hidden, norm, gated=True), residual)

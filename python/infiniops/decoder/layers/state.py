@@ -1,0 +1,33 @@
+"""What mixers remember between steps. Each declares it, and the cache allocates it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from infiniops.decoder.memory import Memory, Tensor
+
+
+class State(Protocol):
+    def allocate(self, memory: Memory, dtype: str, pages: int, page_size: int) -> dict[str, Tensor]:
+        """One layer's tensors, by the name of their pool. `dtype` is that of the activations."""
+
+
+@dataclass(frozen=True)
+class Paged:
+    """For each token, an entry of the given shape in each pool."""
+
+    shapes: Mapping[str, tuple[int, ...]]
+
+    def allocate(self, memory: Memory, dtype: str, pages: int, page_size: int) -> dict[str, Tensor]:
+        return {
+            name: memory.empty((pages, page_size, *shape), dtype)
+            for name, shape in self.shapes.items()
+        }
+
+
+class Pools:
+    """Each pool has a tensor for each layer, or None if that layer's mixer declares no such one."""
+
+    def __init__(self, layers: Sequence[Mapping[str, Tensor]]) -> None:
+        self.keys: list[Tensor] = [layer.get("keys") for layer in layers]
+        self.values: list[Tensor] = [layer.get("values") for layer in layers]

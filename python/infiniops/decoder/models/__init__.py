@@ -1,0 +1,36 @@
+"""The families. Each reads its `config.json` and describes its layers."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from infiniops.decoder.config import Config
+from infiniops.decoder.layers import Layer
+from infiniops.decoder.models import llama, mistral, phi3, qwen
+from infiniops.decoder.models.family import Family
+from infiniops.decoder.options import Options
+from infiniops.errors import UsageError
+
+# By `model_type`.
+FAMILIES: Mapping[str, Family] = {
+    "llama": llama.LLAMA,
+    "ministral": mistral.MISTRAL,
+    "mistral": mistral.MISTRAL,
+    "phi3": phi3.PHI3,
+    "qwen2": qwen.QWEN2,
+    "qwen3": qwen.QWEN3,
+}
+
+
+def read_config(options: Options) -> Config:
+    name = options.take("model_type", str)
+    if name not in FAMILIES:
+        raise UsageError(
+            f"model_type in {options.where}: the architecture {name!r} is not supported; "
+            f"these are: {', '.join(FAMILIES)}"
+        )
+    family = FAMILIES[name]
+    return replace(family.read(options.with_defaults(**family.defaults)), family=name)
+
+
+def layer_of(config: Config, index: int) -> Layer:
+    return FAMILIES[config.family].layer(config, index)

@@ -1,0 +1,58 @@
+"""Llama, whose layer the other families vary."""
+
+from dataclasses import replace
+
+from infiniops.decoder.config import Config
+from infiniops.decoder.layers import Attention, GatedMlp, Layer, Projection, RmsNorm
+from infiniops.decoder.models import common
+from infiniops.decoder.models.family import Family
+from infiniops.decoder.options import Options
+
+
+def _read(options: Options) -> Config:
+    config = common.read(options, context=2048)
+    # transformers' Llama has no mask for a window, but its cache would drop the keys outside one.
+    has_window = options.take_any("sliding_window") or options.take_list("layer_types")
+    if has_window and common.with_window(config, options).window:
+        raise options.unsupported("sliding_window", "a llama must attend to the whole context")
+    has_bias = options.take("attention_bias", bool, False)
+    mlp_bias = options.take("mlp_bias", bool, False)
+    return replace(config, qkv_bias=has_bias, output_bias=has_bias, mlp_bias=mlp_bias)
+
+
+def layer(
+    config: Config,
+    index: int,
+    qkv: tuple[str, ...] = ("self_attn.q_proj", "self_attn.k_proj", "self_attn.v_proj"),
+    gate_up: tuple[str, ...] = ("mlp.gate_proj", "mlp.up_proj"),
+) -> Layer:
+    eps = config.norm_eps
+    attention = Attention(
+        config.heads,
+        config.kv_heads,
+        config.head_size,
+        config.rope,
+        qkv=Projection(qkv, config.qkv_bias),
+        output=Projection(("self_attn.o_proj",), config.output_bias),
+        head_norms=("self_attn.q_norm", "self_attn.k_norm") if config.qk_norm else None,
+        window=config.window if index in config.windowed_layers else None,
+    )
+    mlp = GatedMlp(
+        config.mlp_size,
+        gate_up=Projection(gate_up, config.mlp_bias),
+        down=Projection(("mlp.down_proj",), config.mlp_bias),
+    )
+    return Layer(
+        RmsNorm("input_layernorm", eps), attention, RmsNorm("post_attention_layernorm", eps), mlp
+    )
+
+
+DEFAULTS: dict[str, object] = dict(
+    vocab_size=32000,
+    hidden_size=4096,
+    intermediate_size=11008,
+    num_hidden_layers=32,
+    num_attention_heads=32,
+    eos_token_id=2,
+)
+LLAMA = Family(_read, layer, DEFAULTS)

@@ -1,0 +1,24 @@
+#include "core/trace.h"
+#include "native/nvidia/ops/quantized/kernels.h"
+#include "native/shared/ops/matmul/scaling.h"
+
+namespace infini::ops::nvidia {
+
+void CutlassScaledMm(const Context& context, const CutlassScaledMmArgs& args) {
+  const ScaledKernel kernel = ChooseScaledKernel(GpuOf(context), args);
+  TraceKernel(NameOf(kernel));
+  switch (kernel) {
+    case ScaledKernel::kWidened:
+      return shared::CutlassScaledMm(context, args);
+    case ScaledKernel::kSquares:
+      return MultiplyScaledInSquares(context, args);
+    case ScaledKernel::kThin16:
+    case ScaledKernel::kThin32:
+      return MultiplyScaledThin(context, args, kernel);
+    default:
+      if constexpr (kHasHopperKernels)
+        sm90::MultiplyScaled(context, args, kernel);
+  }
+}
+
+}  // namespace infini::ops::nvidia

@@ -1,0 +1,74 @@
+// A pipeline's stages in shared memory, with a full and an empty mbarrier each.
+// One producer warp fills them, and some consumer warps read them.
+
+#ifndef INFINI_OPS_NATIVE_NVIDIA_TILE_RING_CUH_
+#define INFINI_OPS_NATIVE_NVIDIA_TILE_RING_CUH_
+
+#include "native/nvidia/ptx/barrier.cuh"
+
+namespace infini::ops::nvidia {
+
+template <int kStages>
+struct Ring {
+  __device__ void Initialize(int reading_warps) {
+    for (int i = 0; i < kStages; ++i) {
+      full[i].Initialize(1);
+      empty[i].Initialize(reading_warps);
+    }
+  }
+
+  ptx::Barrier full[kStages];
+  ptx::Barrier empty[kStages];
+};
+
+// One warp's place in a ring.
+template <int kStages>
+class RingCursor {
+ public:
+  __device__ explicit RingCursor(Ring<kStages>& ring) : ring_(ring) {}
+
+  __device__ int stage() const { return stage_; }
+
+  __device__ void Advance() {
+    if (++stage_ == kStages) {
+      stage_ = 0;
+      lap_ ^= 1;
+    }
+  }
+
+  // For the writer: gives the barrier at which to arrive once the buffer is
+  // full.
+  __device__ ptx::Barrier& AwaitEmpty() {
+    ring_.empty[stage_].Wait(lap_ ^ 1);
+    return ring_.full[stage_];
+  }
+
+  __device__ void AwaitFull() { ring_.full[stage_].Wait(lap_); }
+
+  // For a reader, once all its lanes are done with the buffer.
+  __device__ void Release(int stage) {
+    if (threadIdx.x % 32 == 0) ring_.empty[stage].Arrive();
+  }
+
+  // Where the writers of all the cluster's `kBlocks` fill the buffer together.
+  template <int kBlocks>
+  __device__ void ReleaseToAll(int stage) {
+    if constexpr (kBlocks == 1) return Release(stage);
+    const int lane = threadIdx.x % 32;
+    if (lane < kBlocks) ring_.empty[stage].ArriveIn(lane);
+  }
+
+  __device__ void ReleaseAndAdvance() {
+    Release(stage_);
+    Advance();
+  }
+
+ private:
+  Ring<kStages>& ring_;
+  int stage_ = 0;
+  uint32_t lap_ = 0;
+};
+
+}  // namespace infini::ops::nvidia
+
+#endif  // INFINI_OPS_NATIVE_NVIDIA_TILE_RING_CUH_

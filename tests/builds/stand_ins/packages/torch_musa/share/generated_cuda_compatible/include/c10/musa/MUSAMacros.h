@@ -1,0 +1,3 @@
+#pragma once
+
+#define C10_MUSA_API

@@ -1,0 +1,271 @@
+// Calls reach the NVIDIA kernels that docs/operators.md promises.
+
+#include <infini/ops.h>
+
+#include <algorithm>
+#include <optional>
+#include <string_view>
+
+#include "core/views.h"
+#include "dry_gpu.h"
+#include "expect.h"
+#include "native/cuda/last_kernel.h"
+
+namespace {
+
+using infini::ops::DataType;
+using infini::ops::Device;
+using infini::ops::Narrow;
+using infini::ops::Tensor;
+using std::nullopt;
+using testing::Expect;
+using testing::dry::kA100;
+using testing::dry::kB200;
+using testing::dry::kH100;
+using testing::dry::launches;
+using testing::dry::NewTensor;
+
+constexpr DataType kHalf = DataType::kBFloat16;
+constexpr std::string_view kThin = "thin::Kernel";
+
+// Expects the launches since the last check to be these, by parts of their
+// names.
+void ExpectKernels(std::initializer_list<std::string_view> names,
+                   const char* file = __builtin_FILE(),
+                   int line = __builtin_LINE()) {
+  const bool fits =
+      std::equal(names.begin(), names.end(), launches.begin(), launches.end(),
+                 [](std::string_view name, const auto& launch) {
+                   return launch.kernel.find(name) != std::string::npos;
+                 });
+  for (const auto& launch : launches) {
+    if (!fits) std::fprintf(stderr, "launched %s\n", launch.kernel.c_str());
+  }
+  Expect(fits, file, line);
+  launches.clear();
+}
+
+// The same shape, one element past an aligned address.
+Tensor Misaligned(const Tensor& tensor) {
+  return {tensor.data<char>() + tensor.element_size(), tensor.shape(),
+          tensor.dtype(), tensor.device()};
+}
+
+void Project(size_t m, size_t n, size_t k, DataType dtype = kHalf,
+             Device device = kH100) {
+  infini::ops::Linear::Call(
+      NewTensor({m, k}, dtype, device), NewTensor({n, k}, dtype, device),
+      NewTensor({n}, dtype, device), NewTensor({m, n}, dtype, device));
+}
+
+void TestThinProducts() {
+  for (const Device device : {kH100, kA100, kB200}) {
+    for (size_t m = 1; m <= 16; ++m) {
+      for (const size_t n : {1, 896, 4096, 151936}) {
+        Project(m, n, 1032, m % 2 == 0 ? kHalf : DataType::kFloat16, device);
+        ExpectKernels({kThin});
+      }
+    }
+  }
+  Project(17, 4096, 4096);
+  ExpectKernels({"cuBLASLt"});
+  Project(1, 4096, 4096, DataType::kFloat32);
+  ExpectKernels({"cuBLASLt"});
+  Project(1, 4096, 4092);
+  ExpectKernels({"Map", "cuBLASLt"});  // The bias goes first.
+
+  const Tensor input = NewTensor({4, 64}, kHalf);
+  const Tensor weight = NewTensor({64, 64}, kHalf);
+  const Tensor out = NewTensor({4, 64}, kHalf);
+  infini::ops::Linear::Call(NewTensor({2, 2, 64}, kHalf), weight, nullopt,
+                            NewTensor({2, 2, 64}, kHalf));
+  infini::ops::Matmul::Call(input, weight.T(), out);
+  ExpectKernels({kThin, kThin});
+  infini::ops::Matmul::Call(input, weight, out);
+  infini::ops::Linear::Call(Misaligned(input), weight, nullopt, out);
+  infini::ops::Matmul::Call(NewTensor({3, 4, 64}, kHalf),
+                            NewTensor({3, 64, 64}, kHalf),
+                            NewTensor({3, 4, 64}, kHalf));
+  ExpectKernels({"cuBLASLt", "cuBLASLt", "cuBLASLt"});
+}
+
+void ProjectWithAllSteps(size_t m, DataType dtype) {
+  infini::ops::FusedLinear::Call(
+      NewTensor({m, 1, 1024}, dtype), NewTensor({6144, 1024}, dtype),
+      NewTensor({6144}, dtype), NewTensor({1024}, dtype),
+      NewTensor({m, 1, 3072}, dtype), 1e-6F, true,
+      NewTensor({m, 1, 3072}, dtype));
+}
+
+void TestFusedProducts() {
+  for (size_t m = 1; m <= 16; ++m) {
+    ProjectWithAllSteps(m, kHalf);
+    ExpectKernels({kThin});
+  }
+  ProjectWithAllSteps(1, DataType::kFloat16);
+  ExpectKernels({"RmsKernel", kThin, "Map", "Map"});
+  ProjectWithAllSteps(17, kHalf);
+  ExpectKernels({"RmsKernel", "cuBLASLt", "Map", "Map"});
+}
+
+void MultiplyBytes(size_t m, size_t n, size_t k, Device device = kH100) {
+  const Tensor scale = NewTensor({1, 1}, DataType::kFloat32, device);
+  infini::ops::CutlassScaledMm::Call(
+      NewTensor({m, k}, DataType::kInt8, device),
+      NewTensor({n, k}, DataType::kInt8, device).T(), scale, scale, nullopt,
+      kHalf, NewTensor({m, n}, kHalf, device));
+}
+
+void TestInt8Products() {
+  for (const size_t m : {17, 33, 128, 129, 4096}) {
+    MultiplyBytes(m, 4096, 4096);
+    ExpectKernels({"sm90::int8::ScaledProductKernel"});
+  }
+  MultiplyBytes(16, 28672, 4096);
+  MultiplyBytes(64, 1024, 4096);
+  MultiplyBytes(32, 28672, 4096, kA100);
+  ExpectKernels({"ThinScaled", "ThinScaled", "ThinScaled"});
+  MultiplyBytes(512, 4100, 4096);
+  MultiplyBytes(512, 4096, 4096, kA100);
+  MultiplyBytes(512, 4096, 4096, kB200);
+  constexpr std::string_view kSquares = "namespace)::ScaledProductKernel";
+  ExpectKernels({kSquares, kSquares, kSquares});
+  MultiplyBytes(512, 512, 520);
+  ExpectKernels({"Convert", "Convert", "cuBLASLt", "ScaleRow"});
+}
+
+// A batch of two over a paged cache.
+struct CachedAttention {
+  // Expects one kernel, which is `architecture`'s.
+  void Reaches(std::string_view architecture, bool is_decode,
+               const char* file = __builtin_FILE(),
+               int line = __builtin_LINE()) const {
+    const Tensor q =
+        NewTensor({2, queries, 2 * group, head_size}, kHalf, device);
+    const Tensor cache =
+        NewTensor({64, page_size, 2, head_size},
+                  is_float8 ? DataType::kUInt8 : kHalf, device);
+    const Tensor counts = NewTensor({2}, DataType::kInt32, device);
+    const std::optional<Tensor> none;
+    infini::ops::FlashAttnWithKvcache::Call(
+        is_aligned ? q : Misaligned(q), cache, cache, none, none, none, none,
+        counts, none, has_left_pads ? counts : none,
+        NewTensor({2, 32}, DataType::kInt32, device), none, nullopt, true,
+        {-1, -1}, 0, false, 1, false, none, none, is_float8 ? "fp8" : "auto",
+        NewTensor(q.shape(), kHalf, device), none);
+    // How a prefill kernel's `Shape` ends.
+    const bool is_prefill =
+        launches.at(0).kernel.find("128, false>") != std::string::npos;
+    Expect(is_prefill != is_decode, file, line);
+    ExpectKernels({architecture}, file, line);
+  }
+
+  template <typename T, typename Value>
+  CachedAttention With(T CachedAttention::*field, Value value) const {
+    CachedAttention changed = *this;
+    changed.*field = value;
+    return changed;
+  }
+
+  Device device = kH100;
+  size_t queries = 1;
+  size_t group = 4;
+  size_t head_size = 128;
+  size_t page_size = 16;
+  bool is_float8 = false;
+  bool is_aligned = true;
+  bool has_left_pads = false;
+};
+
+void TestAttention() {
+  using Call = CachedAttention;
+  constexpr std::string_view kHopper = "sm90::AttentionKernel";
+  constexpr std::string_view kGeneral = "sm80::AttentionKernel";
+  const Call call;
+  for (size_t size = 8; size <= 256; size += 8) {
+    call.With(&Call::head_size, size).Reaches(kHopper, true);
+    call.With(&Call::page_size, size).Reaches(kHopper, true);
+  }
+  call.With(&Call::group, 64).Reaches(kHopper, true);
+  call.With(&Call::queries, 16).Reaches(kHopper, true);
+  call.With(&Call::queries, 17).Reaches(kHopper, false);
+
+  call.With(&Call::head_size, 100).Reaches(kGeneral, true);
+  call.With(&Call::page_size, 12).Reaches(kGeneral, true);
+  call.With(&Call::group, 65).Reaches(kGeneral, false);
+  call.With(&Call::is_aligned, false).Reaches(kGeneral, true);
+  call.With(&Call::has_left_pads, true).Reaches(kGeneral, true);
+  call.With(&Call::is_float8, true)
+      .With(&Call::queries, 17)
+      .Reaches(kGeneral, true);
+  call.With(&Call::device, kA100).Reaches(kGeneral, true);
+  call.With(&Call::device, kB200)
+      .With(&Call::queries, 17)
+      .Reaches(kGeneral, false);
+
+  // Slices of one projection's output.
+  const Tensor packed = NewTensor({4096, 48, 128}, kHalf);
+  const Tensor offsets = NewTensor({3}, DataType::kInt32);
+  infini::ops::FlashAttnVarlenFunc::Call(
+      Narrow(packed, 1, 0, 32), Narrow(packed, 1, 32, 8),
+      Narrow(packed, 1, 40, 8), offsets, offsets, 2048, 2048,
+      NewTensor({4096, 32, 128}, kHalf));
+  const Tensor heads = NewTensor({2, 8, 512, 64}, kHalf);
+  infini::ops::ScaledDotProductAttention::Call(heads, heads, heads,
+                                               NewTensor(heads.shape(), kHalf));
+  ExpectKernels({kHopper, kHopper});
+}
+
+// Which weights a thin product would load before it waits.
+void TestEarlyLoads() {
+  infini::ops::Handle handle;
+  handle.set_stream(&handle);
+  const infini::ops::Config config;
+  const auto is_settled = [&](const Tensor& tensor) {
+    return infini::ops::cuda::IsSettled({kH100, handle.stream()}, tensor);
+  };
+  const Tensor weight = NewTensor({64, 64}, kHalf);
+  const Tensor x = NewTensor({8, 64}, kHalf);
+  const Tensor y = NewTensor({8, 64}, kHalf);
+  const auto expect_writes = [&](bool writes_x, int line = __builtin_LINE()) {
+    Expect(is_settled(weight) && !is_settled(y[7]) && is_settled(x) != writes_x,
+           __FILE__, line);
+  };
+
+  infini::ops::Silu::Call(handle, config, x, y);
+  Expect(!is_settled(weight));
+  testing::dry::capture = 1;
+  infini::ops::Silu::Call(handle, config, x, y);
+  expect_writes(false);
+  infini::ops::FusedAddRmsNorm::Call(handle, config, x, y, weight[0], 1e-6F);
+  expect_writes(true);
+  infini::ops::Linear::Call(handle, config, x, weight, nullopt, y);
+  expect_writes(false);
+  // Long keys of few heads: the sm_80 kernel splits them, and a second merges.
+  for (const Device device : {kH100, kA100}) {
+    const Tensor cache = NewTensor({1, 8192, 1, 64}, kHalf, device);
+    const auto as_heads = [&](const Tensor& rows) {
+      return Tensor(rows.data(), Tensor::Shape{1, 1, 8, 64}, kHalf, device);
+    };
+    infini::ops::FlashAttnWithKvcache::Call(handle, config, as_heads(x), cache,
+                                            cache, as_heads(y));
+    expect_writes(false);
+  }
+
+  testing::dry::capture = 2;
+  Expect(!is_settled(weight));
+  testing::dry::capture = 1;
+  launches.push_back({"the engine's own kernel"});
+  Expect(!is_settled(weight));
+}
+
+}  // namespace
+
+int main() {
+  TestThinProducts();
+  TestFusedProducts();
+  TestInt8Products();
+  TestAttention();
+  TestEarlyLoads();
+  return testing::failures;
+}

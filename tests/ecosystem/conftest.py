@@ -1,0 +1,21 @@
+import pytest
+
+from infini import ops
+
+
+@pytest.fixture
+def called(monkeypatch):
+    """The names of the operators that have served a call."""
+    names = set()
+
+    def watch(name, function):
+        def watched(*arguments, **keywords):
+            result = function(*arguments, **keywords)
+            names.add(name)
+            return result
+
+        monkeypatch.setattr(ops, name, watched)
+
+    for name in ("flash_attn_with_kvcache", "linear", "rms_norm", "silu_and_mul", "swiglu"):
+        watch(name, getattr(ops, name))
+    return names

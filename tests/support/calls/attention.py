@@ -1,0 +1,100 @@
+import torch
+
+from support.attention import Scoring, int32, offsets
+
+
+def samples(make):
+    x, t = make.floats, make.tokens
+    ends = offsets([t], make.device)
+    return {
+        "rotary_and_cache": dict(
+            positions=make.ids(),
+            query=x(t, 4, 64),
+            key=x(t, 2, 64),
+            value=x(t, 2, 64),
+            query_norm=x(64),
+            cos_sin_cache=x(8, 64),
+            slot_mapping=make.ids(),
+            eps=1e-6,
+            is_neox=True,
+            key_cache=x(2, 4, 2, 64),
+            value_cache=x(2, 4, 2, 64),
+        ),
+        "rotary_embedding": dict(
+            positions=make.ids(),
+            query=x(t, 4, 64),
+            key=x(t, 2, 64),
+            cos_sin_cache=x(8, 64),
+            head_size=64,
+            is_neox=True,
+        ),
+        "reshape_and_cache_flash": dict(
+            key=x(t, 2, 64),
+            value=x(t, 2, 64),
+            slot_mapping=make.ids(),
+            k_scale=x(1, dtype=torch.float32),
+            v_scale=x(1, dtype=torch.float32),
+            kv_cache_dtype="auto",
+            key_cache=x(2, 4, 2, 64),
+            value_cache=x(2, 4, 2, 64),
+        ),
+        "flash_attn_varlen_func": Scoring(causal=True).varlen(
+            q=x(t, 4, 64),
+            k=x(t, 2, 64),
+            v=x(t, 2, 64),
+            cu_seqlens_q=ends,
+            cu_seqlens_k=ends,
+            max_seqlen_q=t,
+            max_seqlen_k=t,
+            out=x(t, 4, 64),
+        ),
+        "flash_attn_with_kvcache": Scoring().kvcache(
+            q=x(t, 1, 4, 64),
+            k_cache=x(4, 256, 2, 64),
+            v_cache=x(4, 256, 2, 64),
+            cache_seqlens=int32([300] * t, make.device),
+            block_table=int32([3, 1], make.device).repeat(t, 1),
+            out=x(t, 1, 4, 64),
+        ),
+        "scaled_dot_product_attention": dict(
+            query=x(t, 3, 8), key=x(t, 5, 8), value=x(t, 5, 4), out=x(t, 3, 4)
+        ),
+        "reshape_and_cache": dict(
+            key=x(t, 2, 8),
+            value=x(t, 2, 8),
+            slot_mapping=make.ids(),
+            k_scale=x(dtype=torch.float32),
+            v_scale=x(dtype=torch.float32),
+            kv_cache_dtype="auto",
+            key_cache=x(2, 2, 2, 4, 4),
+            value_cache=x(2, 2, 8, 4),
+        ),
+    }
+
+
+def variations(make, like):
+    x = make.fractions
+    return {
+        "flash_attn_varlen_func/lse": like(
+            "flash_attn_varlen_func",
+            return_attn_probs=True,
+            softmax_lse=x(4, 4, dtype=torch.float32),
+            s_dmask=x(0),
+        ),
+        "flash_attn_with_kvcache/appending": like(
+            "flash_attn_with_kvcache",
+            "block_table",
+            k=x(4, 1, 2, 64),
+            v=x(4, 1, 2, 64),
+            cache_seqlens=7,
+            return_softmax_lse=True,
+            softmax_lse=x(4, 4, 1, dtype=torch.float32),
+        ),
+        "scaled_dot_product_attention/grouped": dict(
+            query=x(2, 4, 3, 8),
+            key=x(2, 5, 8),
+            value=x(2, 5, 6),
+            enable_gqa=True,
+            out=x(2, 4, 3, 6),
+        ),
+    }
