@@ -84,7 +84,7 @@ def allocate_outputs(parameters: Sequence[Parameter], arguments: dict[str, Any])
         first: Tensor = arguments[parameters[0].name]
         return first.new_empty(shape, dtype=dtype)
 
-    outputs = {}
+    outputs: dict[str, Tensor | None] = {}
     for each in parameters:
         if each.output_rule in _BY_HAND:
             return [_BY_HAND[each.output_rule](Arguments(**arguments))]
