@@ -59,20 +59,20 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
 }
 
 cudaError_t cudaStreamGetCaptureInfo(
-    cudaStream_t, cudaStreamCaptureStatus* status,
+    cudaStream_t, cudaStreamCaptureStatus* status_out,
     unsigned long long* id,  // NOLINT(google-runtime-int)
-    cudaGraph_t*, const cudaGraphNode_t** nodes,
+    cudaGraph_t*, const cudaGraphNode_t** dependencies,
 #if CUDART_VERSION >= 13000
     const cudaGraphEdgeData**,
 #endif
-    size_t* count) {
+    size_t* num) {
   static cudaGraphNode_t last_node = nullptr;
   last_node = reinterpret_cast<cudaGraphNode_t>(launches.size());
-  *status = static_cast<cudaStreamCaptureStatus>(capture != 0);
+  *status_out = static_cast<cudaStreamCaptureStatus>(capture != 0);
   *id = capture;
-  if (nodes != nullptr) {
-    *nodes = &last_node;
-    *count = launches.empty() ? 0 : 1;
+  if (dependencies != nullptr) {
+    *dependencies = &last_node;
+    *num = launches.empty() ? 0 : 1;
   }
   return cudaSuccess;
 }
