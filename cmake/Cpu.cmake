@@ -6,6 +6,7 @@ target_sources(infiniops PRIVATE
 find_package(OpenMP COMPONENTS CXX)
 if(OpenMP_CXX_FOUND)
   target_link_libraries(infiniops PRIVATE OpenMP::OpenMP_CXX)
+  target_sources(infiniops PRIVATE src/native/cpu/pool.cc src/native/cpu/quota.cc)
 else()
   message(WARNING "OpenMP was not found, so CPU kernels will use one thread.")
 endif()

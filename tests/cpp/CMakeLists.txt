@@ -18,6 +18,13 @@ add_executable(float64_test float64_test.cc)
 target_link_libraries(float64_test PRIVATE infiniops_internal)
 add_test(NAME float64 COMMAND float64_test)
 
+find_package(Threads REQUIRED)
+add_executable(threads_test threads_test.cc
+               ../../src/native/cpu/pool.cc ../../src/native/cpu/quota.cc)
+target_link_libraries(threads_test PRIVATE infiniops_internal Threads::Threads)
+add_test(NAME threads COMMAND threads_test)
+set_tests_properties(threads PROPERTIES TIMEOUT 120)
+
 if(TARGET infiniops_avx512)
   set(baseline "$<TARGET_OBJECTS:infiniops>;$<TARGET_OBJECTS:infiniops_rules>")
   add_test(NAME narrowest_copies

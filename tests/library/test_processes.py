@@ -97,6 +97,23 @@ print(counts[:3], counts[3][0])
     assert result.stdout == "[3, (1, False), (5, True)] 3\n"
 
 
+def test_threads_that_crowd_one_core_leave_openmp_and_give_the_same_bits():
+    code = """
+import os, pathlib
+x = np.random.default_rng(0).random((200, 200), np.float32)
+ops.set_num_threads(1)
+expected = ops.linear(x, x)
+os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+ops.set_num_threads(2)
+tasks = pathlib.Path("/proc/self/task")
+while not any(name.read_text() == "infiniops\\n" for name in tasks.glob("*/comm")):
+    for _ in range(10):
+        ops.linear(x, x)
+print(all(np.array_equal(ops.linear(x, x), expected) for _ in range(100)))
+"""
+    assert run_python(PRODUCT + code, timeout=60, OMP_WAIT_POLICY="active").stdout == "True\n"
+
+
 @pytest.mark.parametrize("count", [-1, 1025])
 def test_an_absurd_thread_count_is_refused(count):
     with pytest.raises(ValueError, match=f"from 0 to 1024, got {count}"):

@@ -25,11 +25,11 @@ INFINI_OPS_API std::vector<Device::Type> BuiltPlatforms();
 // The devices of those platforms that are present.
 INFINI_OPS_API std::vector<DeviceInfo> AvailableDevices();
 
-// The threads that CPU kernels use: OpenMP's count, which follows
-// `OMP_NUM_THREADS`, unless one is set.
+// The threads that CPU kernels use: unless a count is set, `OMP_NUM_THREADS`,
+// or else OpenMP's count, within a container's CPU quota.
 INFINI_OPS_API int CpuThreadCount();
 
-// Sets it for the whole process, to at most 1024. 0 goes back to OpenMP's.
+// Sets it for the whole process, to at most 1024. 0 restores the default.
 INFINI_OPS_API void SetCpuThreadCount(int count);
 
 }  // namespace infini::ops

@@ -19,7 +19,7 @@ def get_num_threads() -> int:
 
 
 def set_num_threads(count: int) -> None:
-    """Sets them for the whole process. 0 goes back to OpenMP's count."""
+    """Sets them for the whole process. 0 restores the default."""
     _core.set_num_threads(count)
 
 

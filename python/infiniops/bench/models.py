@@ -46,13 +46,12 @@ def _layer_weights(config: Config) -> int:
     return config.layers * config.hidden_size * (attention + 3 * config.mlp_size)
 
 
-def _our_steps(architecture: Mapping[str, Any], prompts: torch.Tensor, steps: int) -> Call:
+def our_steps(architecture: Mapping[str, Any], prompts: list[list[int]], steps: int) -> Call:
     config = Config.from_json(architecture)
     model = Model(
         config, lambda _, shape: random(*shape) * 0.02, TorchMemory(DEVICE.get()), "bfloat16"
     )
-    tokens = prompts.tolist()
-    runs = (generate(model, tokens, steps) for _ in itertools.count())
+    runs = (generate(model, prompts, steps) for _ in itertools.count())
     return itertools.chain.from_iterable(runs).__next__
 
 
@@ -92,7 +91,7 @@ def _transformers_model(architecture: Mapping[str, Any]) -> Any:
 
 def _contenders(architecture: Mapping[str, Any], batch: int, length: int, steps: int) -> Contenders:
     prompts = torch.randint(architecture["vocab_size"], [batch, length])
-    contenders = {OURS: _our_steps(architecture, prompts, steps)}
+    contenders = {OURS: our_steps(architecture, prompts.tolist(), steps)}
     if not on_gpu() and llama_cpp.is_available():
         contenders |= llama_cpp.contenders(
             Config.from_json(architecture), prompts[0].tolist(), steps

@@ -1,7 +1,8 @@
 #ifndef INFINI_OPS_NATIVE_CPU_PARALLEL_H_
 #define INFINI_OPS_NATIVE_CPU_PARALLEL_H_
 
-// The only use of threads. OpenMP's, so that torch and we share one pool.
+// The only use of threads. They are OpenMP's, which torch shares, unless there
+// are too few cores for a team: then they are those of pool.h.
 
 #include <cstdint>
 
@@ -12,7 +13,7 @@ namespace infini::ops::cpu {
 // For the calling thread, now: 1 inside a parallel region.
 int ThreadCount();
 
-// 0 goes back to OpenMP's count.
+// 0 goes back to the default.
 void SetThreadCount(int count);
 
 namespace detail {
