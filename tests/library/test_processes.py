@@ -114,6 +114,24 @@ print(all(np.array_equal(ops.linear(x, x), expected) for _ in range(100)))
     assert run_python(PRODUCT + code, timeout=60, OMP_WAIT_POLICY="active").stdout == "True\n"
 
 
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="reads x86's MXCSR")
+@pytest.mark.parametrize("queries", [1, 40])
+def test_peaked_attention_has_no_subnormal_operand_and_leaves_the_modes_alone(queries):
+    code = f"""
+import ctypes
+libm, environment = ctypes.CDLL("libm.so.6"), (ctypes.c_uint32 * 8)()
+q, k, v = np.random.default_rng(0).standard_normal((3, 1, 2000, 1, 64), np.float32)
+q = q[:, :{queries}] * 30
+ops.set_num_threads(1)
+libm.fesetenv(ctypes.c_void_p(-1))  # FE_DFL_ENV
+ops.flash_attn_with_kvcache(q, k, v)
+libm.fegetenv(environment)
+denormal_operand, flush_to_zero = 1 << 1, 1 << 15
+print(environment[7] & (denormal_operand | flush_to_zero))
+"""
+    assert run_python(PRODUCT + code).stdout == "0\n"
+
+
 @pytest.mark.parametrize("count", [-1, 1025])
 def test_an_absurd_thread_count_is_refused(count):
     with pytest.raises(ValueError, match=f"from 0 to 1024, got {count}"):

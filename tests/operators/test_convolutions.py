@@ -49,6 +49,34 @@ def test_convolution(op, data, dims, groups, dtype, transposed):
             assert_rounded(legacy, expected, absolute=SUM_ERROR)
 
 
+@given(st.data(), st.integers(1, 3), st.sampled_from([35, 16, 7, 1]), st.sampled_from(FLOATS))
+def test_many_narrow_groups_over_several_tiles(device, data, dims, groups, dtype):
+    with Arena(data, device) as arena:
+        inputs, outputs = arena.choice(1, 1, 2), arena.choice(1, 1, 3)
+        sizes = [
+            arena.choice(most, most - 1, 5) for most in [[9001], [61, 131], [9, 30, 35]][dims - 1]
+        ]
+        x = arena.random([arena.choice(1, 2), groups * inputs, *sizes], dtype)
+        if dims == 2 and arena.flag():
+            x = x.contiguous(memory_format=torch.channels_last)
+        weight = arena.random([groups * outputs, inputs, *entries(arena, dims, 1, 3)], dtype)
+        bias = arena.random([groups * outputs], dtype) if arena.flag() else None
+        steps = [entries(arena, dims, *each) for each in ((1, 3), (0, 3), (1, 2))]
+        options = *steps, False, [0] * dims, groups
+        expected = torch.convolution(*widened([x, weight, bias]), *options)
+        ops.convolution(x, weight, bias, *options, out := arena.output(expected.shape, dtype))
+        assert_rounded(out, expected, absolute=SUM_ERROR)
+
+
+@pytest.mark.parametrize("stride", [1000, 2**30])
+def test_a_huge_stride_and_padding_take_no_memory(device, stride):
+    x = torch.arange(1.0, 19, device=device).view(1, 18, 1, 1, 1)
+    weight = torch.ones(18, 1, 1, 1, 1, device=device)
+    expected = torch.zeros(1, 18, 3, 3, 3, dtype=torch.float64)
+    expected[0, :, 1, 1, 1] = torch.arange(1, 19)
+    assert_rounded(ops.conv3d(x, weight, None, [stride], [stride], [1], 18), expected)
+
+
 @pytest.mark.filterwarnings("ignore:Using padding='same'")
 @pytest.mark.parametrize("dims", [1, 2, 3])
 @given(st.data(), st.integers(1, 2), st.sampled_from(FLOATS))

@@ -69,6 +69,16 @@ def test_rows_that_are_not_finite_get_distinct_experts(op, bias):
     assert not weights[:2].any()
 
 
+@each_target("topk_softmax")
+def test_thousands_of_experts_are_chosen_in_order(op):
+    logits = torch.randint(50, [3, 4000], generator=torch.Generator().manual_seed(0)) / 8
+    weights = torch.empty(3, 2000, device=op.device)
+    ids = torch.empty(3, 2000, dtype=torch.int64, device=op.device)
+    op(logits.to(op.device), None, None, False, weights, ids, None)
+    assert_identical(ids, best(logits, 2000))
+    assert_rounded(weights, exact(logits).softmax(1).gather(1, ids.cpu()), absolute=1e-7)
+
+
 @each_target("topksoftmax_infinilm")
 def test_the_legacy_router(op):
     logits = torch.tensor([[0.1, 0.6, 0.3]], device=op.device).log()

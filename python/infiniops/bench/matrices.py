@@ -77,3 +77,15 @@ def scaled_int8(m: int, n: int, k: int) -> Case:
         }
 
     return Case(f"cutlass_scaled_mm {m}x{n}x{k}", prepare, footprint=(m + n) * k + 2 * m * n)
+
+
+def depthwise_conv2d(channels: int, side: int) -> Case:
+    def prepare() -> Contenders:
+        x = random(1, channels, side, side, dtype=torch.float32)
+        weight = random(channels, 1, 3, 3, dtype=torch.float32)
+        return {
+            OURS: lambda: ops.conv2d(x, weight, padding=1, groups=channels),
+            "torch": lambda: torch.conv2d(x, weight, padding=1, groups=channels),
+        }
+
+    return Case(f"conv2d {channels}x{side}x{side} f32, depthwise 3x3", prepare)

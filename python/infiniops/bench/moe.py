@@ -93,6 +93,18 @@ def _moe_sum(tokens: int) -> Contenders:
     }
 
 
+def wide_routing(tokens: int, experts: int, chosen: int) -> Case:
+    def prepare() -> Contenders:
+        logits = random(tokens, experts, dtype=torch.float32)
+        outputs = torch.empty(tokens, chosen), torch.empty(tokens, chosen, dtype=torch.int32)
+        return {
+            OURS: lambda: ops.topk_softmax(logits, None, None, False, *outputs),
+            "torch": lambda: logits.softmax(1).topk(chosen),
+        }
+
+    return Case(f"topk_softmax {tokens}x{experts} f32, k {chosen}", prepare)
+
+
 def cases(tokens: int) -> list[Case]:
     def case(prepare: Callable[[int], Contenders]) -> Case:
         return Case(f"{prepare.__name__[1:]} {tokens} tokens", lambda: prepare(tokens))

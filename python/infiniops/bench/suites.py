@@ -73,6 +73,8 @@ def cpu_cases() -> list[Case]:
         matrices.linear(1, 3072, 1024, warm=True),
         *(matrices.linear(m, 3072, 1024) for m in (1, 2, 3, 4)),
         *(matrices.wide_linear(512, 3072, 1024, each) for each in (torch.bfloat16, torch.float16)),
+        matrices.depthwise_conv2d(2000, 32),
+        moe.wide_routing(64, 4000, 2000),
         attention.prefill(1, 2048, heads),
         attention.decode(1, 4096, heads),
         attention.float8_decode(1, 4096, heads),

@@ -5,6 +5,7 @@
 #include "core/element_types.h"
 #include "native/cpu/ops/attention/few_rows.h"
 #include "native/cpu/ops/attention/many_rows.h"
+#include "native/cpu/subnormals.h"
 
 namespace infini::ops::cpu::INFINI_OPS_ISA {
 
@@ -31,6 +32,8 @@ void Attend(const Attention& attention) {
           const int rows =
               Min(kManyRows, sequence.queries * attention.group() - first_row);
           if (rows <= 0) return;
+          // Peaked scores give most keys weights that small.
+          [[maybe_unused]] const FlushToZero flush_to_zero;
           const RowBlock block{attention, sequence, kv_head, first_row, rows};
           if (rows > kFewRows) return AttendManyRows<T>(block);
           AttendFewRows<T>(block, Min(together, attention.kv_heads - kv_head));

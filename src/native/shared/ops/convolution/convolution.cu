@@ -3,8 +3,8 @@
 // product, or with few channels, by gathering the columns.
 
 #include "core/views.h"
-#include "infini/ops/operators/convolution.h"
 #include "native/shared/for_each.cuh"
+#include "native/shared/ops/convolution/convolution.h"
 #include "native/shared/strided.h"
 #include "native/shared/temporaries.h"
 #include "ops/convolution/window.h"

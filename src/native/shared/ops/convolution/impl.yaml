@@ -1,4 +1,4 @@
-platforms: [cpu, cuda]
+platforms: [cuda]
 shared_sources: [../../temporaries.cc]
 implementations:
   - operator: convolution

@@ -1,6 +1,9 @@
 #ifndef INFINI_OPS_NATIVE_SHARED_OPS_MOE_CANDIDATES_CUH_
 #define INFINI_OPS_NATIVE_SHARED_OPS_MOE_CANDIDATES_CUH_
 
+#include <algorithm>
+#include <functional>
+
 #include "native/shared/for_each.cuh"
 #include "ops/moe/routing.h"
 #include "ops/sampling/sampling.h"
@@ -27,6 +30,9 @@ class Candidates {
     ForEachEntry([&](int item, Entry& entry) {
       entry.standing = RankOf(CleanLogit(merit(item, entry.score)), 0) >> 32;
     });
+#ifndef INFINI_OPS_ON_GPU
+    if (count > 2) return ChooseBySorting(count, tell);
+#endif
     for (int place = 0; place < count; ++place) {
       uint32_t own_best = 0;
       int own_item = 0;
@@ -75,6 +81,26 @@ class Candidates {
     // all.
     uint32_t standing;
   };
+
+  // A lone worker would make `count` passes.
+  template <typename Tell>
+  void ChooseBySorting(int count, Tell tell) {
+    Rank ranks[kMost];
+    for (int item = 0; item < count_; ++item)
+      ranks[item] =
+          Rank{entries_[item].standing} << 32 | ~static_cast<uint32_t>(item);
+    if (8 * count < count_) {  // Few pass the heap's top.
+      std::partial_sort(ranks, ranks + count, ranks + count_, std::greater<>());
+    } else {
+      std::nth_element(ranks, ranks + count, ranks + count_, std::greater<>());
+      std::sort(ranks, ranks + count, std::greater<>());
+    }
+    for (int place = 0; place < count; ++place) {
+      const auto winner = static_cast<int>(TokenOf(ranks[place]));
+      entries_[winner].standing = place;
+      tell(winner);
+    }
+  }
 
   template <typename Body>
   INFINI_OPS_HOST_DEVICE void ForEachEntry(Body body) {
