@@ -55,7 +55,7 @@ def _tokens_per_second(step: Call, threads: int) -> float:
 def _figures(step: Call) -> list[str]:
     rounds = [[_tokens_per_second(step, threads) for threads in (1, 0)] for _ in range(_ROUNDS)]
     one, every = map(statistics.median, zip(*rounds, strict=True))
-    return [f"{one:.1f}", f"{every:.1f}", f"{every / one:.2f}×"]
+    return [f"{one:.1f}", f"{every:.1f}", f"{every / one:.2f}x"]
 
 
 def main() -> None:

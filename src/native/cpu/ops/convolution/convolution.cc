@@ -179,10 +179,11 @@ void Convolution(const Context& context, const ConvolutionArgs& args) {
     while (task < end) {
       Tile tile = tile_at(task / each);
       VisitType(FloatTypes{}, args.out.dtype(), [&](auto type) {
-        do {
+        for (const int64_t stop = Min(end, RoundUp(task + 1, each));
+             task < stop; ++task) {
           tile.Convolve<decltype(type)>(task % each / blocks,
                                         task % blocks * kLanes);
-        } while (++task < end && task % each != 0);
+        }
       });
     }
   });
