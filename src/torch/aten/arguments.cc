@@ -8,13 +8,6 @@
 #include "core/views.h"
 
 namespace infini::ops::aten {
-namespace {
-
-bool IsInteger(const Tensor& tensor) {
-  return tensor.dtype() <= DataType::kUInt64;
-}
-
-}  // namespace
 
 Tensor Stretched(const Tensor& input, const Tensor& out) {
   bool fits = input.ndim() <= out.ndim();

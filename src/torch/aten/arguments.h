@@ -14,6 +14,10 @@ namespace infini::ops::aten {
 // `input` broadcast to the shape of `out`, if it can be.
 Tensor Stretched(const Tensor& input, const Tensor& out);
 
+inline bool IsInteger(const Tensor& tensor) {
+  return tensor.dtype() <= DataType::kUInt64;
+}
+
 // A scalar for a function that computes `out` from `input`. Beside floats and
 // bools, small integers go as doubles.
 Argument::Value Exact(Scalar scalar, const Tensor& input, const Tensor& out);

@@ -99,8 +99,7 @@ struct Output {
 // Two results cannot both be right in one place.
 void RequireApart(const std::vector<Output>& outputs, Arguments arguments) {
   for (size_t i = 0; i < outputs.size(); ++i) {
-    const Tensor& out =
-        *std::get<const Tensor*>(Find(arguments, outputs[i].name)->value);
+    const Tensor& out = TensorNamed(arguments, outputs[i].name);
     for (size_t j = 0; j < i && out.numel() > 0; ++j) {
       Require(!Meets(out, Find(arguments, outputs[j].name)->value, false), "`",
               outputs[i].name, "` must not overlap `", outputs[j].name, "`");

@@ -7,6 +7,7 @@
 #include <atomic>
 #include <functional>
 
+#include "torch/aten/arguments.h"
 #include "torch/aten/named_stack.h"
 
 namespace infini::ops::aten {
@@ -53,7 +54,7 @@ struct Fingerprint {
 bool DividesIntegers(const c10::OperatorHandle& function, Arguments arguments) {
   const auto is_host_integer = [](const Argument& argument) {
     const auto* tensor = std::get_if<const Tensor*>(&argument.value);
-    return tensor != nullptr && (*tensor)->dtype() <= DataType::kUInt64 &&
+    return tensor != nullptr && IsInteger(**tensor) &&
            (*tensor)->device().type() == Device::Type::kCpu;
   };
   return std::any_of(arguments.begin(), arguments.end(), is_host_integer) &&

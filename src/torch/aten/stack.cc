@@ -109,11 +109,11 @@ bool IsReducedLoss(Arguments arguments) {
          std::get<int64_t>(reduction->value) != at::Reduction::None;
 }
 
+}  // namespace
+
 const Tensor& TensorNamed(Arguments arguments, std::string_view name) {
   return *std::get<const Tensor*>(Find(arguments, name)->value);
 }
-
-}  // namespace
 
 at::Tensor OutputNamed(Arguments arguments, std::string_view name) {
   const Tensor& out = TensorNamed(arguments, name);

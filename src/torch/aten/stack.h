@@ -19,6 +19,9 @@ inline bool IsWritten(const c10::Argument& parameter) {
 // Null if it is not given.
 const Argument* Find(Arguments arguments, std::string_view name);
 
+// It must be given.
+const Tensor& TensorNamed(Arguments arguments, std::string_view name);
+
 // The view of a written argument that the function is to fill.
 at::Tensor OutputNamed(Arguments arguments, std::string_view name);
 

@@ -46,13 +46,13 @@ void AvoidScalarQuotient(const NamedStack& call) {
 }  // namespace
 
 void RequireRowIndices(const NamedStack& call) {
-  RequireBetween("input", call["self"].toTensor(), 0, call["size"].toInt() - 1);
+  RequireBetween("input", call.tensor("self"), 0, call["size"].toInt() - 1);
 }
 
 void RequireRowOffsets(const NamedStack& call) {
-  const at::Tensor& offsets = call["crow_indices"].toTensor();
+  const at::Tensor& offsets = call.tensor("crow_indices");
   RequireBetween("crow_indices", offsets, 0,
-                 call["col_indices"].toTensor().size(-1));
+                 call.tensor("col_indices").size(-1));
   Require(
       !HasReadableValues(offsets) || offsets.diff().ge(0).all().item<bool>(),
       "`crow_indices` must not decrease");
@@ -86,11 +86,11 @@ void RequireMultipleInRange(const NamedStack& call) {
 
 template <size_t kRank, int64_t kLeast>
 void RequirePoolIndices(const NamedStack& call) {
-  const c10::IntArrayRef sizes = call["self"].toTensor().sizes();
+  const c10::IntArrayRef sizes = call.tensor("self").sizes();
   if (sizes.size() < kRank) return;  // ATen refuses it.
   const int64_t plane =
       c10::multiply_integers(sizes.slice(sizes.size() - kRank));
-  RequireBetween("indices", call["indices"].toTensor(), kLeast, plane - 1);
+  RequireBetween("indices", call.tensor("indices"), kLeast, plane - 1);
 }
 
 template void RequirePoolIndices<2, -1>(const NamedStack& call);

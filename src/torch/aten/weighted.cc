@@ -12,8 +12,7 @@ namespace infini::ops::aten {
 void CallWeighted(Function& loss, const std::optional<Tensor>& weight,
                   MeanBy mean_by, Arguments arguments) {
   if (!weight) return loss.Call(arguments);
-  const Tensor& input =
-      *std::get<const Tensor*>(Find(arguments, "self")->value);
+  const Tensor& input = TensorNamed(arguments, "self");
   Require(weight->shape() == input.shape(), "`weight` must have shape ",
           input.shape(), ", got ", weight->shape());
 
