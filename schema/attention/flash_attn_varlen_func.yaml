@@ -17,14 +17,16 @@ more_shorthands:
     Tensor? softmax_lse, Tensor? s_dmask
 aliasing: {out: [q]}
 outputs:
+  out: new([q.shape[0], q.shape[1], v.shape[-1]])
   softmax_lse: new([q.shape[1], q.shape[0]], float32) if return_attn_probs else None
   s_dmask: new([0]) if return_attn_probs else None
 doc: |
   Attention over sequences of different lengths, packed as `q` [Tq, H, D] and `k`, `v`
   [Tk, Hk, D], with int32 prefix sums `cu_seqlens_*` [B + 1]. With `block_table` [B, pages],
-  `k` and `v` are [pages, page size, Hk, D]. Masks align at the bottom right. A query with no
-  keys gives zeros, and +inf in `softmax_lse` [H, Tq]. That and the empty `s_dmask` are passed
-  exactly when `return_attn_probs` is true. `dropout_p` must be 0.
+  `k` and `v` are [pages, page size, Hk, D]. `v` may have narrower heads, and `out` then has too.
+  Masks align at the bottom right. A query with no keys gives zeros, and +inf in `softmax_lse`
+  [H, Tq]. That and the empty `s_dmask` are passed exactly when `return_attn_probs` is true.
+  `dropout_p` must be 0.
 example: |
   >>> q = k = np.zeros((3, 1, 8), np.float32)
   >>> v = q + np.float32([2, 4, 9]).reshape(3, 1, 1)

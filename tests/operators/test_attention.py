@@ -50,9 +50,11 @@ def test_varlen(op, data, head_count, size, page_size):
         if page_size:
             stored, table = paginate(pairs, page_size, arena.permutation)
             table = arena.place(table, dense_rows=True)
-        k, v = (arena.place(each, dense_rows=True) for each in stored.unbind(-3))
+        value_size = arena.choice(size, size, size // 2, size - 8 or 1, 1)
+        k = arena.place(stored[..., 0, :, :], dense_rows=True)
+        v = arena.place(stored[..., 1, :, :value_size], dense_rows=True)
         slopes, row_slopes = draw_slopes(arena, batch, heads)
-        out = arena.output(q.shape, dtype, dense_rows=True)
+        out = arena.output([len(q), heads, value_size], dtype, dense_rows=True)
         lse = arena.output([heads, len(q)], torch.float32)
 
         op(
@@ -67,7 +69,7 @@ def test_varlen(op, data, head_count, size, page_size):
             attend(queries, *pair.unbind(1), scoring, slope)
             for queries, pair, slope in zip(q.split(query_counts), pairs, row_slopes, strict=True)
         ]
-        assert_attention(out, torch.cat([each[0] for each in expected]))
+        assert_attention(out, torch.cat([each[0] for each in expected])[..., :value_size])
         assert_log_sum_exp(lse, torch.cat([each[1] for each in expected], 1))
 
 

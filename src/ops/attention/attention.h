@@ -36,7 +36,8 @@ struct Attention : Sequences, Scoring {
   DataType cache_dtype = dtype;
   int heads;
   int kv_heads;
-  int head_size;
+  int head_size;   // Of queries and keys.
+  int value_size;  // Of values and outputs, and at most `head_size`.
 
   Heads q;
   Heads k;

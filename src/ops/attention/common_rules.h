@@ -55,7 +55,6 @@ inline void CheckQueriesAndKeys(const Tensor& q, const char* key_name,
 template <typename Args>
 void CheckAttentionOptions(const Args& args, size_t batches,
                            std::optional<size_t> table_rows) {
-  RequireLike("out", args.out, args.q);
   RequireUnitLastStride("out", args.out);
   Require(args.window_size.size() == 2,
           "`window_size` must be a pair, left and right, got ",
@@ -88,6 +87,7 @@ Attention::Attention(const Args& args, const Tensor& keys, const Tensor& values)
       heads(static_cast<int>(args.q.size(-2))),
       kv_heads(static_cast<int>(keys.size(-2))),
       head_size(static_cast<int>(args.q.size(-1))),
+      value_size(static_cast<int>(values.size(-1))),
       q(args.q),
       k(keys),
       v(values),

@@ -8,6 +8,7 @@ namespace rules {
 
 void CheckSizes(const FlashAttnVarlenFuncArgs& args) {
   RequireRank("q", args.q, 3);
+  RequireRank("v", args.v, 3, 4);
 }
 
 void Check(const FlashAttnVarlenFuncArgs& args) {
@@ -16,7 +17,13 @@ void Check(const FlashAttnVarlenFuncArgs& args) {
   CheckHeads("q", args.q, 3, dtype);
   CheckHeads("k", args.k, args.block_table ? 4 : 3, dtype);
   CheckQueriesAndKeys(args.q, "k", args.k);
-  RequireLike("v", args.v, args.k);
+  CheckSizes(args);
+  Require(InRange(Extent(args.v, -1) - 1, Extent(args.k, -1)),
+          "`v` must have a head size from 1 to that of `k`, ", args.k.size(-1),
+          ", got shape ", args.v.shape());
+  Tensor::Shape value_shape = args.k.shape();
+  value_shape.back() = args.v.size(-1);
+  RequireLike("v", args.v, Spec(value_shape, args.k));
   RequireUnitLastStride("v", args.v);
 
   const size_t offsets = args.cu_seqlens_q.numel();
@@ -29,6 +36,7 @@ void Check(const FlashAttnVarlenFuncArgs& args) {
   Require(args.max_seqlen_q >= 0 && args.max_seqlen_k >= 0,
           "`max_seqlen_q` and `max_seqlen_k` must not be negative, got ",
           args.max_seqlen_q, " and ", args.max_seqlen_k);
+  RequireLike("out", args.out, SpecOfOut(args));
   CheckAttentionOptions(args, offsets - 1, offsets - 1);
   if (args.dropout_p != 0) {
     FailUnsupported("`dropout_p` must be 0, got ", args.dropout_p);

@@ -114,6 +114,7 @@ void Check(const Args& args) {
   CheckHeads("q", args.q, 4, args.q.dtype());
   CheckCaches(args);
   const size_t batches = args.q.size(0);
+  RequireLike("out", args.out, args.q);
   CheckAttentionOptions(
       args, batches,
       args.cache_batch_idx ? std::nullopt : std::optional(batches));

@@ -19,11 +19,11 @@ INFINI_OPS_HOST_DEVICE void RedoRow(const Attention& attention,
                                     int head, int lane, SumLanes sum_lanes) {
   using Wide = WidestFloat;
   constexpr int kOwnChannels = kMaxHeadSize / kLanes;
-  const auto for_own_channels = [&](auto body) {
+  const auto for_own_channels = [&](int size, auto body) {
     INFINI_OPS_UNROLL
     for (int own = 0; own < kOwnChannels; ++own) {
       const int channel = own * kLanes + lane;
-      if (channel < attention.head_size) body(own, channel);
+      if (channel < size) body(own, channel);
     }
   };
   const int kv_head = head / attention.group();
@@ -43,7 +43,7 @@ INFINI_OPS_HOST_DEVICE void RedoRow(const Attention& attention,
     const auto* k = attention.k.At<Cache>(place.outer, place.token, kv_head);
     const auto* v = attention.v.At<Cache>(place.outer, place.token, kv_head);
     Wide score = 0;
-    for_own_channels([&](int /*own*/, int channel) {
+    for_own_channels(attention.head_size, [&](int /*own*/, int channel) {
       score += Convert<Wide>(q[channel]) * Convert<Wide>(k[channel]);
     });
     score = sum_lanes(score) * scale;
@@ -57,7 +57,7 @@ INFINI_OPS_HOST_DEVICE void RedoRow(const Attention& attention,
     const Wide weight = std::exp(static_cast<float>(score - peak));
     largest = peak;
     total = total * decay + weight;
-    for_own_channels([&](int own, int channel) {
+    for_own_channels(attention.value_size, [&](int own, int channel) {
       sums[own] = sums[own] * decay + weight * Convert<Wide>(v[channel]);
     });
     if (!(total > 0)) break;  // A NaN score has made the whole row NaN.
@@ -65,7 +65,7 @@ INFINI_OPS_HOST_DEVICE void RedoRow(const Attention& attention,
 
   const Wide factor = total == 0 ? 0 : attention.v_scales[kv_head] / total;
   T* const out = attention.RowOf<T>(attention.out, sequence, query, head);
-  for_own_channels([&](int own, int channel) {
+  for_own_channels(attention.value_size, [&](int own, int channel) {
     out[channel] = Convert<T>(sums[own] * factor);
   });
   if (attention.lse.data == nullptr || lane != 0) return;

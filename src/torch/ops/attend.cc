@@ -74,8 +74,9 @@ Attended AttendIn(at::ScalarType dtype, const Attention& attention,
                   const PaddedBatch& batch) {
   const at::Tensor q = batch.queries.to(dtype);
   if (batch.max_keys == 0 || batch.keys.numel() == 0 || q.numel() == 0) {
-    return {q.new_zeros(q.sizes()),
-            q.new_full(q.sizes().slice(0, 3), kInfinity)};
+    return {
+        q.new_zeros({q.size(0), q.size(1), q.size(2), attention.value_size}),
+        q.new_full(q.sizes().slice(0, 3), kInfinity)};
   }
   const at::Tensor positions = batch.key_counts.sub(batch.query_counts)
                                    .unsqueeze(1)

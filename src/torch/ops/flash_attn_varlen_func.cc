@@ -20,9 +20,10 @@ bool HasFusedKernel(const Context& context, const Attention& attention) {
          attention.dtype != DataType::kFloat32 && !attention.block_table &&
          !attention.slopes && !attention.lse.data && attention.softcap == 0 &&
          attention.scale > 0 && attention.scale < kLargestSoundScore &&
-         attention.head_size % 8 == 0 && attention.max_queries > 1 &&
-         attention.max_keys > 0 && attention.batches <= 65535 &&
-         attention.window_left == kMaxTokens &&
+         attention.head_size % 8 == 0 &&
+         attention.value_size == attention.head_size &&
+         attention.max_queries > 1 && attention.max_keys > 0 &&
+         attention.batches <= 65535 && attention.window_left == kMaxTokens &&
          (attention.window_right == 0 ||
           attention.window_right == kMaxTokens) &&
          is_aligned(attention.q) && is_aligned(attention.k) &&

@@ -20,6 +20,10 @@ inline void RequireWithinLimits(const Attention& attention) {
   if (attention.head_size % 8 != 0)
     FailUnsupported("flash-attn takes head sizes that are multiples of 8, got ",
                     attention.head_size);
+  if (attention.value_size != attention.head_size)
+    FailUnsupported(
+        "flash-attn takes values as wide as the keys, got heads of ",
+        attention.value_size, " and ", attention.head_size);
   if (attention.block_table && attention.page_size % 256 != 0) {
     FailUnsupported(
         "flash-attn takes page sizes that are multiples of 256, got ",

@@ -49,7 +49,7 @@ inline void UpdateSoftmax(const RowBlock& block, int row, KeyRange keys,
     total += weight;
   }
   const Vec decay = Exp(state.largest[row] - shift);
-  for (int i = 0; i < block.attention.head_size; i += kLanes) {
+  for (int i = 0; i < block.attention.value_size; i += kLanes) {
     Store(Load(&state.sums[row][i]) * decay, &state.sums[row][i]);
   }
   state.total[row] = state.total[row] * decay[0] + SumOf(total);
@@ -116,23 +116,23 @@ template <typename T>
 void AttendToBlock(const RowBlock& block, KeyRange range,
                    const KeyBlock<T>& now, const KeyBlock<T>& upcoming,
                    FewRowsState& state) {
-  const int head_size = block.attention.head_size;
+  const int value_size = block.attention.value_size;
   const int count = range.end - range.begin;
   Dots<T>({state.queries[0], kMaxHeadSize}, block.rows,
-          {now.keys, upcoming.keys}, count, head_size,
+          {now.keys, upcoming.keys}, count, block.attention.head_size,
           {state.scores[0], kKeyBlock});
   for (int row = 0; row < block.rows; ++row)
     UpdateSoftmax(block, row, range, state);
   const Vectors<T> values{now.values, upcoming.values};
   ForEachGroup<kRegisters / 8>(block.rows, [&](int64_t row, auto height) {
     constexpr int kRows = decltype(height)::value;
-    ForEachGroup<4>(head_size / kLanes, [&](int64_t vector, auto width) {
+    ForEachGroup<4>(value_size / kLanes, [&](int64_t vector, auto width) {
       AddValues<kRows, width()>(values, count, row, WholeChunk{vector * kLanes},
                                 state);
     });
-    if (const int rest = head_size % kLanes) {
+    if (const int rest = value_size % kLanes) {
       AddValues<kRows, 1>(values, count, row,
-                          PartialChunk{head_size - rest, rest}, state);
+                          PartialChunk{value_size - rest, rest}, state);
     }
   });
 }

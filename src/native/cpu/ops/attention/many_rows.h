@@ -60,7 +60,8 @@ inline void StartPanel(const RowBlock& block, int first_row, RowPanel& panel) {
     panel.begins[half][lane] = visible.begin;
     panel.ends[half][lane] = visible.end;
   }
-  std::memset(panel.sums, 0, head_size * sizeof(panel.sums[0]));
+  std::memset(panel.sums, 0,
+              block.attention.value_size * sizeof(panel.sums[0]));
   panel.seen_by_any = block.KeysOfAny(first_row, last_row);
   panel.seen_by_all = block.KeysOfAny(last_row, first_row);
 }
@@ -98,7 +99,7 @@ inline void UpdateSoftmax(const RowBlock& block, KeyRange keys, RowPanel& panel,
     if (Any(largest != panel.largest[half])) {
       const Vec decay = Exp(panel.largest[half] - shift);
       panel.total[half] *= decay;
-      for (int i = 0; i < block.attention.head_size; ++i) {
+      for (int i = 0; i < block.attention.value_size; ++i) {
         Store(Load(&panel.sums[i][column]) * decay, &panel.sums[i][column]);
       }
     }
@@ -111,6 +112,7 @@ template <typename T>
 void AttendManyRows(const RowBlock& block) {
   ManyRowsScratch& scratch = *ThreadScratch<ManyRowsScratch>();
   const int head_size = block.attention.head_size;
+  const int value_size = block.attention.value_size;
   const int panels = CeilDiv(block.rows, kTileColumns);
   for (int i = 0; i < panels; ++i) {
     StartPanel(block, i * kTileColumns, scratch.panels[i]);
@@ -130,7 +132,7 @@ void AttendManyRows(const RowBlock& block) {
         Prefetch(values[i + kKeysAhead] + j);
       }
       WidenRun(Run<const T>{keys[i], 1}, head_size, scratch.keys[i]);
-      WidenRun(Run<const T>{values[i], 1}, head_size, scratch.values[i]);
+      WidenRun(Run<const T>{values[i], 1}, value_size, scratch.values[i]);
     }
     for (int i = 0; i < panels; ++i) {
       RowPanel& panel = scratch.panels[i];
@@ -141,9 +143,9 @@ void AttendManyRows(const RowBlock& block) {
                                        panel.queries[0], head_size, false,
                                        scratch.scores[0]);
       UpdateSoftmax(block, {begin, end}, panel, scratch.scores);
-      MultiplyPanel<1, kWidenedStride>(scratch.values[begin - first], head_size,
-                                       scratch.scores[0], end - begin, true,
-                                       panel.sums[0]);
+      MultiplyPanel<1, kWidenedStride>(scratch.values[begin - first],
+                                       value_size, scratch.scores[0],
+                                       end - begin, true, panel.sums[0]);
     }
   }
 

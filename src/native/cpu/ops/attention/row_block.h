@@ -86,7 +86,7 @@ struct RowBlock {
               float total) const {
     Vec magnitudes = {};
     float dense[kMaxHeadSize];
-    ForEachChunk(attention.head_size, AreDense(sums), [&](auto chunk) {
+    ForEachChunk(attention.value_size, AreDense(sums), [&](auto chunk) {
       const Vec sum = Load(sums, chunk);
       Store(sum, dense + chunk.first);
       magnitudes += Abs(sum);
@@ -96,7 +96,7 @@ struct RowBlock {
     if (!is_sound) return Redo(row);
     const float scale = attention.v_scales[kv_head] / total;
     VisitRun(attention.out, row, [&](auto out) {
-      ForEachChunk(attention.head_size, true, [&](auto chunk) {
+      ForEachChunk(attention.value_size, true, [&](auto chunk) {
         Store(Load(dense + chunk.first) * scale, out, chunk);
       });
     });

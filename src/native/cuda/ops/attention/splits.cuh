@@ -58,7 +58,7 @@ class SplitRow {
 
   __device__ void Store(int channel, float value) const {
     if (splits_.count > 1) {
-      splits_.outputs[index_ * attention_.head_size + channel] = value;
+      splits_.outputs[index_ * attention_.value_size + channel] = value;
     } else {
       out_[channel] = Narrow<T>(value);
     }
@@ -95,8 +95,8 @@ inline Splits PlanSplits(const Context& context, const Attention& attention,
   const int64_t vectors = int64_t{attention.batches} * attention.heads *
                           attention.max_queries * count;
   auto* const outputs =
-      scratch.Take<float>(vectors * (attention.head_size + 1));
-  return {count, outputs, outputs + vectors * attention.head_size};
+      scratch.Take<float>(vectors * (attention.value_size + 1));
+  return {count, outputs, outputs + vectors * attention.value_size};
 }
 
 // A block for each row, and a thread for each channel or split.
@@ -119,13 +119,13 @@ __global__ void __launch_bounds__(kMaxHeadSize)
   const float log2_total = shift + log2f(total);
   if (threadIdx.x == 0 && IsSound(log2_total))
     block.StoreLogSumExp(attention, 0, log2_total);
-  if (threadIdx.x < attention.head_size) {
+  if (threadIdx.x < attention.value_size) {
     const float* const outputs =
-        splits.outputs + first * attention.head_size + threadIdx.x;
+        splits.outputs + first * attention.value_size + threadIdx.x;
     float sum = 0;
 #pragma unroll 16
     for (int split = 0; split < splits.count; ++split) {
-      sum += weights[split] * outputs[split * attention.head_size];
+      sum += weights[split] * outputs[split * attention.value_size];
     }
     T* const out = block.VectorOf<T>(attention, attention.out, 0);
     if (IsSound(log2_total)) out[threadIdx.x] = Narrow<T>(sum / total);
@@ -141,7 +141,7 @@ void MergeSplits(const Context& context, const Attention& attention,
   const int64_t rows =
       int64_t{attention.batches} * attention.heads * attention.max_queries;
   const unsigned threads =
-      attention.head_size <= kMostSplits ? kMostSplits : kMaxHeadSize;
+      attention.value_size <= kMostSplits ? kMostSplits : kMaxHeadSize;
   Launch<MergeSplitsKernel<T, Cache>>(context, {rows, threads, 0, writes},
                                       attention, splits);
 }

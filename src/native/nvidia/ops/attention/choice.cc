@@ -23,6 +23,7 @@ bool TmaCanLoad(const Attention& attention) {
       (attention.page_size % kSwizzledRows == 0 && !attention.left_pads);
   return has_whole_boxes && !attention.has_float8_cache() &&
          attention.head_size % kAlignment == 0 &&
+         attention.value_size % kAlignment == 0 &&
          InRange(attention.group() - 1, kLargestGroup) &&
          attention.capacity > 0 && attention.outers > 0 &&
          attention.max_queries > 0 && attention.batches > 0 &&

@@ -86,11 +86,12 @@ struct Running {
   }
 
   template <typename Cache>
-  __device__ void AddValues(const Tile<Cache>& tile, int count, int head_size) {
+  __device__ void AddValues(const Tile<Cache>& tile, int count,
+                            int value_size) {
 #pragma unroll
     for (int own = 0; own < kOwnChannels; ++own) {
       const int channel = own * kThreads + threadIdx.x;
-      if (channel >= head_size) return;
+      if (channel >= value_size) return;
 #pragma unroll 4
       for (int i = 0; i < count; ++i) {
         const float value = tile.values[i] ? Widen(tile.values[i][channel]) : 0;
@@ -166,7 +167,8 @@ __global__ void __launch_bounds__(kThreads)
     }
     running.Weigh(scores, tile.weights[threadIdx.x]);
     __syncthreads();
-    running.AddValues(tile, Min(kThreads, keys.end - first), head_size);
+    running.AddValues(tile, Min(kThreads, keys.end - first),
+                      attention.value_size);
   }
 
   const ByRow totals = running.Totals();
@@ -186,7 +188,7 @@ __global__ void __launch_bounds__(kThreads)
 #pragma unroll
     for (int own = 0; own < kOwnChannels; ++own) {
       const int channel = own * kThreads + threadIdx.x;
-      if (channel < head_size)
+      if (channel < attention.value_size)
         out.Store(channel, running.sums[own].at[row] * factor);
     }
     if (threadIdx.x == 0) out.StoreTotal(log2_total);

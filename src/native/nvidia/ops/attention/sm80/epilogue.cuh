@@ -43,7 +43,7 @@ __device__ void StoreRows(const Attention& attention, const RowBlock& block,
             : block.VectorOf<T>(attention, attention.out, row);
   }
   __syncthreads();
-  shared.queries.Store(shared.row_vectors, attention.head_size, aligned);
+  shared.queries.Store(shared.row_vectors, attention.value_size, aligned);
   block.RedoEach<T, T>(attention, S::WarpFirstRow(), unsound);
 }
 
@@ -90,7 +90,7 @@ __device__ void MergeWarps(const Attention& attention, const RowBlock& block,
       unsound |= 1U << row;
       continue;
     }
-    for (int channel = S::Lane(); channel < attention.head_size;
+    for (int channel = S::Lane(); channel < attention.value_size;
          channel += 32) {
       float sum = 0;
       for (int warp = 0; warp < S::kKeyWarps; ++warp) {

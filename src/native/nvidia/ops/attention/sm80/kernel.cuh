@@ -64,11 +64,12 @@ __global__ void __launch_bounds__(kThreads, S::kBlocksAtOnce)
   }
   LocateKeys<S>(attention, block, keys.begin, keys.end, 0, shared);
   __syncthreads();
-  const auto load = [&](auto& tile, auto* vectors) {
-    tile.Load(vectors, attention.head_size, grid.aligned);
+  const auto load_keys = [&] {
+    shared.loaded.keys.Load(shared.key_vectors, attention.head_size,
+                            grid.aligned);
   };
-  load(shared.queries, shared.row_vectors);
-  load(shared.loaded.keys, shared.key_vectors);
+  shared.queries.Load(shared.row_vectors, attention.head_size, grid.aligned);
+  load_keys();
 
   typename S::Softmax softmax;
   typename S::Outputs outputs;
@@ -79,7 +80,8 @@ __global__ void __launch_bounds__(kThreads, S::kBlocksAtOnce)
     const int next = first + S::kKeys;
     ptx::WaitForCopies();
     __syncthreads();
-    load(shared.loaded.values, shared.value_vectors[buffer]);
+    shared.loaded.values.Load(shared.value_vectors[buffer],
+                              attention.value_size, grid.aligned);
     LocateKeys<S>(attention, block, next, keys.end, buffer ^ 1, shared);
     typename S::Scores scores;
     if constexpr (S::kIsFloat8) {
@@ -90,7 +92,7 @@ __global__ void __launch_bounds__(kThreads, S::kBlocksAtOnce)
 
     ptx::WaitForCopies();
     __syncthreads();
-    if (next < keys.end) load(shared.loaded.keys, shared.key_vectors);
+    if (next < keys.end) load_keys();
     const int warp_first = first + S::WarpFirstKey();
     if (!kOnlyPlainScores && !HasPlainScores(attention)) {
 #pragma unroll

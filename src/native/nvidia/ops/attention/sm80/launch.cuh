@@ -15,6 +15,7 @@ void LaunchTiles(const Context& context, const Attention& attention,
       CeilDiv(attention.max_queries * attention.group(), S::kRows);
   const auto is_aligned = [&](const Heads& heads, int size) {
     return attention.head_size * size % 16 == 0 &&
+           attention.value_size * size % 16 == 0 &&
            heads.IsAligned(16 / size, size);
   };
   constexpr int kCacheSize = sizeof(typename S::Cache);

@@ -50,7 +50,7 @@ __device__ void StoreRows(const Attention& attention, const Tile& tile,
       }
       TransposeAmongFour(words);  // Now each lane has 16 bytes in a row.
       const int channel = first + threadIdx.x % 4 * 8;
-      if (stores && channel < attention.head_size) {
+      if (stores && channel < attention.value_size) {
         *reinterpret_cast<uint4*>(vector + channel) = {words[0], words[1],
                                                        words[2], words[3]};
       }

@@ -75,7 +75,7 @@ __device__ void MergeParts(const Attention& attention,
       continue;
     }
     if (channel == 0) tile.block.StoreLogSumExp(attention, row, log2_total);
-    if (channel >= attention.head_size) continue;
+    if (channel >= attention.value_size) continue;
     const float factor = total == 0 ? 0 : __fdividef(1, total);
     *reinterpret_cast<uint2*>(
         tile.block.VectorOf<T>(attention, attention.out, row) + channel) = {
