@@ -76,6 +76,16 @@ std::optional<uint64_t> CaptureOf(const Context& context) {
   return id;
 }
 
+void ReadWhenReady(const Context& context, const void* from, void* to,
+                   size_t size) {
+  constexpr auto kDeviceToHost = static_cast<cudaMemcpyKind>(2);
+  const RelaxedCapture relaxed;  // Another thread may be capturing.
+  CheckStatus(cudaStreamSynchronize(static_cast<cudaStream_t>(context.stream)),
+              "waiting for the stream");
+  CheckStatus(cudaMemcpy(to, from, size, kDeviceToHost),
+              "reading device memory");
+}
+
 RelaxedCapture::RelaxedCapture() {
   cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
   cudaThreadExchangeStreamCaptureMode(&mode);

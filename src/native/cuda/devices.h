@@ -25,6 +25,10 @@ int ArchitectureOf(const Context& context);
 // The id of the graph capture that the context's stream is in.
 std::optional<uint64_t> CaptureOf(const Context& context);
 
+// Waits for the context's stream, and then copies device memory to the host.
+void ReadWhenReady(const Context& context, const void* from, void* to,
+                   size_t size);
+
 // Lets this thread make, while it lives, calls that a capture would forbid.
 class RelaxedCapture {
  public:

@@ -84,10 +84,11 @@ void RunTask([[maybe_unused]] const Context& context, int64_t count,
 
 }  // namespace detail
 
-// Calls `task(item)` once for each item.
+// Calls `task(item)`, which touches about `work` elements, once for each item.
 template <typename Task>
-void ForEachItem(const Context& context, int64_t count, const Task& task) {
-  detail::RunTask<false>(context, count, 4, task);
+void ForEachItem(const Context& context, int64_t count, const Task& task,
+                 int64_t work = 4) {
+  detail::RunTask<false>(context, count, work, task);
 }
 
 // Calls `task(row)` on every worker of a team, for each row of `width`.

@@ -12,9 +12,22 @@ from ..schema import Form, Operator, Overload, pascal_case
 from . import cpp
 
 _NAMESPACE = "infini::ops::rules"
-_OPERATORS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.FloorDiv: "/", ast.Gt: ">"}
-_FUNCTIONS = {"broadcast": "BroadcastShapes", "min": "Min<int64_t>"}
-_DTYPES = {"float32": "kFloat32", "int32": "kInt32", "int64": "kInt64", "uint8": "kUInt8"}
+_OPERATORS = {
+    ast.Add: "+",
+    ast.Sub: "-",
+    ast.Mult: "*",
+    ast.FloorDiv: "/",
+    ast.Gt: ">",
+    ast.Eq: "==",
+}
+_FUNCTIONS = {"broadcast": "BroadcastShapes", "ceil_div": "CeilDiv", "min": "Min<int64_t>"}
+_DTYPES = {
+    "float32": "kFloat32",
+    "int8": "kInt8",
+    "int32": "kInt32",
+    "int64": "kInt64",
+    "uint8": "kUInt8",
+}
 
 
 def emit(build: Build) -> dict[str, str]:

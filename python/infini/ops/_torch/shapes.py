@@ -17,8 +17,9 @@ Arguments: TypeAlias = SimpleNamespace
 
 _VOCABULARY = {
     "broadcast": torch.broadcast_shapes,
+    "ceil_div": lambda a, b: (a + b - 1) // b,
     "min": torch.sym_min,
-    **{name: getattr(torch, name) for name in ("float32", "int32", "int64", "uint8")},
+    **{name: getattr(torch, name) for name in ("float32", "int8", "int32", "int64", "uint8")},
 }
 
 

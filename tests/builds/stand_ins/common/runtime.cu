@@ -82,6 +82,10 @@ Error STAND_IN_RUNTIME(StreamGetCaptureInfo)(Stream stream,
                                         (cudaStreamCaptureStatus*)status, id));
 }
 
+Error STAND_IN_RUNTIME(StreamSynchronize)(Stream stream) {
+  return Error(Call(cudaStreamSynchronize, stream));
+}
+
 Error STAND_IN_RUNTIME(StreamWaitEvent)(Stream stream, Event event,
                                         unsigned flags) {
   return Error(Call(cudaStreamWaitEvent, stream, event, flags));

@@ -77,6 +77,7 @@ Error STAND_IN_RUNTIME(MemsetAsync)(void*, int, size_t, Stream);
 Error STAND_IN_RUNTIME(SetDevice)(int);
 Error STAND_IN_RUNTIME(StreamGetCaptureInfo)(Stream, CaptureStatus*,
                                              CaptureId*);
+Error STAND_IN_RUNTIME(StreamSynchronize)(Stream);
 Error STAND_IN_RUNTIME(StreamWaitEvent)(Stream, Event, unsigned);
 Error STAND_IN_RUNTIME(ThreadExchangeStreamCaptureMode)(CaptureMode*);
 

@@ -30,12 +30,11 @@ struct Matrix {
   int64_t column_stride;
 };
 
-// One product of a batch.
+// One product of a batch, but for its right factor, which has a format.
 template <typename T>
 struct Operands {
   Operands(const MatrixProduct& product, const Offsets<4>& offsets)
       : a(product.a, offsets[MatrixProduct::kA]),
-        b(product.b, offsets[MatrixProduct::kB]),
         c(product.c ? *product.c : product.y, offsets[MatrixProduct::kC]),
         y(product.y, offsets[MatrixProduct::kY]),
         has_c(product.c.has_value()),
@@ -55,7 +54,6 @@ struct Operands {
   }
 
   Matrix<T> a;
-  Matrix<T> b;
   Matrix<T> c;
   Matrix<T> y;
   bool has_c;

@@ -12,7 +12,9 @@ void Multiply(const MatrixProduct& product) {
   }
   VisitType(FloatTypes{}, product.y.dtype(), [&](auto type) {
     using T = decltype(type);
-    IsThin(product) ? MultiplyThin<T>(product) : MultiplyPacked<T>(product);
+    const Plain<T> b{{product.b, 0}};
+    IsThin(product) ? MultiplyThin<T>(product, b)
+                    : MultiplyPacked<T>(product, b);
   });
 }
 

@@ -6,7 +6,7 @@
 // in float there. Bound by the multiply-add rate.
 
 #include "native/cpu/isa.h"
-#include "native/cpu/ops/matmul/matrix.h"
+#include "native/cpu/ops/matmul/plain.h"
 #include "native/cpu/scratch.h"
 
 namespace infini::ops::cpu::INFINI_OPS_ISA {
@@ -26,39 +26,6 @@ struct PackedBlock {
   float sums[kBlockPanels][kBlockRows][kTileColumns];
 };
 
-// Widens a matrix, with `place(row, column)` giving the address of each vector.
-// Rows are padded with zeros to whole vectors.
-template <typename T, typename Place>
-void Pack(const Matrix<T>& from, int64_t rows, int64_t columns, Place place) {
-  // Slices are too short for the hardware to fetch ahead.
-  constexpr int kRowsAhead = 6;
-  // Squares of a column-major matrix are loaded along columns and transposed.
-  const bool transposes = from.row_stride == 1 && from.column_stride != 1;
-  const int64_t square_rows = transposes ? rows / kLanes * kLanes : 0;
-  for (int64_t column = 0; column < columns && transposes; column += kLanes) {
-    for (int64_t row = 0; row < square_rows; row += kLanes) {
-      Vec square[kLanes];
-#pragma GCC unroll 16
-      for (int i = 0; i < kLanes; ++i) {
-        const T* const data = from.From(row, column + i).data;
-        if (row % kLineOf<T> == 0) Prefetch(data + kLanes * from.column_stride);
-        square[i] = column + i < columns ? Load(data) : Vec{};
-      }
-      Transpose(square);
-#pragma GCC unroll 16
-      for (int i = 0; i < kLanes; ++i) Store(square[i], place(row + i, column));
-    }
-  }
-  for (int64_t row = square_rows; row < rows; ++row) {
-    const Run<T> run = from.Row(row);
-    for (int64_t i = 0; i < columns; i += kLineOf<T>)
-      Prefetch(&from.Row(row + kRowsAhead)[i]);
-    ForEachChunk(columns, AreDense(run), [=](auto chunk) {
-      Store(Load(run, chunk), place(row, chunk.first));
-    });
-  }
-}
-
 struct Block {
   int64_t row;
   int64_t column;
@@ -66,8 +33,8 @@ struct Block {
   int64_t columns;
 };
 
-template <Words kWords, typename T>
-void SumBlock(const Matrix<T>& a, const Matrix<T>& b, const Block& block,
+template <Words kWords, typename T, typename Format>
+void SumBlock(const Matrix<T>& a, const Format& b, const Block& block,
               int64_t k, PackedBlock& packed) {
   int64_t first = 0;
   do {  // Once even if `k` is 0, which clears the sums.
@@ -82,10 +49,11 @@ void SumBlock(const Matrix<T>& a, const Matrix<T>& b, const Block& block,
         // Stale bits there could be subnormal, and slow.
         std::memset(packed.b[panels - 1], 0, depth * sizeof(packed.b[0][0]));
       }
-      Pack(b.From(first, block.column + strip), depth, columns,
-           [&](int64_t i, uint64_t column) {
-             return &packed.b[column / kTileColumns][i][column % kTileColumns];
-           });
+      b.Pack(
+          first, block.column + strip, depth, columns,
+          [&](int64_t i, uint64_t column) {
+            return &packed.b[column / kTileColumns][i][column % kTileColumns];
+          });
       for (int64_t panel = 0; panel < panels; ++panel) {
         MultiplyPanel<kPackedRowStride, 1, kWords>(
             packed.a[0], block.rows, packed.b[panel][0], depth, first > 0,
@@ -97,10 +65,8 @@ void SumBlock(const Matrix<T>& a, const Matrix<T>& b, const Block& block,
 }
 
 // Where neighbours along `k` make aligned words, those are packed as they are.
-inline bool TrySumPairs(const Operands<BFloat16>& operands, const Block& block,
-                        int64_t k, PackedBlock& packed) {
-  const Matrix<BFloat16>& a = operands.a;
-  const Matrix<BFloat16>& b = operands.b;
+inline bool TrySumPairs(const Matrix<BFloat16>& a, const Matrix<BFloat16>& b,
+                        const Block& block, int64_t k, PackedBlock& packed) {
   const uintptr_t addresses =
       reinterpret_cast<uintptr_t>(a.data) | reinterpret_cast<uintptr_t>(b.data);
   if (!HasPairProducts() || a.column_stride != 1 || b.row_stride != 1 ||
@@ -109,19 +75,19 @@ inline bool TrySumPairs(const Operands<BFloat16>& operands, const Block& block,
   }
   SumBlock<Words::kBFloat16Pairs, float>(
       {reinterpret_cast<float*>(a.data), a.row_stride / 2, 1},
-      {reinterpret_cast<float*>(b.data), 1, b.column_stride / 2}, block, k / 2,
-      packed);
+      Plain<float>{{reinterpret_cast<float*>(b.data), 1, b.column_stride / 2}},
+      block, k / 2, packed);
   return true;
 }
 
-template <typename T>
-void MultiplyBlock(const Operands<T>& operands, const Block& block, int64_t k) {
+template <typename T, typename Format>
+void MultiplyBlock(const Operands<T>& operands, const Format& b,
+                   const Block& block, int64_t k) {
   PackedBlock& packed = *ThreadScratch<PackedBlock>();
   bool is_summed = false;
-  if constexpr (std::is_same_v<T, BFloat16> && kLanes == 16)
-    is_summed = TrySumPairs(operands, block, k, packed);
-  if (!is_summed)
-    SumBlock<Words::kFloats>(operands.a, operands.b, block, k, packed);
+  if constexpr (std::is_same_v<Format, Plain<BFloat16>> && kLanes == 16)
+    is_summed = TrySumPairs(operands.a, b.matrix, block, k, packed);
+  if (!is_summed) SumBlock<Words::kFloats>(operands.a, b, block, k, packed);
 
   const int64_t panels = CeilDiv(block.columns, kTileColumns);
 
@@ -140,8 +106,8 @@ inline int64_t EvenBlock(int64_t size, int64_t largest, int64_t multiple) {
   return RoundUp(CeilDiv(size, CeilDiv(size, largest)), multiple);
 }
 
-template <typename T>
-void MultiplyPacked(const MatrixProduct& product) {
+template <typename T, typename Format>
+void MultiplyPacked(const MatrixProduct& product, const Format& b) {
   const LoopNest<4> batches = product.Batches();
   const int64_t m = product.m();
   const int64_t n = product.n();
@@ -159,9 +125,10 @@ void MultiplyPacked(const MatrixProduct& product) {
   ParallelForEach(batches.count * across * down, work, [&](int64_t task) {
     const int64_t row = task % down * height;
     const int64_t column = task / down % across * width;
-    MultiplyBlock(Operands<T>(product, batches.At(task / down / across)),
-                  {row, column, Min(height, m - row), Min(width, n - column)},
-                  k);
+    const Offsets<4> offsets = batches.At(task / down / across);
+    MultiplyBlock(
+        Operands<T>(product, offsets), b.At(offsets[MatrixProduct::kB]),
+        {row, column, Min(height, m - row), Min(width, n - column)}, k);
   });
 }
 

@@ -5,9 +5,8 @@
 // Threads share the columns, and read each once, where it lies. Bound by
 // memory.
 
-#include "native/cpu/ops/matmul/matrix.h"
+#include "native/cpu/ops/matmul/plain.h"
 #include "native/cpu/scratch.h"
-#include "native/cpu/simd/dots.h"
 
 namespace infini::ops::cpu::INFINI_OPS_ISA {
 
@@ -22,28 +21,22 @@ inline bool IsThin(const MatrixProduct& product) {
 
 // Threads part on multiples of this many columns: whole tiles and vectors.
 inline constexpr int kThinGroup = 48;
-inline constexpr int kMostGroupsAtOnce = 4;
+inline constexpr int kMostGroupsAtOnce = kMostDotColumns / kThinGroup;
 
-template <typename T>
-void MultiplyColumns(const Operands<T>& operands, FloatRows rows, int64_t m,
-                     int64_t k, int64_t first, int64_t count) {
-  constexpr int kMostColumns = kMostGroupsAtOnce * kThinGroup;
-  const T* columns[kMostColumns];
-  const T* upcoming[kMostColumns];
-  for (int64_t i = 0; i < count; ++i) {
-    columns[i] = operands.b.From(0, first + i).data;
-    upcoming[i] = columns[i] + 6 * kLineOf<T>;
-  }
-  float dots[kMostThinRows][kMostColumns];
+template <typename T, typename Format>
+void MultiplyColumns(const Operands<T>& operands, const Format& b,
+                     FloatRows rows, int64_t m, int64_t k, int64_t first,
+                     int64_t count) {
+  float dots[kMostThinRows][kMostDotColumns];
   std::memset(dots, 0, m * sizeof(dots[0]));
-  Dots<T>(rows, m, {columns, upcoming}, count, k, {dots[0], kMostColumns});
+  b.Dots(rows, m, first, count, k, {dots[0], kMostDotColumns});
   for (int64_t row = 0; row < m; ++row) {
     operands.Finish(row, first, dots[row], count);
   }
 }
 
-template <typename T>
-void MultiplyThin(const MatrixProduct& product) {
+template <typename T, typename Format>
+void MultiplyThin(const MatrixProduct& product, const Format& b) {
   const LoopNest<4> batches = product.Batches();
   const int64_t m = product.m();
   const int64_t n = product.n();
@@ -55,16 +48,17 @@ void MultiplyThin(const MatrixProduct& product) {
     const FloatRows rows{ThreadScratch<float>(m * stride), stride};
     while (task < end) {
       const int64_t batch = task / groups;
-      const Operands<T> operands(product, batches.At(batch));
+      const Offsets<4> offsets = batches.At(batch);
+      const Operands<T> operands(product, offsets);
       for (int64_t row = 0; row < m; ++row) {
-        WidenInPairs<T>(operands.a.Row(row), k, rows.Row(row));
+        Format::PrepareRow(operands.a.Row(row), k, rows.Row(row));
       }
       const int64_t stop = Min(end, (batch + 1) * groups);
       while (task < stop) {
         const int64_t taken = Min<int64_t>(stop - task, kMostGroupsAtOnce);
         const int64_t first = (task - batch * groups) * kThinGroup;
-        MultiplyColumns(operands, rows, m, k, first,
-                        Min(taken * kThinGroup, n - first));
+        MultiplyColumns(operands, b.At(offsets[MatrixProduct::kB]), rows, m, k,
+                        first, Min(taken * kThinGroup, n - first));
         task += taken;
       }
     }

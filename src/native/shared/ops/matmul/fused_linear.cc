@@ -6,7 +6,7 @@
 namespace infini::ops::shared {
 
 void FusedLinearInSteps(const Context& context, const FusedLinearArgs& args,
-                        void (*multiply)(const Context&, const LinearArgs&)) {
+                        const ProductStep& multiply) {
   Temporaries temporaries(context);
   const auto take_if = [&](bool is_needed, const Tensor::Shape& shape,
                            const Tensor& otherwise) {
@@ -29,7 +29,10 @@ void FusedLinearInSteps(const Context& context, const FusedLinearArgs& args,
 }
 
 void FusedLinear(const Context& context, const FusedLinearArgs& args) {
-  FusedLinearInSteps(context, args, Run);
+  FusedLinearInSteps(context, args,
+                     [](const Context& steps, const LinearArgs& product) {
+                       Run(steps, product);
+                     });
 }
 
 }  // namespace infini::ops::shared

@@ -1,0 +1,11 @@
+platforms: [cpu]
+implementations:
+  - operator: quantized_linear
+    slot: 0
+    symbol: cpu::{isa}::QuantizedLinear
+    simd_sources: [quantized_linear.cc]
+    sources:
+      - src/native/shared/ops/quantization/in_steps.cu
+      - src/native/shared/ops/matmul/fused_linear.cc
+      - src/native/shared/temporaries.cc
+    calls: [add, linear, rms_norm, silu_and_mul]

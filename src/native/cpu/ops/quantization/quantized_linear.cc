@@ -1,0 +1,27 @@
+#include "native/cpu/ops/matmul/packed.h"
+#include "native/cpu/ops/matmul/thin.h"
+#include "native/cpu/ops/quantization/format.h"
+#include "native/shared/ops/quantization/in_steps.h"
+
+namespace infini::ops::cpu::INFINI_OPS_ISA {
+
+namespace {
+
+void Multiply(const Context& /*context*/, const PackedWeight& weight,
+              const LinearArgs& args) {
+  const MatrixProduct product = Lower(args);
+  const Quantized format(weight);
+  VisitType(FloatTypes{}, product.y.dtype(), [&](auto type) {
+    using T = decltype(type);
+    IsThin(product) ? MultiplyThin<T>(product, format)
+                    : MultiplyPacked<T>(product, format);
+  });
+}
+
+}  // namespace
+
+void QuantizedLinear(const Context& context, const QuantizedLinearArgs& args) {
+  shared::QuantizedLinearInSteps(context, args, Multiply);
+}
+
+}  // namespace infini::ops::cpu::INFINI_OPS_ISA

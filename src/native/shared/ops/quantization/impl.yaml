@@ -1,0 +1,19 @@
+platforms: [cpu, cuda]
+shared_sources: [../../temporaries.cc]
+implementations:
+  - operator: pack_awq
+    slot: 0
+    symbol: shared::PackAwq
+    sources: [pack_awq.cc, pack.cu]
+  - operator: pack_compressed
+    slot: 0
+    symbol: shared::PackCompressed
+    sources: [pack_compressed.cc, pack.cu]
+  - operator: pack_gptq
+    slot: 0
+    symbol: shared::PackGptq
+    sources: [pack_gptq.cc, pack.cu]
+  - operator: quantize_weight
+    slot: 0
+    symbol: shared::QuantizeWeight
+    sources: [quantize_weight.cu]
