@@ -45,6 +45,11 @@ def _add_generate_options(parser: argparse.ArgumentParser) -> None:
         help="default: the checkpoint's, or bfloat16 for a float32 checkpoint on a GPU",
     )
     add(
+        "--quantize",
+        choices=("int4", "int8"),
+        help="round the layers' weights to integers as they load (default: no)",
+    )
+    add(
         "--temperature",
         type=_within(float, 0, sys.float_info.max, "a number, 0 or more"),
         default=0.7,

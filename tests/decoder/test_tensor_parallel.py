@@ -1,7 +1,6 @@
 """Several ranks against one."""
 
 import sys
-import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -20,22 +19,11 @@ from support.models import (
     random_model,
     random_sequences,
     reference_logits,
+    shards_in_threads,
 )
 from support.targets import GPU, needs_gpu
 
 TORCHRUN = sys.executable, "-m", "torch.distributed.run", "--standalone"
-
-
-def shards_in_threads(count):
-    barrier, terms = threading.Barrier(count, timeout=60), {}
-
-    def add_up(tensor, rank):
-        terms[rank] = tensor.clone()
-        barrier.wait()
-        tensor.copy_(sum(terms[each] for each in range(count)))
-        barrier.wait()
-
-    return [Shard(rank, count, lambda x, rank=rank: add_up(x, rank)) for rank in range(count)]
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,12 @@
 """Random checkpoints, and the same logits from transformers and from the decoder."""
 
 import copy
+import threading
 
 import torch
 import transformers
 
-from infiniops.decoder import PagedCache
+from infiniops.decoder import PagedCache, Shard
 
 TINY = {
     "vocab_size": 211,
@@ -64,3 +65,15 @@ def decoder_logits(model, sequences, steps, page_size=16):
 def random_sequences(lengths, vocabulary):
     generator = torch.Generator().manual_seed(1)
     return [torch.randint(vocabulary, [n], generator=generator).tolist() for n in lengths]
+
+
+def shards_in_threads(count):
+    barrier, terms = threading.Barrier(count, timeout=60), {}
+
+    def add_up(tensor, rank):
+        terms[rank] = tensor.clone()
+        barrier.wait()
+        tensor.copy_(sum(terms[each] for each in range(count)))
+        barrier.wait()
+
+    return [Shard(rank, count, lambda x, rank=rank: add_up(x, rank)) for rank in range(count)]

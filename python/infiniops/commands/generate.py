@@ -57,7 +57,7 @@ def _generate(
     prompt = tokenizer.encode(options.prompt, as_chat=not options.raw)
     stop_tokens = checkpoint.stop_tokens() | tokenizer.stop_tokens()
     progress = functools.partial(tqdm, desc="Loading", unit="layer", leave=False, disable=None)
-    model = Model.load(checkpoint, memory, dtype, shard, progress)
+    model = Model.load(checkpoint, memory, dtype, shard, progress, options.quantize)
     seed = _common_seed(memory, shard) if options.seed is None else options.seed
     sampler = Sampler(options.temperature, options.top_k, options.top_p, seed)
 
@@ -69,7 +69,9 @@ def _generate(
     print(decode.flush(), flush=True)
 
     ranks = f", {shard.count} ranks" if shard.count > 1 else ""
-    report = f"{device}{ranks}, {dtype}: {len(prompt)} prompt tokens"
+    quantization = options.quantize or checkpoint.config.quantization
+    weights = f", {quantization} weights" if quantization else ""
+    report = f"{device}{ranks}, {dtype}{weights}: {len(prompt)} prompt tokens"
     if len(times) > 1:
         report += f" at {len(prompt) / (times[1] - times[0]):.1f} tokens/s"
     report += f", {len(times) - 1} new tokens"

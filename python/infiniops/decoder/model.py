@@ -8,18 +8,25 @@ from infiniops.decoder.batch import Batch
 from infiniops.decoder.cache import PagedCache
 from infiniops.decoder.checkpoint import Checkpoint
 from infiniops.decoder.config import Config
-from infiniops.decoder.layers import RmsNorm
+from infiniops.decoder.layers import Projection, RmsNorm
+from infiniops.decoder.layers.formats import Dense
 from infiniops.decoder.memory import Memory, Tensor
 from infiniops.decoder.models import layer_of
+from infiniops.decoder.quantization import TARGETS, Target
 from infiniops.decoder.shards import WHOLE, Shard
+from infiniops.decoder.tensor_files import Weights
 from infiniops.decoder.weights import Cut, Source, WeightLoader
+from infiniops.errors import UsageError
 
 # Wraps the loop over the layers that are loaded, as `tqdm` does.
 Progress = Callable[[range], Iterable[int]]
 
 
 class Model:
-    """With a `shard`, `config` has only that shard's heads. `dtype` is that of the activations."""
+    """With a `shard`, `config` has only that shard's heads. `dtype` is that of the activations.
+
+    `quantize` rounds the layers' weights as they load. A quantized checkpoint needs its `files`.
+    """
 
     def __init__(
         self,
@@ -29,22 +36,31 @@ class Model:
         dtype: str,
         shard: Shard = WHOLE,
         progress: Progress = iter,
+        quantize: Target | None = None,
+        files: Weights | None = None,
     ) -> None:
+        if quantize not in (None, *TARGETS):
+            raise UsageError(f"`quantize` must be {' or '.join(TARGETS)}, got {quantize!r}")
+        if quantize and config.quantization:
+            raise UsageError(f"the checkpoint is quantized already, by {config.quantization}")
         heads, kv_heads = map(len, shard.heads_of(config))
         self.config = replace(config, heads=heads, kv_heads=kv_heads)
         self.memory, self.dtype, self._shard = memory, dtype, shard
-        weights = WeightLoader(source, memory, shard, config.hidden_size, dtype)
-        columns = weights.share_of(config.hidden_size)
-
-        def vocabulary(name: str) -> Tensor:
-            return weights.stack(dtype, [(f"{name}.weight", Cut.whole(config.vocabulary))], columns)
-
-        self._embedding = vocabulary("model.embed_tokens")
+        quantized = (files, config.quantization) if files and config.quantization else None
+        weights = WeightLoader(
+            source, memory, shard, config.hidden_size, dtype, quantized=quantized, target=quantize
+        )
+        columns, vocabulary = weights.share_of(config.hidden_size), Cut.whole(config.vocabulary)
+        self._embedding = weights.stack(dtype, [("model.embed_tokens.weight", vocabulary)], columns)
         self._layers = [
             layer_of(config, index).load(weights, index) for index in progress(range(config.layers))
         ]
         self._final_norm = RmsNorm("model.norm", config.norm_eps).load(weights, config.hidden_size)
-        self._head = self._embedding if config.tied_embedding else vocabulary("lm_head")
+        self._head = (
+            Dense(self._embedding, None)
+            if config.tied_embedding
+            else Projection(("lm_head",)).load(replace(weights, target=None), columns, vocabulary)
+        )
         self._columns = slice(columns.part.start, columns.part.stop)
         self._rope_tables = list(weights.rope_tables.values())
 
@@ -55,6 +71,7 @@ class Model:
         dtype: str,
         shard: Shard = WHOLE,
         progress: Progress = iter,
+        quantize: Target | None = None,
     ) -> "Model":
         weights = checkpoint.open_weights(dtype)
         is_tied = checkpoint.config.tied_embedding and weights.tie_head()
@@ -65,6 +82,8 @@ class Model:
             dtype,
             shard,
             progress,
+            quantize,
+            weights,
         )
         weights.require_all_read()
         return model
@@ -96,8 +115,9 @@ class Model:
     def _logits(self, hidden: Tensor) -> Tensor:
         norm = self._final_norm
         if self._shard.count == 1:
-            return ops.fused_linear(hidden, self._head, norm_weight=norm.weight, eps=norm.eps)
+            return self._head.after_norm(hidden, norm, gated=False)
         normed = ops.rms_norm(hidden, norm.weight, norm.eps)
-        logits = ops.fused_linear(normed[:, self._columns], self._head)
+        logits = self.memory.empty([len(hidden), self.config.vocabulary], self.dtype)
+        self._head.into(logits, normed[:, self._columns], None)
         self._shard.add_up(logits)
         return logits

@@ -15,6 +15,7 @@ from infiniops.errors import UsageError
 
 _EMBEDDING, _HEAD = "model.embed_tokens.weight", "lm_head.weight"
 _FLOATS = ("F16", "BF16", "F32", "F64")
+_CODES = ("I8", "U8", "I32", "I64", "F8_E4M3")
 _TRUNK = r"(embed_tokens|layers|norm)\."
 _HARMLESS = "|".join(
     [
@@ -34,10 +35,12 @@ class _Stored(NamedTuple):
     def __str__(self) -> str:
         return f"{self.key} in {self.path.name}"
 
-    def read(self, part: tuple[slice, ...] = ()) -> NDArray[Any]:
+    def read(self, part: tuple[slice, ...] = (), dtypes: Sequence[str] = _FLOATS) -> NDArray[Any]:
         view = self.file.get_slice(self.key)
-        if view.get_dtype() not in _FLOATS:
+        if view.get_dtype() not in dtypes:
             raise UsageError(f"{self} has the unsupported dtype {view.get_dtype()}")
+        if view.get_dtype() == "F8_E4M3":  # safetensors looks for it in NumPy itself.
+            vars(np).setdefault("float8_e4m3fn", ml_dtypes.float8_e4m3fn)
         array: NDArray[Any] = view[part] if part else self.file.get_tensor(self.key)
         return array
 
@@ -81,6 +84,8 @@ class Weights:
 
     def tie_head(self) -> bool:
         """Leaves one tensor as both embedding and head, unless the files hold two that differ."""
+        if any(f"lm_head.{codes}" in self for codes in ("qweight", "weight_scale")):
+            return False
         if head := self._stored.get(_HEAD):
             embedding = self._stored.setdefault(_EMBEDDING, head)
             if embedding is not head and embedding.read().tobytes() != head.read().tobytes():
@@ -88,15 +93,47 @@ class Weights:
             del self._stored[_HEAD]
         return True
 
-    def read(self, name: str, shape: Sequence[int], part: tuple[slice, ...] = ()) -> NDArray[Any]:
+    def __contains__(self, name: str) -> bool:
+        return name in self._stored
+
+    def _find(self, name: str) -> _Stored:
         if name not in self._stored:
             raise UsageError(
                 f"the checkpoint has no tensor {name} in {self._where}, but config.json implies it"
             )
-        stored = self._stored[name]
+        return self._stored[name]
+
+    def _take(self, name: str, shape: Sequence[int]) -> _Stored:
+        stored = self._find(name)
         self._read.add(name)
-        if (found := stored.file.get_slice(stored.key).get_shape()) != list(shape):
+        if (found := self.shape_of(name)) != list(shape):
             raise UsageError(f"{stored} has shape {found}, but config.json implies {list(shape)}")
+        return stored
+
+    def place_of(self, name: str) -> str:
+        return str(self._find(name))
+
+    def shape_of(self, name: str) -> list[int]:
+        stored = self._find(name)
+        return list(stored.file.get_slice(stored.key).get_shape())
+
+    def dtype_of(self, name: str) -> str:
+        """By safetensors' name for it."""
+        stored = self._find(name)
+        return str(stored.file.get_slice(stored.key).get_dtype())
+
+    def ignore_zeros(self, name: str) -> None:
+        if name in self and not self._stored[name].read().any():
+            self._read.add(name)
+
+    def read_as_stored(
+        self, name: str, shape: Sequence[int], part: tuple[slice, ...]
+    ) -> NDArray[Any]:
+        """For a quantized module, whose values the packing operators check."""
+        return self._take(name, shape).read(part, _FLOATS + _CODES)
+
+    def read(self, name: str, shape: Sequence[int], part: tuple[slice, ...] = ()) -> NDArray[Any]:
+        stored = self._take(name, shape)
         array = stored.read(part)
         if not math.isfinite(largest := _largest_magnitude(array)):
             raise UsageError(f"{stored} holds {'NaN' if math.isnan(largest) else 'an infinity'}")

@@ -6,9 +6,11 @@ from typing import NamedTuple
 
 from infini import ops
 from infiniops.decoder.memory import Memory, Tensor
+from infiniops.decoder.quantization import Method, Target
 from infiniops.decoder.rope import Rope
 from infiniops.decoder.rope_tables import RopeTable
 from infiniops.decoder.shards import Shard
+from infiniops.decoder.tensor_files import Weights
 
 # `source(name, shape)` gives the tensor that transformers calls `name`, on the device and in the
 # dtype that it is stored in. For a shard it is also given a tuple of slices, and gives only that.
@@ -36,12 +38,19 @@ class WeightLoader:
     activation_dtype: str
     prefix: str = ""
     rope_tables: dict[tuple[Rope, int], RopeTable] = field(default_factory=dict)
+    # A quantized checkpoint's files, whose tensors are packed as they are stored.
+    quantized: tuple[Weights, Method] | None = None
+    target: Target | None = None
 
     def within(self, module: str) -> "WeightLoader":
         return replace(self, prefix=f"{self.prefix}{module}.")
 
     def share_of(self, size: int) -> Cut:
-        return Cut(size, self.shard.part_of(size))
+        """Of quantized weights, in whole groups if there are enough, or else whole words."""
+        units = (128, 64, 32, 16, 8) if self.quantized or self.target else ()
+        unit = next((x for x in units if size % x == 0 and size // x >= self.shard.count), 1)
+        part = self.shard.part_of(size // unit)
+        return Cut(size, range(part.start * unit, part.stop * unit))
 
     def read(self, name: str, *cuts: Cut) -> Tensor:
         """In the dtype that it is stored in."""

@@ -1,49 +1,20 @@
-"""Linear layers: where a checkpoint stores them, and the formats that hold their weights."""
+"""Linear layers: where a checkpoint stores them, and which format holds their weights."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
+
+import numpy as np
 
 from infini import ops
-from infiniops.decoder.layers.norm import LoadedNorm
+from infiniops.decoder.layers.formats import Dense, Linear, Quantized, SideBySide
 from infiniops.decoder.memory import Tensor
+from infiniops.decoder.stored_layers import StoredLayer, read_layer
 from infiniops.decoder.weights import Cut, WeightLoader
+from infiniops.errors import UsageError
 
-
-class Linear(Protocol):
-    """A format. It alone knows its tensors and their dtypes."""
-
-    def after_norm(self, x: Tensor, norm: LoadedNorm, gated: bool) -> Tensor:
-        """With `gated`, SwiGLU joins the two halves of the product."""
-
-    def into(self, out: Tensor, x: Tensor, residual: Tensor | None) -> None:
-        """Writes a rank's term of a sum. The one that adds `residual` adds the bias too."""
-
-
-@dataclass(frozen=True)
-class Dense:
-    """Weights in the dtype of the activations."""
-
-    weight: Tensor
-    bias: Tensor | None
-
-    @staticmethod
-    def load(
-        weights: WeightLoader, outputs: Sequence[tuple[str, Cut]], inputs: Cut, has_bias: bool
-    ) -> "Dense":
-        def stack(kind: str, *columns: Cut) -> Tensor:
-            rows = [(f"{module}.{kind}", cut) for module, cut in outputs]
-            return weights.stack(weights.activation_dtype, rows, *columns)
-
-        bias = stack("bias") if has_bias else None
-        return Dense(stack("weight", inputs), bias)
-
-    def after_norm(self, x: Tensor, norm: LoadedNorm, gated: bool) -> Tensor:
-        return ops.fused_linear(x, self.weight, self.bias, norm.weight, None, norm.eps, gated)
-
-    def into(self, out: Tensor, x: Tensor, residual: Tensor | None) -> None:
-        bias = None if residual is None else self.bias
-        ops.fused_linear(x, self.weight, bias, residual=residual, out=out)
+# Modules, and the wanted outputs of each.
+_Rows = Sequence[tuple[str, Cut]]
 
 
 @dataclass(frozen=True)
@@ -59,7 +30,56 @@ class Projection:
         else:
             (module,) = self.modules
             rows = [(module, cut) for cut in _end_to_end(outputs)]
-        return Dense.load(weights, rows, inputs, self.has_bias)
+        stored = [self._stored(weights, *row, inputs) for row in rows]
+        layers = [each for each in stored if each]
+        if not layers:
+            return self._plain(weights, rows, inputs)
+        if len(layers) == len(rows) and all(map(StoredLayer.can_join, layers, layers[1:])):
+            return self._packed(weights, rows, StoredLayer.joined(layers))
+        return SideBySide(
+            [
+                self._packed(weights, [row], layer)
+                if layer
+                else self._plain(weights, [row], inputs)
+                for row, layer in zip(rows, stored, strict=True)
+            ]
+        )
+
+    def _stored(
+        self, weights: WeightLoader, module: str, outputs: Cut, inputs: Cut
+    ) -> StoredLayer | None:
+        if weights.quantized is None:
+            return None
+        files, method = weights.quantized
+        name = weights.prefix + module
+        if not self.has_bias:
+            files.ignore_zeros(f"{name}.bias")  # AutoGPTQ stored one for every module.
+        return read_layer(files, method, name, outputs, inputs)
+
+    def _plain(self, weights: WeightLoader, rows: _Rows, inputs: Cut) -> Linear:
+        dense = Dense.load(weights, rows, inputs, self.has_bias)
+        if weights.target is None:
+            return dense
+        # Where not even groups of 16 fit, a row is one group.
+        group = math.gcd(128, len(inputs.part))
+        bits = 4 if weights.target == "int4" else 8
+        packed = ops.quantize_weight(dense.weight, bits, group if group >= 16 else 0, bits == 8)
+        return Quantized(packed, dense.bias)
+
+    def _packed(self, weights: WeightLoader, rows: _Rows, layer: StoredLayer) -> Linear:
+        tensors: dict[str, Tensor] = {
+            name: weights.memory.upload(np.ascontiguousarray(each))
+            for name, each in layer.tensors.items()
+        }
+        try:
+            packed = getattr(ops, layer.operator)(**tensors, **layer.options)
+        except (TypeError, ValueError) as error:
+            modules = " and ".join(dict.fromkeys(weights.prefix + module for module, _ in rows))
+            raise UsageError(f"the checkpoint's {modules} cannot be packed: {error}") from None
+        biases = [(f"{module}.bias", cut) for module, cut in rows]
+        return Quantized(
+            packed, weights.stack(weights.activation_dtype, biases) if self.has_bias else None
+        )
 
 
 def _end_to_end(cuts: Sequence[Cut]) -> list[Cut]:

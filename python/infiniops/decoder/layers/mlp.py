@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
+from infiniops.decoder.layers.formats import Linear
 from infiniops.decoder.layers.layer import Feed
-from infiniops.decoder.layers.linear import Linear, Projection
+from infiniops.decoder.layers.linear import Projection
 from infiniops.decoder.layers.norm import LoadedNorm
 from infiniops.decoder.memory import Tensor
 from infiniops.decoder.weights import Cut, WeightLoader

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from infiniops.decoder.config import Config
 from infiniops.decoder.options import Options
+from infiniops.decoder.quantization import read_method
 from infiniops.decoder.rope import Rope
 
 # Keys that change the maths, in transformers or in the engine that a checkpoint was made for, and
@@ -13,10 +14,7 @@ from infiniops.decoder.rope import Rope
 _NEUTRAL: Mapping[str, tuple[object, ...]] = {
     "hidden_act": ("silu", "swish"),
     "is_causal": (True,),
-    **dict.fromkeys(
-        ["quantization_config", "compression_config", "quantization", "per_layer_config"],
-        (None, {}),
-    ),
+    **dict.fromkeys(["compression_config", "quantization", "per_layer_config"], (None, {})),
     **dict.fromkeys(
         ["is_encoder_decoder", "alibi", "rope_interleaved", "rope_traditional", "use_mrope"],
         (False,),
@@ -95,6 +93,7 @@ def read(
         rope=rope,
         tied_embedding=options.take("tie_word_embeddings", bool, False),
         dtype=_DTYPES[options.take_choice(dtype_key, *_DTYPES)],
+        quantization=read_method(options),
     )
 
 

@@ -1,0 +1,89 @@
+"""The formats that hold a linear layer's weights, and run its product."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from infini import ops
+from infiniops.decoder.layers.norm import LoadedNorm
+from infiniops.decoder.memory import Tensor
+from infiniops.decoder.weights import Cut, WeightLoader
+
+
+class Linear(Protocol):
+    """A format. It alone knows its tensors and their dtypes."""
+
+    def after_norm(self, x: Tensor, norm: LoadedNorm, gated: bool) -> Tensor:
+        """With `gated`, SwiGLU joins the two halves of the product."""
+
+    def into(self, out: Tensor, x: Tensor, residual: Tensor | None) -> None:
+        """Writes a rank's term of a sum. The one that adds `residual` adds the bias too."""
+
+
+@dataclass(frozen=True)
+class Dense:
+    """Weights in the dtype of the activations."""
+
+    weight: Tensor
+    bias: Tensor | None
+
+    @staticmethod
+    def load(
+        weights: WeightLoader, outputs: Sequence[tuple[str, Cut]], inputs: Cut, has_bias: bool
+    ) -> "Dense":
+        def stack(kind: str, *columns: Cut) -> Tensor:
+            rows = [(f"{module}.{kind}", cut) for module, cut in outputs]
+            return weights.stack(weights.activation_dtype, rows, *columns)
+
+        bias = stack("bias") if has_bias else None
+        return Dense(stack("weight", inputs), bias)
+
+    def after_norm(self, x: Tensor, norm: LoadedNorm, gated: bool) -> Tensor:
+        return ops.fused_linear(x, self.weight, self.bias, norm.weight, None, norm.eps, gated)
+
+    def into(self, out: Tensor, x: Tensor, residual: Tensor | None) -> None:
+        bias = None if residual is None else self.bias
+        ops.fused_linear(x, self.weight, bias, residual=residual, out=out)
+
+
+@dataclass(frozen=True)
+class Quantized:
+    packed: Sequence[Tensor]
+    bias: Tensor | None
+
+    def after_norm(self, x: Tensor, norm: LoadedNorm, gated: bool) -> Tensor:
+        order, codes, scales, zeros, row_scales = self.packed
+        return ops.quantized_linear(
+            x,
+            order,
+            codes,
+            scales,
+            zeros,
+            row_scales,
+            self.bias,
+            norm.weight,
+            None,
+            norm.eps,
+            gated,
+        )
+
+    def into(self, out: Tensor, x: Tensor, residual: Tensor | None) -> None:
+        order, codes, scales, zeros, row_scales = self.packed
+        bias = None if residual is None else self.bias
+        ops.quantized_linear(
+            x, order, codes, scales, zeros, row_scales, bias, residual=residual, out=out
+        )
+
+
+@dataclass(frozen=True)
+class SideBySide:
+    """Modules with one input that a checkpoint has quantized in different ways."""
+
+    parts: Sequence[Linear]
+
+    def after_norm(self, x: Tensor, norm: LoadedNorm, gated: bool) -> Tensor:
+        product = ops.cat([each.after_norm(x, norm, False) for each in self.parts], -1)
+        return ops.silu_and_mul(product) if gated else product
+
+    def into(self, out: Tensor, x: Tensor, residual: Tensor | None) -> None:
+        raise NotImplementedError("a product that adds a residual has one module")

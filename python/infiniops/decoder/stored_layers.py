@@ -1,0 +1,211 @@
+"""A rank's part of a quantized module, on the host, as a packing operator takes it."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from infiniops.decoder.quantization import Method
+from infiniops.decoder.tensor_files import Weights
+from infiniops.decoder.weights import Cut
+from infiniops.errors import UsageError
+
+Array = NDArray[Any]
+
+
+@dataclass(frozen=True)
+class StoredLayer:
+    operator: str
+    # By the operator's parameters.
+    tensors: dict[str, Array]
+    options: dict[str, object]
+    # Along which the tensors hold the outputs. Group indices have none.
+    output_axis: int
+    outputs: int
+
+    def can_join(self, other: "StoredLayer") -> bool:
+        """Whether `other` can follow it, as more outputs of one product."""
+
+        def across(tensor: Array) -> object:
+            return tensor.dtype, np.delete(tensor.shape, self.output_axis % tensor.ndim).tolist()
+
+        return (
+            self.outputs % 8 == 0
+            and (self.options, self.tensors.keys()) == (other.options, other.tensors.keys())
+            and all(
+                np.array_equal(ours, other.tensors[name])
+                if name.endswith("g_idx")
+                else across(ours) == across(other.tensors[name])
+                for name, ours in self.tensors.items()
+            )
+        )
+
+    @staticmethod
+    def joined(layers: Sequence["StoredLayer"]) -> "StoredLayer":
+        first = layers[0]
+        tensors = {
+            name: tensor
+            if name.endswith("g_idx")
+            else np.concatenate([each.tensors[name] for each in layers], first.output_axis)
+            for name, tensor in first.tensors.items()
+        }
+        return replace(first, tensors=tensors, outputs=sum(each.outputs for each in layers))
+
+
+class _Module:
+    """Reads the tensors of one module. Their dimensions are outputs, inputs or groups."""
+
+    def __init__(self, files: Weights, name: str, outputs: Cut, inputs: Cut) -> None:
+        self._files, self._name = files, name
+        self.outputs, self.inputs = outputs, inputs
+
+    def has(self, tensor: str) -> bool:
+        return f"{self._name}.{tensor}" in self._files
+
+    def shape_of(self, tensor: str) -> list[int]:
+        return self._files.shape_of(f"{self._name}.{tensor}")
+
+    def dtype_of(self, tensor: str) -> str:
+        return self._files.dtype_of(f"{self._name}.{tensor}")
+
+    def error(self, tensor: str, cause: str) -> UsageError:
+        return UsageError(f"{self._files.place_of(f'{self._name}.{tensor}')} {cause}")
+
+    def read(self, tensor: str, *cuts: Cut) -> Array:
+        part = tuple(slice(each.part.start, each.part.stop) for each in cuts)
+        shape = [each.size for each in cuts]
+        return self._files.read_as_stored(f"{self._name}.{tensor}", shape, part)
+
+    def words_of(self, cut: Cut, per_word: int) -> Cut:
+        if cut.part.start % per_word or (cut.part.stop % per_word and cut.part.stop < cut.size):
+            raise UsageError(
+                f"{self._name} cannot be cut at channels {cut.part.start} and {cut.part.stop}, "
+                f"since its words hold {per_word}"
+            )
+        start, stop, size = (-(-x // per_word) for x in (cut.part.start, cut.part.stop, cut.size))
+        return Cut(size, range(start, stop))
+
+    def bits_of(self, tensor: str, axis: int) -> int:
+        """Of codes that are packed in int32 along the inputs."""
+        shape = self.shape_of(tensor)
+        for bits in (4, 8):
+            if len(shape) == 2 and shape[axis] == -(-self.inputs.size * bits // 32):
+                return bits
+        raise self.error(
+            tensor, f"has shape {shape}, which is not {self.inputs.size} inputs of 4 or 8 bits"
+        )
+
+    def groups_of(self, scales: str, axis: int, indices: str) -> "_Groups":
+        shape, size, part = self.shape_of(scales), self.inputs.size, self.inputs.part
+        count = shape[axis] if len(shape) == 2 else 1
+        if count == 0 or size % count:
+            raise self.error(scales, f"has shape {shape}, but its groups must divide {size} inputs")
+        width = size // count
+        if self.has(indices):
+            group_of = self.read(indices, Cut.whole(size))
+            # compressed-tensors leaves them at -1 until they are calibrated.
+            if (group_of != np.arange(size) // width).any() and (group_of != -1).any():
+                return _Groups(count, np.arange(count), group_of[part.start : part.stop])
+        # A rank that cuts through groups has smaller ones, which repeat their terms.
+        step = len(part) if count == 1 else math.gcd(width, part.start, part.stop)
+        return _Groups(count, np.arange(part.start, part.stop, step) // width, None)
+
+
+@dataclass(frozen=True)
+class _Groups:
+    count: int
+    wanted: Array
+    indices: Array | None  # With activation order.
+
+    def read(self, module: _Module, tensor: str, axis: int, other: Cut) -> Array:
+        cuts = [other]
+        cuts.insert(axis, Cut.whole(self.count))
+        return module.read(tensor, *cuts).take(self.wanted, axis)
+
+    def options(self, inputs: Cut) -> dict[str, object]:
+        return {"whole_groups": self.indices is None or len(inputs.part) == inputs.size}
+
+
+def _gptq(module: _Module, version: int) -> StoredLayer:
+    bits, outputs = module.bits_of("qweight", 0), module.outputs
+    groups = module.groups_of("scales", 0, "g_idx")
+    tensors = {
+        "qweight": module.read("qweight", module.words_of(module.inputs, 32 // bits), outputs),
+        "qzeros": groups.read(module, "qzeros", 0, module.words_of(outputs, 32 // bits)),
+        "scales": groups.read(module, "scales", 0, outputs),
+    }
+    # Symmetric layers store them too, and are quicker without.
+    midpoint = 2 ** (bits - 1) - (version == 1)
+    if (tensors["qzeros"].view(np.uint8) == midpoint * (0x11 if bits == 4 else 1)).all():
+        del tensors["qzeros"]
+    if groups.indices is not None:
+        tensors["g_idx"] = groups.indices
+    options = {"bits": bits, "version": version, **groups.options(module.inputs)}
+    return StoredLayer("pack_gptq", tensors, options, 1, len(outputs.part))
+
+
+def _awq(module: _Module) -> StoredLayer:
+    groups, words = module.groups_of("scales", 0, "g_idx"), module.words_of(module.outputs, 8)
+    if groups.indices is not None:
+        raise module.error("g_idx", "reorders the groups, which AWQ does not")
+    tensors = {
+        "qweight": module.read("qweight", module.inputs, words),
+        "qzeros": groups.read(module, "qzeros", 0, words),
+        "scales": groups.read(module, "scales", 0, module.outputs),
+    }
+    return StoredLayer("pack_awq", tensors, {}, 1, len(module.outputs.part))
+
+
+def _compressed(module: _Module) -> StoredLayer:
+    outputs, inputs = module.outputs, module.inputs
+    codes = "weight_packed" if module.has("weight_packed") else "weight"
+    bits, per_word = {"U8": (4, 2)}.get(module.dtype_of(codes), (8, 1))
+    if module.dtype_of(codes) == "I32":
+        per_word = 32 // (bits := module.bits_of(codes, 1))
+    if module.has("weight_shape"):
+        shape = module.read("weight_shape", Cut.whole(2)).tolist()
+        if shape != (implied := [outputs.size, inputs.size]):
+            raise module.error("weight_shape", f"is {shape}, but config.json implies {implied}")
+    groups = module.groups_of("weight_scale", 1, "weight_g_idx")
+
+    def terms(name: str) -> Array:
+        """One for the whole tensor is repeated, since joined modules have their own."""
+        shape = module.shape_of(name)
+        if module.dtype_of(name) == "I32":
+            return groups.read(module, name, 1, module.words_of(outputs, 32 // bits))
+        if math.prod(shape) == 1:
+            whole = module.read(name, *map(Cut.whole, shape))
+            return np.tile(whole.reshape(1, 1), (len(outputs.part), 1))
+        return groups.read(module, name, 1, outputs)
+
+    tensors = {
+        "weight": module.read(codes, outputs, module.words_of(inputs, per_word)),
+        "weight_scale": terms("weight_scale"),
+    }
+    # Older symmetric checkpoints store zeros.
+    if module.has("weight_zero_point"):
+        zero_points = terms("weight_zero_point")
+        if zero_points.dtype == np.int32 or zero_points.view(np.uint8).any():
+            tensors["weight_zero_point"] = zero_points
+    if module.has("weight_global_scale"):
+        tensors["weight_global_scale"] = terms("weight_global_scale")[:, 0].astype(np.float32)
+    if groups.indices is not None:
+        tensors["weight_g_idx"] = groups.indices
+    options = {"bits": bits, "in_features": len(inputs.part), **groups.options(inputs)}
+    return StoredLayer("pack_compressed", tensors, options, 0, len(outputs.part))
+
+
+def read_layer(
+    files: Weights, method: Method, name: str, outputs: Cut, inputs: Cut
+) -> StoredLayer | None:
+    """None if the module is not quantized."""
+    module = _Module(files, name, outputs, inputs)
+    if method == "compressed-tensors":
+        is_quantized = module.has("weight_packed") or module.has("weight_scale")
+        return _compressed(module) if is_quantized else None
+    if not module.has("qweight"):
+        return None
+    return _awq(module) if method == "awq" else _gptq(module, 1 if method == "gptq" else 2)

@@ -1,0 +1,250 @@
+"""Quantized checkpoints, against transformers on their dequantized weights."""
+
+import functools
+import json
+import re
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+import torch
+from safetensors.torch import load_file, save_file
+
+from infini import ops
+from infiniops.cli import main
+from infiniops.decoder import Checkpoint, Model, Shard, memory_on
+from infiniops.decoder.memory import TorchMemory
+from support.models import (
+    TINY,
+    decoder_logits,
+    random_model,
+    random_sequences,
+    reference_logits,
+    shards_in_threads,
+)
+from support.quantized import Integers
+
+SIZES = TINY | dict(hidden_size=128, intermediate_size=320, initializer_range=0.05)
+CONFIGS = {
+    "gptq": dict(quant_method="gptq", bits=4),
+    "gptq_v2": dict(quant_method="gptq", bits=4, checkpoint_format="gptq_v2"),
+    "awq": dict(quant_method="awq", bits=4, version="gemm", zero_point=True),
+    "compressed": dict(quant_method="compressed-tensors", format="pack-quantized"),
+}
+DOWN = "model.layers.1.mlp.down_proj"
+
+
+def linear_modules(model):
+    return {name: x for name, x in model.named_modules() if isinstance(x, torch.nn.Linear)}
+
+
+def stored_tensors(layer, method, shuffled):
+    if method != "compressed":
+        return layer.awq() if method == "awq" else layer.gptq(1 if method == "gptq" else 2)
+    tensors = layer.compressed() | {"weight_shape": torch.tensor(layer.codes.shape)}
+    tensors["weight_packed"] = tensors.pop("weight")
+    return {name: x for name, x in tensors.items() if shuffled or name != "weight_g_idx"}
+
+
+def save(folder, method, scheme_of, family="llama", **sizes):
+    """Gives the dequantized model. A module's scheme is None to leave it plain."""
+    model = random_model(family, **SIZES | sizes)
+    model.config.quantization_config = CONFIGS[method]
+    model.config.save_pretrained(folder)
+    tensors = {name: each.clone() for name, each in model.state_dict().items()}
+    for index, (name, module) in enumerate(linear_modules(model).items()):
+        if (scheme := scheme_of(name)) is None:
+            continue
+        (n, k), scheme = module.weight.shape, dict(bits=4, group=64, shuffled=False) | scheme
+        groups = k // (scheme.pop("group") or k)
+        generator = torch.Generator().manual_seed(index)
+        order_seed = scheme.pop("order_seed", 0)
+        layer = Integers.random(generator, n, k, groups, dtype=torch.float16, spread=0.08, **scheme)
+        if scheme["shuffled"]:  # Modules with one input have one order.
+            order = torch.randperm(k, generator=generator.manual_seed(order_seed))
+            layer.group_of = order // (k // groups)
+        module.weight.copy_(layer.weight())
+        del tensors[f"{name}.weight"]
+        stored = stored_tensors(layer, method, scheme["shuffled"])
+        tensors |= {f"{name}.{key}": each.contiguous() for key, each in stored.items()}
+    save_file(tensors, folder / "model.safetensors")
+    return model
+
+
+def in_layers(**scheme):
+    return lambda name: None if name == "lm_head" else scheme
+
+
+def assert_logits(folder, reference, device="cpu", ranks=1, **options):
+    dtype, tolerance = ("float32", 1e-4) if device == "cpu" else ("float16", 3e-2)
+    memory = memory_on(device) if ranks == 1 else TorchMemory(device)
+    shards = shards_in_threads(ranks) if ranks > 1 else [Shard()]
+    models = [Model.load(Checkpoint(str(folder)), memory, dtype, x, **options) for x in shards]
+    sequences = random_sequences([9, 20], TINY["vocab_size"])
+    expected = reference_logits(reference, sequences, 3)
+    with ThreadPoolExecutor(ranks) as pool:
+        for logits in pool.map(lambda model: decoder_logits(model, sequences, 3), models):
+            torch.testing.assert_close(logits, expected, rtol=0, atol=tolerance)
+
+
+def mixed(name):
+    schemes = {"q_proj": {}, "k_proj": dict(bits=8), "gate_proj": dict(group=32), "o_proj": {}}
+    return schemes.get(name.rpartition(".")[2])
+
+
+@pytest.mark.parametrize("ranks", [1, 2, 4])
+@pytest.mark.parametrize(
+    ("method", "family", "scheme_of"),
+    [
+        ("gptq", "llama", in_layers(symmetric=True)),
+        ("gptq", "qwen2", in_layers(shuffled=True, group=32)),
+        ("gptq", "llama", mixed),
+        ("gptq", "llama", lambda name: dict(shuffled=True, order_seed=len(name))),
+        ("gptq_v2", "phi3", in_layers(bits=8, group=None)),
+        ("awq", "qwen3", in_layers()),
+        ("awq", "phi3", lambda _: dict(group=32)),
+        ("compressed", "qwen2", in_layers(shuffled=True)),
+        ("compressed", "phi3", lambda _: dict(bits=8)),
+    ],
+)
+def test_integer_checkpoints(method, family, scheme_of, ranks, device, tmp_path):
+    assert_logits(tmp_path, save(tmp_path, method, scheme_of, family), device, ranks)
+
+
+def written_by_compressed_tensors(folder, weights):
+    """Gives the model that the package's own decompression makes."""
+    from compressed_tensors import quantization
+    from compressed_tensors.compressors import ModelCompressor
+    from compressed_tensors.quantization.utils import calculate_qparams, generate_gparam
+
+    model, reference = (random_model("llama", **SIZES) for _ in range(2))
+    if isinstance(weights, str):
+        scheme = quantization.preset_name_to_scheme(weights, ["Linear"])
+    else:
+        scheme = quantization.QuantizationScheme(targets=["Linear"], weights=weights)
+    config = quantization.QuantizationConfig(config_groups={"all": scheme}, ignore=["lm_head"])
+    quantization.apply_quantization_config(model, config)
+    layers = {name: x for name, x in linear_modules(model).items() if name != "lm_head"}
+    for module in layers.values():
+        groups = module.weight.reshape(*module.weight_scale.shape, -1)
+        least, most = groups.amin(-1), groups.amax(-1)
+        if (divisor := getattr(module, "weight_global_scale", None)) is not None:
+            divisor.copy_(generate_gparam(least.min(), most.max()))
+        scale, zero_point = calculate_qparams(least, most, scheme.weights, divisor)
+        module.weight_scale.copy_(scale)
+        if hasattr(module, "weight_zero_point"):
+            module.weight_zero_point.copy_(zero_point)
+    compressor = ModelCompressor.from_pretrained_model(model)
+    compressor.compress_model(model)
+    model.save_pretrained(folder)
+    compressor.update_config(folder)
+    compressor.decompress_model(model)
+    for name, module in layers.items():
+        reference.get_submodule(name).weight.copy_(module.weight)
+    return reference
+
+
+@pytest.mark.parametrize("ranks", [1, 2])
+@pytest.mark.parametrize(
+    "weights",
+    [
+        dict(num_bits=4, group_size=32),
+        dict(num_bits=4, group_size=64, symmetric=False),
+        dict(num_bits=8, strategy="channel", symmetric=False),
+        dict(num_bits=8, strategy="tensor"),
+        dict(num_bits=8, type="float", strategy="tensor"),
+        dict(num_bits=8, type="float", strategy="channel"),
+        "NVFP4A16",
+        "MXFP4A16",
+    ],
+    ids=str,
+)
+def test_what_compressed_tensors_writes(weights, ranks, device, tmp_path, monkeypatch):
+    # Its own decompression would round 4-bit floats, once scaled, to bfloat16.
+    fp4 = pytest.importorskip("compressed_tensors.compressors.nvfp4.base")
+    unpack = functools.partial(fp4.unpack_fp4_from_uint8, dtype=torch.float32)
+    monkeypatch.setattr(fp4, "unpack_fp4_from_uint8", unpack)
+    assert_logits(tmp_path, written_by_compressed_tensors(tmp_path, weights), device, ranks)
+
+
+@pytest.mark.parametrize(("target", "bits"), [("int4", 4), ("int8", 8)])
+@pytest.mark.parametrize("mlp_size", [320, 100])
+def test_quantizing_as_it_loads(target, bits, mlp_size, tmp_path):
+    model = random_model("qwen2", **SIZES | dict(intermediate_size=mlp_size))
+    model.save_pretrained(tmp_path)
+    for name, module in linear_modules(model).items():
+        if name != "lm_head":
+            k = module.in_features
+            group = {128: 128, 320: 64, 100: 0}[k]
+            packed = ops.quantize_weight(module.weight.data, bits, group, symmetric=bits == 8)
+            module.weight.copy_(ops.quantized_linear(torch.eye(k), *packed).T)
+    assert_logits(tmp_path, model, quantize=target)
+
+
+def test_the_command_quantizes(capsys):
+    command = "generate --device=cpu --temperature=0 --max-new-tokens=3 --raw --quantize=int8"
+    main([*command.split(), "1 2 3 4"])
+    out, error = capsys.readouterr()
+    assert out == " 5 \n"
+    assert "int8 weights" in error
+
+
+def edit(folder, change):
+    path = folder / "model.safetensors"
+    tensors = load_file(path)
+    save_file({k: x.clone() for k, x in (tensors | change(tensors)).items() if x is not None}, path)
+
+
+def test_biases_of_zeros_in_a_model_without_any(tmp_path):
+    reference = save(tmp_path, "gptq", in_layers())
+    edit(tmp_path, lambda _: {f"{DOWN}.bias": torch.zeros(128).half()})
+    assert_logits(tmp_path, reference)
+
+
+@pytest.mark.parametrize(
+    ("name", "change", "message"),
+    [
+        ("bias", lambda _: torch.ones(128), f"no use to the checkpoint's tensor {DOWN}.bias"),
+        ("qzeros", lambda _: None, f"no tensor {DOWN}.qzeros"),
+        ("qweight", lambda x: x[:30], "qweight in model.safetensors has shape .* 4 or 8 bits"),
+        ("qweight", lambda x: x.float(), f"{DOWN} cannot be packed: .*`qweight` must have dtype"),
+        ("scales", lambda x: x[:3], "scales in model.safetensors .* must divide 320 inputs"),
+        ("scales", lambda x: x[:, :8], "scales in model.safetensors has shape"),
+        ("scales", lambda x: x / 0, f"{DOWN} cannot be packed: .*`scales` must be finite"),
+        ("g_idx", lambda x: x + 1, f"{DOWN} cannot be packed: .*`g_idx` must hold groups"),
+    ],
+)
+def test_a_bad_tensor_is_refused_by_name(name, change, message, tmp_path):
+    save(tmp_path, "gptq", in_layers())
+    edit(tmp_path, lambda x: {f"{DOWN}.{name}": change(x.get(f"{DOWN}.{name}"))})
+    with pytest.raises(ValueError, match=message):
+        Model.load(Checkpoint(str(tmp_path)), memory_on("cpu"), "float32")
+
+
+@pytest.mark.parametrize(
+    ("method", "change", "named"),
+    [
+        ("gptq", dict(quant_method="bitsandbytes"), 'quant_method = "bitsandbytes"'),
+        ("gptq", dict(bits=3), "bits = 3"),
+        ("gptq", dict(checkpoint_format="marlin"), 'checkpoint_format = "marlin"'),
+        ("awq", dict(version="gemv"), 'version = "gemv"'),
+        ("compressed", dict(format="marlin-24"), 'format = "marlin-24"'),
+        ("compressed", dict(transform_config={"config_groups": 1}), "transform_config"),
+        ("compressed", dict(config_groups={"a": {"weights": {"strategy": "block"}}}), '"block"'),
+        (
+            "compressed",
+            dict(config_groups={"a": {"input_activations": {"num_bits": 8}}}),
+            "input_a",
+        ),
+    ],
+)
+def test_other_schemes_are_refused_by_name(method, change, named, tmp_path):
+    config = dict(model_type="llama", quantization_config=CONFIGS[method] | change)
+    (tmp_path / "config.json").write_text(json.dumps(config))
+    with pytest.raises(ValueError, match=re.escape(named)):
+        Checkpoint(str(tmp_path))
+
+
+def test_a_checkpoint_is_quantized_only_once(tmp_path):
+    save(tmp_path, "awq", in_layers())
+    with pytest.raises(ValueError, match="quantized already, by awq"):
+        Model.load(Checkpoint(str(tmp_path)), memory_on("cpu"), "float32", quantize="int4")
