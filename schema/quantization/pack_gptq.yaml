@@ -15,9 +15,10 @@ outputs:
 doc: |
   Packs a GPTQ layer for `quantized_linear`, from int32 `qweight` [K * bits / 32, N] and `qzeros`
   [G, N * bits / 32], and `scales` [G, N]. `bits` is 4 or 8. `version` is 1 for the format "gptq",
-  which stores zero points less one, and 2 for "gptq_v2". Without `qzeros`, it is symmetric.
-  Pass `g_idx` [K] for activation order. With `whole_groups` false, groups may have any number of
-  channels, as in a tensor-parallel shard of K.
+  and 2 for "gptq_v2". The first has one taken from each field of a word of zero points, so a 0
+  borrows from the next field. Without `qzeros`, it is symmetric. Pass `g_idx` [K] for activation
+  order. With `whole_groups` false, it may give groups any number of channels, as in a
+  tensor-parallel shard of K, or where the last group is short.
 example: |
   >>> qweight, scales = np.int32([[0x76543210]]), np.float16([[0.5]])
   >>> packed = ops.pack_gptq(qweight, None, scales)

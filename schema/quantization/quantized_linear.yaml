@@ -7,7 +7,8 @@ outputs:
   out: new([*input.shape[:-1], codes.shape[0] // (2 if gated else 1)])
 doc: |
   `fused_linear` with a packed weight: the five tensors that `pack_gptq`, `pack_awq`,
-  `pack_compressed` or `quantize_weight` gave. Sums are float32.
+  `pack_compressed` or `quantize_weight` gave. Their layout is private, so do not save, slice or
+  join them. Sums are float32.
 example: |
   >>> packed = ops.quantize_weight(np.float32([[0, 15], [-30, 0]]), group_size=0)
   >>> ops.quantized_linear(np.float32([[1, 2]]), *packed).tolist()

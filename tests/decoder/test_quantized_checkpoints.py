@@ -191,7 +191,60 @@ def test_the_command_quantizes(capsys):
 def edit(folder, change):
     path = folder / "model.safetensors"
     tensors = load_file(path)
-    save_file({k: x.clone() for k, x in (tensors | change(tensors)).items() if x is not None}, path)
+    save_file(
+        {
+            k: x.contiguous().clone()
+            for k, x in (tensors | change(tensors)).items()
+            if x is not None
+        },
+        path,
+    )
+
+
+def configure(folder, **changes):
+    config = json.loads((folder / "config.json").read_text())
+    config["quantization_config"] |= changes
+    (folder / "config.json").write_text(json.dumps(config))
+
+
+@pytest.mark.parametrize("ranks", [1, 2])
+@pytest.mark.parametrize(("group", "shuffled"), [(128, False), (128, True), (256, False)])
+def test_a_short_last_group(group, shuffled, ranks, tmp_path):
+    model = save(tmp_path, "gptq", in_layers())
+    layer = Integers.random(
+        torch.Generator().manual_seed(0), 128, 320, 5, 4, torch.float16, False, spread=0.08
+    )
+    channels = torch.randperm(320) if shuffled else torch.arange(320)
+    count = -(-320 // group)
+    layer = Integers(
+        4, layer.codes, layer.zeros[:, :count], layer.scales[:, :count], channels // group
+    )
+    model.get_submodule(DOWN).weight.copy_(layer.weight())
+    stored = layer.gptq(1) | ({} if shuffled else {"g_idx": None})
+    edit(tmp_path, lambda _: {f"{DOWN}.{name}": each for name, each in stored.items()})
+    configure(tmp_path, group_size=group)
+    assert_logits(tmp_path, model, ranks=ranks)
+
+
+@pytest.mark.parametrize(
+    ("method", "change", "missing"),
+    [
+        ("gptq", dict(desc_act=True), "g_idx"),
+        ("compressed", dict(config_groups={"W4A16_ASYM": ["Linear"]}), "weight_zero_point"),
+        (
+            "compressed",
+            dict(config_groups={"a": {"weights": {"actorder": "group"}}}),
+            "weight_g_idx",
+        ),
+    ],
+)
+def test_a_tensor_that_the_scheme_implies_must_be_there(method, change, missing, tmp_path):
+    reference = save(tmp_path, method, in_layers(shuffled=True))
+    configure(tmp_path, **change)
+    assert_logits(tmp_path, reference)
+    edit(tmp_path, lambda _: {f"{DOWN}.{missing}": None})
+    with pytest.raises(ValueError, match=f"no tensor {DOWN}.{missing}"):
+        Model.load(Checkpoint(str(tmp_path)), memory_on("cpu"), "float32")
 
 
 def test_biases_of_zeros_in_a_model_without_any(tmp_path):
@@ -210,7 +263,9 @@ def test_biases_of_zeros_in_a_model_without_any(tmp_path):
         ("scales", lambda x: x[:3], "scales in model.safetensors .* must divide 320 inputs"),
         ("scales", lambda x: x[:, :8], "scales in model.safetensors has shape"),
         ("scales", lambda x: x / 0, f"{DOWN} cannot be packed: .*`scales` must be finite"),
-        ("g_idx", lambda x: x + 1, f"{DOWN} cannot be packed: .*`g_idx` must hold groups"),
+        ("g_idx", lambda x: x + 1, "g_idx in model.safetensors must put 64 inputs in each of 5"),
+        ("g_idx", lambda x: x * 0, "g_idx in model.safetensors must put 64 inputs in each of 5"),
+        ("scales", lambda x: x[0], "scales in model.safetensors .* must be a matrix"),
     ],
 )
 def test_a_bad_tensor_is_refused_by_name(name, change, message, tmp_path):
@@ -226,6 +281,8 @@ def test_a_bad_tensor_is_refused_by_name(name, change, message, tmp_path):
         ("gptq", dict(quant_method="bitsandbytes"), 'quant_method = "bitsandbytes"'),
         ("gptq", dict(bits=3), "bits = 3"),
         ("gptq", dict(checkpoint_format="marlin"), 'checkpoint_format = "marlin"'),
+        ("gptq", dict(rotation="hadamard"), 'rotation = "hadamard"'),
+        ("compressed", dict(config_groups={"W8A8": ["Linear"]}), "the presets are"),
         ("awq", dict(version="gemv"), 'version = "gemv"'),
         ("compressed", dict(format="marlin-24"), 'format = "marlin-24"'),
         ("compressed", dict(transform_config={"config_groups": 1}), "transform_config"),

@@ -16,6 +16,7 @@ _FAMILIES = {
     "indexing": "Indexing",
     "norm": "Norms and softmax",
     "matmul": "Matrix products",
+    "quantization": "Quantized weights",
     "convolution": "Convolutions",
     "attention": "Attention",
     "sampling": "Sampling",
@@ -53,8 +54,9 @@ def render(root: Path) -> str:
     implementations = load_implementations(root, operators, catalog)
     implementations += manifests.load_implementations([root / "src" / "linked"], operators)
     parts = [_INTRODUCTION.rstrip()]
-    for family, title in _FAMILIES.items():
-        parts.append(f"## {title}")
+    families = {path.parent.name for path in root.glob("schema/*/*.yaml")}
+    for family in sorted(families, key=list(_FAMILIES).index):
+        parts.append(f"## {_FAMILIES[family]}")
         for path in sorted(root.glob(f"schema/{family}/*.yaml")):
             parts += _entry(operators[path.stem], implementations)
     derived = ", ".join(f"`{name}`" for name in sorted(operators.keys() - hand_written.keys()))

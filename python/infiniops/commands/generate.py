@@ -69,7 +69,8 @@ def _generate(
     print(decode.flush(), flush=True)
 
     ranks = f", {shard.count} ranks" if shard.count > 1 else ""
-    quantization = options.quantize or checkpoint.config.quantization
+    stored = checkpoint.config.quantization
+    quantization = stored.method if stored else options.quantize
     weights = f", {quantization} weights" if quantization else ""
     report = f"{device}{ranks}, {dtype}{weights}: {len(prompt)} prompt tokens"
     if len(times) > 1:

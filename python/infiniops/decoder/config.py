@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
 from infiniops.decoder.options import Options
-from infiniops.decoder.quantization import Method
+from infiniops.decoder.quantization import Quantization
 from infiniops.decoder.rope import Rope
 
 
@@ -31,7 +31,7 @@ class Config:
     # The keys that a query sees in the layers with a sliding window, its own among them.
     window: int | None = None
     windowed_layers: Collection[int] = ()
-    quantization: Method | None = None
+    quantization: Quantization | None = None
 
     @staticmethod
     def from_json(values: Mapping[str, object]) -> "Config":

@@ -42,7 +42,9 @@ class Model:
         if quantize not in (None, *TARGETS):
             raise UsageError(f"`quantize` must be {' or '.join(TARGETS)}, got {quantize!r}")
         if quantize and config.quantization:
-            raise UsageError(f"the checkpoint is quantized already, by {config.quantization}")
+            raise UsageError(
+                f"the checkpoint is quantized already, by {config.quantization.method}"
+            )
         heads, kv_heads = map(len, shard.heads_of(config))
         self.config = replace(config, heads=heads, kv_heads=kv_heads)
         self.memory, self.dtype, self._shard = memory, dtype, shard

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from infiniops.decoder.quantization import Method
+from infiniops.decoder.quantization import Quantization
 from infiniops.decoder.tensor_files import Weights
 from infiniops.decoder.weights import Cut
 from infiniops.errors import UsageError
@@ -58,12 +58,15 @@ class StoredLayer:
 class _Module:
     """Reads the tensors of one module. Their dimensions are outputs, inputs or groups."""
 
-    def __init__(self, files: Weights, name: str, outputs: Cut, inputs: Cut) -> None:
-        self._files, self._name = files, name
+    def __init__(
+        self, files: Weights, quantization: Quantization, name: str, outputs: Cut, inputs: Cut
+    ) -> None:
+        self._files, self._quantization, self._name = files, quantization, name
         self.outputs, self.inputs = outputs, inputs
 
     def has(self, tensor: str) -> bool:
-        return f"{self._name}.{tensor}" in self._files
+        """Or should have, so that reading it fails."""
+        return tensor in self._quantization.required or f"{self._name}.{tensor}" in self._files
 
     def shape_of(self, tensor: str) -> list[int]:
         return self._files.shape_of(f"{self._name}.{tensor}")
@@ -100,33 +103,37 @@ class _Module:
 
     def groups_of(self, scales: str, axis: int, indices: str) -> "_Groups":
         shape, size, part = self.shape_of(scales), self.inputs.size, self.inputs.part
+        if len(shape) != 2 and math.prod(shape) != 1:
+            raise self.error(scales, f"has shape {shape}, but must be a matrix or one number")
         count = shape[axis] if len(shape) == 2 else 1
-        if count == 0 or size % count:
+        # The last group may be short.
+        widths = [x for x in self._quantization.group_sizes if -(-size // x) == count]
+        if not widths and (count == 0 or size % count):
             raise self.error(scales, f"has shape {shape}, but its groups must divide {size} inputs")
-        width = size // count
+        width = min(widths) if widths else size // count
         if self.has(indices):
-            group_of = self.read(indices, Cut.whole(size))
-            # compressed-tensors leaves them at -1 until they are calibrated.
-            if (group_of != np.arange(size) // width).any() and (group_of != -1).any():
-                return _Groups(count, np.arange(count), group_of[part.start : part.stop])
+            group_of, in_order = self.read(indices, Cut.whole(size)), np.arange(size) // width
+            if (np.sort(group_of) != in_order).any():
+                raise self.error(indices, f"must put {width} inputs in each of {count} groups")
+            if (group_of != in_order).any():
+                are_whole = len(part) == size == count * width
+                return _Groups(count, np.arange(count), group_of[part.start : part.stop], are_whole)
         # A rank that cuts through groups has smaller ones, which repeat their terms.
         step = len(part) if count == 1 else math.gcd(width, part.start, part.stop)
-        return _Groups(count, np.arange(part.start, part.stop, step) // width, None)
+        return _Groups(count, np.arange(part.start, part.stop, step) // width)
 
 
 @dataclass(frozen=True)
 class _Groups:
     count: int
     wanted: Array
-    indices: Array | None  # With activation order.
+    indices: Array | None = None  # With activation order.
+    are_whole: bool = True
 
     def read(self, module: _Module, tensor: str, axis: int, other: Cut) -> Array:
         cuts = [other]
         cuts.insert(axis, Cut.whole(self.count))
         return module.read(tensor, *cuts).take(self.wanted, axis)
-
-    def options(self, inputs: Cut) -> dict[str, object]:
-        return {"whole_groups": self.indices is None or len(inputs.part) == inputs.size}
 
 
 def _gptq(module: _Module, version: int) -> StoredLayer:
@@ -143,7 +150,7 @@ def _gptq(module: _Module, version: int) -> StoredLayer:
         del tensors["qzeros"]
     if groups.indices is not None:
         tensors["g_idx"] = groups.indices
-    options = {"bits": bits, "version": version, **groups.options(module.inputs)}
+    options = {"bits": bits, "version": version, "whole_groups": groups.are_whole}
     return StoredLayer("pack_gptq", tensors, options, 1, len(outputs.part))
 
 
@@ -185,6 +192,11 @@ def _compressed(module: _Module) -> StoredLayer:
         "weight": module.read(codes, outputs, module.words_of(inputs, per_word)),
         "weight_scale": terms("weight_scale"),
     }
+    if (
+        module.dtype_of(codes) == "F8_E4M3"
+        and (tensors["weight"].view(np.uint8) | 128 == 255).any()
+    ):
+        raise module.error(codes, "holds NaN")
     # Older symmetric checkpoints store zeros.
     if module.has("weight_zero_point"):
         zero_points = terms("weight_zero_point")
@@ -194,15 +206,15 @@ def _compressed(module: _Module) -> StoredLayer:
         tensors["weight_global_scale"] = terms("weight_global_scale")[:, 0].astype(np.float32)
     if groups.indices is not None:
         tensors["weight_g_idx"] = groups.indices
-    options = {"bits": bits, "in_features": len(inputs.part), **groups.options(inputs)}
+    options = {"bits": bits, "in_features": len(inputs.part), "whole_groups": groups.are_whole}
     return StoredLayer("pack_compressed", tensors, options, 0, len(outputs.part))
 
 
 def read_layer(
-    files: Weights, method: Method, name: str, outputs: Cut, inputs: Cut
+    files: Weights, quantization: Quantization, name: str, outputs: Cut, inputs: Cut
 ) -> StoredLayer | None:
     """None if the module is not quantized."""
-    module = _Module(files, name, outputs, inputs)
+    module, method = _Module(files, quantization, name, outputs, inputs), quantization.method
     if method == "compressed-tensors":
         is_quantized = module.has("weight_packed") or module.has("weight_scale")
         return _compressed(module) if is_quantized else None

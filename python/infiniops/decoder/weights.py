@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from infini import ops
 from infiniops.decoder.memory import Memory, Tensor
-from infiniops.decoder.quantization import Method, Target
+from infiniops.decoder.quantization import Quantization, Target
 from infiniops.decoder.rope import Rope
 from infiniops.decoder.rope_tables import RopeTable
 from infiniops.decoder.shards import Shard
@@ -39,7 +39,7 @@ class WeightLoader:
     prefix: str = ""
     rope_tables: dict[tuple[Rope, int], RopeTable] = field(default_factory=dict)
     # A quantized checkpoint's files, whose tensors are packed as they are stored.
-    quantized: tuple[Weights, Method] | None = None
+    quantized: tuple[Weights, Quantization] | None = None
     target: Target | None = None
 
     def within(self, module: str) -> "WeightLoader":

@@ -43,6 +43,9 @@ void CheckScales(const PackCompressedArgs& args) {
                  {rows, static_cast<size_t>(GroupCount(args))});
   }
   if (const auto& divisor = args.weight_global_scale) {
+    Require(args.weight_scale.dtype() != DataType::kUInt8,
+            "`weight_scale` of uint8 is MXFP4's, which has no "
+            "`weight_global_scale`; pass NVFP4's as float8_e4m3fn");
     RequireDtype("weight_global_scale", *divisor, DataType::kFloat32);
     if (divisor->numel() != 1)
       RequireShape("weight_global_scale", *divisor, {rows});

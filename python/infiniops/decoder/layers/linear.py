@@ -50,11 +50,11 @@ class Projection:
     ) -> StoredLayer | None:
         if weights.quantized is None:
             return None
-        files, method = weights.quantized
+        files, quantization = weights.quantized
         name = weights.prefix + module
         if not self.has_bias:
             files.ignore_zeros(f"{name}.bias")  # AutoGPTQ stored one for every module.
-        return read_layer(files, method, name, outputs, inputs)
+        return read_layer(files, quantization, name, outputs, inputs)
 
     def _plain(self, weights: WeightLoader, rows: _Rows, inputs: Cut) -> Linear:
         dense = Dense.load(weights, rows, inputs, self.has_bias)

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from infiniops.decoder.config import Config
 from infiniops.decoder.options import Options
-from infiniops.decoder.quantization import read_method
+from infiniops.decoder.quantization import read_quantization
 from infiniops.decoder.rope import Rope
 
 # Keys that change the maths, in transformers or in the engine that a checkpoint was made for, and
@@ -93,7 +93,7 @@ def read(
         rope=rope,
         tied_embedding=options.take("tie_word_embeddings", bool, False),
         dtype=_DTYPES[options.take_choice(dtype_key, *_DTYPES)],
-        quantization=read_method(options),
+        quantization=read_quantization(options),
     )
 
 
