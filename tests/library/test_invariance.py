@@ -49,3 +49,15 @@ def test_unsplit_decode_is_batch_invariant(device, batch):
     assert torch.equal(decode(slice(None), 0), decode(slice(None), 0))
     for rows in (slice(1), slice(-1, None)):
         assert torch.equal(together[rows], decode(rows, 1))
+
+
+def test_cpu_decode_is_the_same_on_any_number_of_threads():
+    q, (k, v) = noise("cpu", 1, 2, 12, 72), noise("cpu", 2, 1, 1700, 6, 72)
+    results = []
+    try:
+        for threads in (1, 2, 5):
+            ops.set_num_threads(threads)
+            results.append(ops.flash_attn_with_kvcache(q, k, v, causal=True))
+    finally:
+        ops.set_num_threads(0)
+    assert all(torch.equal(each, results[0]) for each in results)

@@ -116,6 +116,22 @@ def test_kvcache(op, data, head_count, size, page_size):
 
 
 @each_target("flash_attn_with_kvcache")
+@given(st.data(), st.sampled_from([(2, 2), (6, 2), (20, 10)]), st.sampled_from([64, 24, 130]))
+def test_decode_over_keys_that_are_split(op, data, head_count, size):
+    with Arena(data, op.device) as arena:
+        (heads, kv_heads), queries = head_count, arena.choice(1, 2)
+        dtype, scoring = arena.choice(*dtypes_on(op.device)), Scoring.draw(arena)
+        lengths = [arena.choice(1025, 512, 513, 3), arena.integer(900, 1700)]
+        pairs = [arena.values([length, 2, kv_heads, size], dtype) for length in lengths]
+        stored = torch.nn.utils.rnn.pad_sequence(pairs, True, math.nan).to(op.device)
+        # Peaked scores give whole splits no weight.
+        q = arena.values([2, queries, heads, size], dtype).to(op.device) * arena.choice(1, 8)
+        out = op(q, *stored.unbind(2), cache_seqlens=int32(lengths, op.device), **scoring.kvcache())
+        for b, pair in enumerate(pairs):
+            assert_attention(out[b], attend(q[b], *pair.unbind(1), scoring, None)[0])
+
+
+@each_target("flash_attn_with_kvcache")
 @given(st.data(), st.sampled_from([(64, 0), (64, 16), (128, 64), (60, 8)]), st.booleans())
 def test_kvcache_appends_and_rotates(op, data, sizes, paged):
     with Arena(data, op.device) as arena:

@@ -83,11 +83,17 @@ INFINI_OPS_INLINE Vec Widen(Lanes<Float8E5M2> x) {
   return Widen(Lanes<Float16>{SignExtend(x.bits) << 8});
 }
 
-// Its fields, in a float16's places, make a number that is 256 times too small.
+// From sign-extended e4m3 to a float16 that is 256 times too small. Shifted,
+// bit 14 repeats the sign; only NaN's fields carry into it, and so leave it
+// set.
+template <typename Halves>
+INFINI_OPS_INLINE Halves MoveE4M3(Halves extended) {
+  const Halves moved = extended << 7;
+  return moved ^ ((moved + 0x80) & 0x4000);
+}
+
 INFINI_OPS_INLINE Vec Widen(Lanes<Float8E4M3> x) {
-  const HalfVec moved = SignExtend(x.bits) << 7 & 0xbf80;
-  const auto is_nan = BitCast<HalfVec>((moved & 0x3f80) == 0x3f80);
-  return Widen(Lanes<Float16>{moved | is_nan}) * 256;
+  return Widen(Lanes<Float16>{MoveE4M3(SignExtend(x.bits))}) * 256;
 }
 
 template <typename T>

@@ -129,6 +129,43 @@ void WidenInPairs(Run<From> from, int64_t length, float* to) {
   ForEachChunk(length, AreDense(from), widen, first);
 }
 
+// Widens a pair of chunks, whose integer steps then fill a whole register.
+template <typename Float8>
+INFINI_OPS_INLINE void WidenFloat8Pair(const Float8* from, float* to) {
+#if defined(__AVX2__) && !defined(__AVX512F__)
+  using Halves = uint16_t __attribute__((vector_size(sizeof(Vec))));
+  constexpr bool kIsE4M3 = std::is_same_v<Float8, Float8E4M3>;
+  __m128i bytes;
+  std::memcpy(&bytes, from, sizeof(bytes));
+  const auto extended = BitCast<Halves>(_mm256_cvtepi8_epi16(bytes));
+  const auto halves =
+      BitCast<__m256i>(kIsE4M3 ? MoveE4M3(extended) : extended << 8);
+  constexpr float kFactor = kIsE4M3 ? 256 : 1;
+  Store(_mm256_cvtph_ps(_mm256_castsi256_si128(halves)) * kFactor, to);
+  Store(_mm256_cvtph_ps(_mm256_extracti128_si256(halves, 1)) * kFactor,
+        to + kLanes);
+#else
+  Store(Load(from), to);
+  Store(Load(from + kLanes), to + kLanes);
+#endif
+}
+
+// Undoes the order that `WidenInPairs<T>` gives.
+template <typename T>
+void RestoreOrder(const float* from, int64_t length, float* to) {
+  const int64_t whole = kAlternates<T> ? length / kPairLength * kPairLength : 0;
+  for (int64_t i = 0; i < whole; i += kPairLength) {
+    const Vec even = Load(from + i);
+    const Vec odd = Load(from + i + kLanes);
+    Store(Shuffle(even, odd, [](int j) { return j / 2 + j % 2 * kLanes; }),
+          to + i);
+    Store(Shuffle(even, odd,
+                  [](int j) { return (j + kLanes) / 2 + j % 2 * kLanes; }),
+          to + i + kLanes);
+  }
+  std::memcpy(to + whole, from + whole, (length - whole) * sizeof(float));
+}
+
 // Folds `step(accumulator, chunk)` over the chunks. Several accumulators take
 // turns, which hides the latency of each; `merge` joins them.
 template <typename T, typename Step, typename Merge>

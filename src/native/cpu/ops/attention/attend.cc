@@ -3,41 +3,57 @@
 
 #include "native/cpu/ops/attention/attend.h"
 #include "core/element_types.h"
-#include "native/cpu/ops/attention/few_rows.h"
 #include "native/cpu/ops/attention/many_rows.h"
+#include "native/cpu/ops/attention/spans.h"
 #include "native/cpu/subnormals.h"
 
 namespace infini::ops::cpu::INFINI_OPS_ISA {
 
-void Attend(const Attention& attention) {
-  if (attention.batches == 0) return;
+namespace {
+
+template <typename T>
+void AttendToLargeBlocks(const Attention& attention) {
   const int most_rows = attention.max_queries * attention.group();
+  if (most_rows <= kFewRows) return;
   const int64_t blocks = CeilDiv(most_rows, kManyRows);
-  // In decode, as many KV heads together as still leaves each thread a task.
-  const int shares = CeilDiv(ThreadCount(), attention.batches);
-  const int together =
-      most_rows > kFewRows ? 1 : Min(CeilDiv(attention.kv_heads, shares), 8);
-  const int across = CeilDiv(attention.kv_heads, together);
-  const int64_t work = int64_t{attention.max_keys + 1} * attention.head_size *
-                       Min(most_rows, kFewRows) * together;
+  const int64_t work =
+      int64_t{attention.max_keys + 1} * attention.head_size * kFewRows;
+  ParallelForEach(
+      blocks * attention.kv_heads * attention.batches, work, [&](int64_t task) {
+        const Sequence sequence = attention.SequenceAt(
+            static_cast<int>(task / blocks / attention.kv_heads));
+        const int kv_head =
+            static_cast<int>(task / blocks % attention.kv_heads);
+        const int first_row = static_cast<int>(task % blocks) * kManyRows;
+        const int rows =
+            Min(kManyRows, sequence.queries * attention.group() - first_row);
+        if (rows <= kFewRows) return;
+        // Peaked scores give most keys weights that small.
+        [[maybe_unused]] const FlushToZero flush_to_zero;
+        AttendManyRows<T>({attention, sequence, kv_head, first_row, rows});
+      });
+}
+
+// Only a sequence's last block can be small.
+template <typename T>
+void AttendToSmallBlocks(const Attention& attention) {
+  Spans spans(attention);
+  for (int batch = 0; batch < attention.batches; ++batch) {
+    const Sequence sequence = attention.SequenceAt(batch);
+    const int all_rows = sequence.queries * attention.group();
+    const int rows = all_rows % kManyRows;
+    if (rows > 0 && rows <= kFewRows)
+      spans.Add({attention, sequence, 0, all_rows - rows, rows});
+  }
+  spans.Attend<T>();
+}
+
+}  // namespace
+
+void Attend(const Attention& attention) {
   VisitType(CacheTypes{}, attention.cache_dtype, [&](auto type) {
-    using T = decltype(type);
-    ParallelForEach(
-        blocks * across * attention.batches, work, [&](int64_t task) {
-          const Sequence sequence =
-              attention.SequenceAt(static_cast<int>(task / blocks / across));
-          const int kv_head =
-              static_cast<int>(task / blocks % across) * together;
-          const int first_row = static_cast<int>(task % blocks) * kManyRows;
-          const int rows =
-              Min(kManyRows, sequence.queries * attention.group() - first_row);
-          if (rows <= 0) return;
-          // Peaked scores give most keys weights that small.
-          [[maybe_unused]] const FlushToZero flush_to_zero;
-          const RowBlock block{attention, sequence, kv_head, first_row, rows};
-          if (rows > kFewRows) return AttendManyRows<T>(block);
-          AttendFewRows<T>(block, Min(together, attention.kv_heads - kv_head));
-        });
+    AttendToLargeBlocks<decltype(type)>(attention);
+    AttendToSmallBlocks<decltype(type)>(attention);
   });
 }
 

@@ -12,11 +12,16 @@ namespace infini::ops::cpu::INFINI_OPS_ISA {
 
 // With more rows, packing pays for itself.
 inline constexpr int kMostThinRows = 12;
+// With AVX2 it pays only later, as long as the rows stay in the L2 cache.
+inline constexpr int kMostCachedRows = kLanes == 8 ? 24 : kMostThinRows;
 
 inline bool IsThin(const MatrixProduct& product) {
   constexpr int64_t kMostScratchFloats = 1 << 20;
-  return product.m() <= kMostThinRows && product.b.stride(-2) == 1 &&
-         product.m() * product.k() <= kMostScratchFloats;
+  constexpr int64_t kMostCachedFloats = 80 << 10;
+  const int64_t floats = product.m() * product.k();
+  return product.b.stride(-2) == 1 && floats <= kMostScratchFloats &&
+         product.m() <=
+             (floats <= kMostCachedFloats ? kMostCachedRows : kMostThinRows);
 }
 
 // Threads part on multiples of this many columns: whole tiles and vectors.
@@ -27,7 +32,7 @@ template <typename T, typename Format>
 void MultiplyColumns(const Operands<T>& operands, const Format& b,
                      FloatRows rows, int64_t m, int64_t k, int64_t first,
                      int64_t count) {
-  float dots[kMostThinRows][kMostDotColumns];
+  float dots[kMostCachedRows][kMostDotColumns];
   std::memset(dots, 0, m * sizeof(dots[0]));
   b.Dots(rows, m, first, count, k, {dots[0], kMostDotColumns});
   for (int64_t row = 0; row < m; ++row) {

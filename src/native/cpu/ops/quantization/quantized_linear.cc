@@ -13,8 +13,10 @@ void Multiply(const Context& /*context*/, const PackedWeight& weight,
   const Quantized format(weight);
   VisitType(FloatTypes{}, product.y.dtype(), [&](auto type) {
     using T = decltype(type);
-    IsThin(product) ? MultiplyThin<T>(product, format)
-                    : MultiplyPacked<T>(product, format);
+    // A thin product decodes the weight again for every four rows.
+    IsThin(product) && product.m() <= kMostThinRows
+        ? MultiplyThin<T>(product, format)
+        : MultiplyPacked<T>(product, format);
   });
 }
 
