@@ -22,7 +22,7 @@ def rms_norm(x, weight):
 @settings(max_examples=3 * settings().max_examples)
 @given(
     st.data(),
-    st.sampled_from([[1], [], [5], [16], [9, 1], [2, 3], [40]]),
+    st.sampled_from([[1], [], [5], [16], [9, 1], [2, 3], [40], [4, 25], [130]]),
     st.sampled_from([torch.bfloat16, *FLOATS]),
 )
 def test_fused_linear(op, data, rows, dtype):

@@ -3,9 +3,11 @@
 import torch
 
 from infini import ops
-from infiniops.bench.case import OURS, Case, Contenders, random
+from infiniops.bench.case import OURS, Case, Contenders, on_gpu, random
 
-_FEWEST_COMPUTE_BOUND_ROWS = 64
+
+def _fewest_compute_bound_rows() -> int:
+    return 256 if on_gpu() else 64
 
 
 def gemm(m: int, n: int, k: int, layout: str) -> Case:
@@ -49,9 +51,26 @@ def linear(m: int, n: int, k: int, *, warm: bool = False) -> Case:
     name = f"linear M={m} {n}x{k}"
     if warm:
         return Case(f"{name}, cache-warm", prepare)
-    if m >= _FEWEST_COMPUTE_BOUND_ROWS:
+    if m >= _fewest_compute_bound_rows():
         return Case(name, prepare, "compute", 2 * m * n * k)
     return Case(name, prepare, "read", 2 * n * k, footprint=2 * n * k)
+
+
+def quantized_linear(m: int, n: int, k: int, bits: int = 4) -> Case:
+    """In groups of 128, beside `linear` on the weight that was quantized."""
+
+    def prepare() -> Contenders:
+        x, weight, out = random(m, k), random(n, k), random(m, n)
+        order, codes, scales, zeros, row_scales = ops.quantize_weight(weight, bits, symmetric=True)
+        return {
+            OURS: lambda: ops.quantized_linear(x, order, codes, scales, zeros, row_scales, out=out),
+            "ours in bf16": lambda: ops.linear(x, weight, None, out),
+        }
+
+    name, size = f"quantized_linear M={m} {n}x{k} int{bits}", n * k * bits // 8 + n * k // 64
+    if m >= _fewest_compute_bound_rows():
+        return Case(name, prepare, "compute", 2 * m * n * k)
+    return Case(name, prepare, "read", size, footprint=size)
 
 
 def float32_fused_linear(m: int, n: int, k: int) -> Case:

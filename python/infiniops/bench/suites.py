@@ -34,9 +34,18 @@ def gpu_cases() -> list[Case]:
         *(sampling.sampling(1, _VOCABULARY, k, spread=4) for k in (1000, 0)),
         sampling.sampling(1, _VOCABULARY, 0, spread=3, note=", deviation 3"),
         *(sampling.argmax(rows, _VOCABULARY) for rows in (1, 64)),
-        *(matrices.linear(m, n, k) for m in (1, 16) for n, k in [*weights, (_VOCABULARY, 1024)]),
+        *(
+            matrices.linear(m, n, k)
+            for m in (1, 16, 64)
+            for n, k in [*weights, (_VOCABULARY, 1024)]
+        ),
         *(matrices.float32_fused_linear(m, 4096, 4096) for m in (1, 2048)),
         *(matrices.scaled_int8(m, 4096, 4096) for m in (32, 128, 512, 4096)),
+        *(
+            matrices.quantized_linear(m, *each)
+            for m in (1, 16, 64, 256, 2048)
+            for each in weights[2:]
+        ),
         *moe.cases(1),
         *moe.cases(4096),
         *(attention.prefill(batch, length, heads) for batch, length in prefills),
@@ -73,6 +82,7 @@ def cpu_cases() -> list[Case]:
         matrices.linear(1, 3072, 1024, warm=True),
         *(matrices.linear(m, 3072, 1024) for m in (1, 2, 3, 4)),
         *(matrices.wide_linear(512, 3072, 1024, each) for each in (torch.bfloat16, torch.float16)),
+        *(matrices.quantized_linear(m, 3072, 1024, bits) for m in (1, 512) for bits in (4, 8)),
         matrices.depthwise_conv2d(2000, 32),
         moe.wide_routing(64, 4000, 2000),
         attention.prefill(1, 2048, heads),
