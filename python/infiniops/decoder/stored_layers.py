@@ -21,7 +21,7 @@ class StoredLayer:
     operator: str
     # By the operator's parameters.
     tensors: dict[str, Array]
-    options: dict[str, object]
+    options: dict[str, int]
     # Along which the tensors hold the outputs. Group indices have none.
     output_axis: int
     outputs: int

@@ -28,6 +28,10 @@ enum class CodeType : uint8_t {
   kE2M1,
 };
 
+INFINI_OPS_HOST_DEVICE constexpr int BitsOf(CodeType type) {
+  return type == CodeType::kInt4 || type == CodeType::kE2M1 ? 4 : 8;
+}
+
 // uint8 stands for ue8m0, a power of two.
 using ScaleTypes = TypeList<Float16, BFloat16, float, Float8E4M3, uint8_t>;
 
@@ -69,9 +73,7 @@ struct PackedWeight {
         zero_points(DataOrNull<int8_t>(args.zero_points)),
         row_scales(DataOrNull<float>(args.row_scales)) {}
 
-  INFINI_OPS_HOST_DEVICE int bits() const {
-    return type == CodeType::kInt4 || type == CodeType::kE2M1 ? 4 : 8;
-  }
+  INFINI_OPS_HOST_DEVICE int bits() const { return BitsOf(type); }
 
   // Of a row of codes, with its padding.
   INFINI_OPS_HOST_DEVICE int64_t depth() const { return groups * padded_group; }

@@ -43,7 +43,7 @@ INFINI_OPS_INLINE void ForEachChunkOf(StepVectors<T> vectors, int size, Body bod
   constexpr int kLine = Max<int>(kLineOf<T>, kPairLength);
   for (int64_t line = 0; line < whole; line += kLine) {
 #pragma GCC unroll 4
-    for (int i = 0; i < kStreams; ++i) Prefetch<kLine>(upcoming[i] + line);
+    for (const T* vector : upcoming) Prefetch<kLine>(vector + line);
 #pragma GCC unroll 8
     for (int i = 0; i < kLine; i += kPairLength) {
       if (i > 0 && line + i == whole) break;

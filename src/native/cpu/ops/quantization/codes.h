@@ -10,13 +10,10 @@
 
 namespace infini::ops::cpu::INFINI_OPS_ISA {
 
-template <CodeType kType>
-inline constexpr int kCodeBits =
-    kType == CodeType::kInt4 || kType == CodeType::kE2M1 ? 4 : 8;
-
 // How much more than its value `LoadCodes` gives for a code.
-template <CodeType kType>
-inline constexpr float kCodeExcess = kType == CodeType::kInt4 ? 8 : 0;
+constexpr float ExcessOf(CodeType type) {
+  return type == CodeType::kInt4 ? 8 : 0;
+}
 
 INFINI_OPS_INLINE IntVec LoadNibbles(const uint8_t* bytes) {
   const auto word_at = [&](int i) {

@@ -33,13 +33,13 @@ struct Stretch {
       for (; i < groups; ++i) scales[i] = ScaleValue(from[i]) * row_scale;
     });
     for (int64_t i = 0; i < groups; ++i)
-      zeros[i] = kCodeExcess<kType> +
+      zeros[i] = ExcessOf(kType) +
                  (weight.zero_points ? weight.zero_points[first + i] : 0);
   }
 
   // The weights from `place` on, which lie in the stretch's `group`th group.
   INFINI_OPS_INLINE Vec At(uint64_t place, int64_t group) const {
-    return (LoadCodes<kType>(bytes + place / (8 / kCodeBits<kType>)) -
+    return (LoadCodes<kType>(bytes + place / (8 / BitsOf(kType))) -
             zeros[group]) *
            scales[group];
   }
@@ -98,7 +98,7 @@ class Quantized {
                                  FloatRows dots) const {
     constexpr int kMostGroups = Stretch<kType>::kMostGroups;
     const int64_t size = weight_.padded_group;
-    const int64_t row_bytes = weight_.depth() * kCodeBits<kType> / 8;
+    const int64_t row_bytes = weight_.depth() * BitsOf(kType) / 8;
     Vec totals[kRows][kColumns] = {};
     Stretch<kType> stretches[kColumns];
     for (int64_t first = 0; first < weight_.groups; first += kMostGroups) {
@@ -108,11 +108,11 @@ class Quantized {
       Vec sums[kRows][kColumns] = {};
       for (int64_t group = 0, place = first * size; group < groups; ++group) {
         for (const int64_t end = place + size; place < end; place += kLanes) {
-          if (place % (512 / kCodeBits<kType>) == 0) {
+          if (place % (512 / BitsOf(kType)) == 0) {
             // The next tile's rows follow these in memory.
             Prefetch<64 * kColumns>(
                 stretches[0].bytes +
-                kColumns * (row_bytes + place * kCodeBits<kType> / 8));
+                kColumns * (row_bytes + place * BitsOf(kType) / 8));
           }
 #pragma GCC unroll 4
           for (int i = 0; i < kColumns; ++i) {
