@@ -8,4 +8,4 @@ implementations:
       - src/native/shared/ops/quantization/in_steps.cu
       - src/native/shared/ops/matmul/fused_linear.cc
       - src/native/shared/temporaries.cc
-    calls: [add, linear, rms_norm, silu_and_mul]
+    calls: [add, fused_linear, linear, rms_norm, silu_and_mul]
