@@ -1,9 +1,13 @@
 """Includes point one way."""
 
+import functools
 import re
 
 import pytest
 
+from codegen import aten
+from codegen.implementations import load_implementations
+from codegen.schema import load_operators
 from support.builds import ROOT
 
 BASE = {"include", "src/core", "src/ops"}
@@ -64,3 +68,23 @@ def test_the_portable_kernels_have_no_ptx():
     portable = [path for path in SOURCES if re.match("src/native/(cuda|shared)/(?!vendors)", path)]
     assert portable
     assert not [path for path in portable if re.search(r"\basm\b", (ROOT / path).read_text())]
+
+
+@functools.cache
+def operators_included_by(path):
+    headers = re.findall(r'^#include "(.+)"', path.read_text(), re.MULTILINE)
+    own = {x.rpartition("/")[2][:-2] for x in headers if x.startswith("infini/ops/operators/")}
+    ours = (ROOT / "src" / x for x in headers)
+    return own.union(*(operators_included_by(x) for x in ours if x.exists()))
+
+
+def test_a_kernel_includes_only_the_operators_that_a_build_of_it_alone_has():
+    hand_written = load_operators(ROOT)
+    catalog = aten.load_catalog(ROOT, hand_written)
+    assert not [
+        f"{each.operator} on {each.platform}: {path.name} includes {name}"
+        for each in load_implementations(ROOT, hand_written | catalog.operators, catalog)
+        if each.backend == "native" and not hand_written[each.operator].forms[-1].adapter
+        for path in (*each.sources, *each.simd_sources)
+        for name in operators_included_by(ROOT / path) - {each.operator, *each.calls}
+    ]
