@@ -46,6 +46,8 @@ class StoredLayer:
     @staticmethod
     def joined(layers: Sequence["StoredLayer"]) -> "StoredLayer":
         first = layers[0]
+        if len(layers) == 1:  # Spares a copy.
+            return first
         tensors = {
             name: tensor
             if name.endswith("g_idx")

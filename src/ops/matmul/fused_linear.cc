@@ -1,5 +1,6 @@
 #include "infini/ops/operators/fused_linear.h"
 #include "ops/checks.h"
+#include "ops/matmul/fused_rules.h"
 #include "outputs/fused_linear.h"
 
 namespace infini::ops::rules {
@@ -18,12 +19,7 @@ void Check(const FusedLinearArgs& args) {
   RequireDtype("weight", args.weight, args.input.dtype());
   CheckSizes(args);
   RequireLike("out", args.out, SpecOfOut(args));
-  if (args.bias)
-    RequireLike("bias", *args.bias, Spec({args.weight.size(0)}, args.input));
-  if (args.norm_weight)
-    RequireLike("norm_weight", *args.norm_weight,
-                Spec({args.weight.size(1)}, args.input));
-  if (args.residual) RequireLike("residual", *args.residual, args.out);
+  CheckFusedSteps(args, args.weight.size(0));
 }
 
 }  // namespace infini::ops::rules

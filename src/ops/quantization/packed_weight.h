@@ -1,8 +1,8 @@
 // A quantized weight as `quantized_linear` reads it, on every device. The
 // layout is private, and may change between releases.
 //
-//   order        [K, 0 or 1]    Where each input channel lies in a row of
-//   codes. codes        [N, G, bytes]  Each group padded to whole blocks of 16.
+//   order        [K, 0 or 1]    Each input channel's place among the codes.
+//   codes        [N, G, bytes]  Each group padded to whole blocks of 16.
 //   group_scales [N, G]
 //   zero_points  [N, 0 or G]
 //   row_scales   [N, 0 or 1]

@@ -1,5 +1,6 @@
 #include "outputs/quantized_linear.h"
 
+#include "ops/matmul/fused_rules.h"
 #include "ops/quantization/packed_weight.h"
 
 namespace infini::ops::rules {
@@ -58,12 +59,7 @@ void Check(const QuantizedLinearArgs& args) {
   CheckSizes(args);
   CheckPackedWeight(args);
   RequireLike("out", args.out, SpecOfOut(args));
-  if (args.bias)
-    RequireLike("bias", *args.bias, Spec({args.codes.size(0)}, args.input));
-  if (args.norm_weight)
-    RequireLike("norm_weight", *args.norm_weight,
-                Spec({args.input.size(-1)}, args.input));
-  if (args.residual) RequireLike("residual", *args.residual, args.out);
+  CheckFusedSteps(args, args.codes.size(0));
 }
 
 }  // namespace infini::ops::rules

@@ -20,6 +20,11 @@ class Linear(Protocol):
         """Writes a rank's term of a sum. The one that adds `residual` adds the bias too."""
 
 
+def load_bias(weights: WeightLoader, outputs: Sequence[tuple[str, Cut]]) -> Tensor:
+    rows = [(f"{module}.bias", cut) for module, cut in outputs]
+    return weights.stack(weights.activation_dtype, rows)
+
+
 @dataclass(frozen=True)
 class Dense:
     """Weights in the dtype of the activations."""
@@ -31,12 +36,9 @@ class Dense:
     def load(
         weights: WeightLoader, outputs: Sequence[tuple[str, Cut]], inputs: Cut, has_bias: bool
     ) -> "Dense":
-        def stack(kind: str, *columns: Cut) -> Tensor:
-            rows = [(f"{module}.{kind}", cut) for module, cut in outputs]
-            return weights.stack(weights.activation_dtype, rows, *columns)
-
-        bias = stack("bias") if has_bias else None
-        return Dense(stack("weight", inputs), bias)
+        bias = load_bias(weights, outputs) if has_bias else None
+        rows = [(f"{module}.weight", cut) for module, cut in outputs]
+        return Dense(weights.stack(weights.activation_dtype, rows, inputs), bias)
 
     def after_norm(self, x: Tensor, norm: LoadedNorm, gated: bool) -> Tensor:
         return ops.fused_linear(x, self.weight, self.bias, norm.weight, None, norm.eps, gated)

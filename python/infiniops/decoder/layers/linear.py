@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from infini import ops
-from infiniops.decoder.layers.formats import Dense, Linear, Quantized, SideBySide
+from infiniops.decoder.layers.formats import Dense, Linear, Quantized, SideBySide, load_bias
 from infiniops.decoder.memory import Tensor
 from infiniops.decoder.stored_layers import StoredLayer, read_layer
 from infiniops.decoder.weights import Cut, WeightLoader
@@ -76,10 +76,7 @@ class Projection:
         except (TypeError, ValueError) as error:
             modules = " and ".join(dict.fromkeys(weights.prefix + module for module, _ in rows))
             raise UsageError(f"the checkpoint's {modules} cannot be packed: {error}") from None
-        biases = [(f"{module}.bias", cut) for module, cut in rows]
-        return Quantized(
-            packed, weights.stack(weights.activation_dtype, biases) if self.has_bias else None
-        )
+        return Quantized(packed, load_bias(weights, rows) if self.has_bias else None)
 
 
 def _end_to_end(cuts: Sequence[Cut]) -> list[Cut]:

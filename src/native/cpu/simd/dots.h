@@ -74,17 +74,7 @@ template <int kRows, int kColumns, typename T>
     for (int column = 0; column < kColumns; ++column)
       asm("" : "+r"(now[column]));
   };
-  constexpr int kStep = Max<int>(kLineOf<T>, kPairLength);
-  for (int64_t line = 0; line < whole; line += kStep) {
-#pragma GCC unroll 8
-    for (const T* data : upcoming) Prefetch<kStep>(data + line);
-#pragma GCC unroll 2
-    for (int i = 0; i < kStep; i += kPairLength) {
-      if (i > 0 && line + i == whole) break;
-      add_chunk(ChunkOfPair<T, 0>(line + i));
-      add_chunk(ChunkOfPair<T, 1>(line + i));
-    }
-  }
+  WalkPairs(whole, upcoming, add_chunk);
   if (whole < length) add(whole, [&](int column) { return ends[column][0]; });
   if (whole + kLanes < length)
     add(whole + kLanes, [&](int column) { return ends[column][1]; });

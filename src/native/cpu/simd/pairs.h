@@ -107,6 +107,25 @@ template <typename Pair, typename Rest>
   ForEachChunk(length, dense, rest, i);
 }
 
+// Calls `body` with both chunks of each pair in `length`, which is whole pairs,
+// and meanwhile fetches as much of each of `upcoming`.
+template <typename T, int kCount, typename Body>
+INFINI_OPS_INLINE void WalkPairs(int64_t length,
+                                 const T* const (&upcoming)[kCount],
+                                 const Body& body) {
+  constexpr int kStep = Max<int>(kLineOf<T>, kPairLength);
+  for (int64_t line = 0; line < length; line += kStep) {
+#pragma GCC unroll 8
+    for (const T* data : upcoming) Prefetch<kStep>(data + line);
+#pragma GCC unroll 2
+    for (int i = 0; i < kStep; i += kPairLength) {
+      if (i > 0 && line + i == length) break;
+      body(ChunkOfPair<T, 0>(line + i));
+      body(ChunkOfPair<T, 1>(line + i));
+    }
+  }
+}
+
 // Widens a run into the order of a dense walk that suits `T`, and pads it with
 // zeros to whole vectors.
 template <typename T, typename From>

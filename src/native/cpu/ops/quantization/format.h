@@ -10,8 +10,7 @@
 
 namespace infini::ops::cpu::INFINI_OPS_ISA {
 
-// A stretch of one of the weight's rows, where a weight is code * scale +
-// offset.
+// A stretch of one of the weight's rows, with its groups' terms as floats.
 template <CodeType kType>
 struct Stretch {
   static constexpr int kMostGroups = 64;
