@@ -146,7 +146,7 @@ def test_a_real_checkpoint_gives_the_tokens_that_transformers_gives():
 def tiny_model(device, tmp_path_factory):
     folder = tmp_path_factory.mktemp("tiny")
     random_model("llama", **TINY).save_pretrained(folder)
-    return Model.load(Checkpoint(str(folder)), memory_on(device), "bfloat16")
+    return Model.load(Checkpoint(str(folder)), memory_on(device), "float16")
 
 
 def test_a_seed_repeats_the_text(tiny_model):
@@ -157,13 +157,15 @@ def test_a_seed_repeats_the_text(tiny_model):
 
 
 def test_generation_follows_the_logits_as_sequences_leave_the_batch(tiny_model):
-    prompts = random_sequences([120, 3, 30], TINY["vocab_size"])
+    prompts = random_sequences([115, 2, 31], TINY["vocab_size"])
     unstopped = as_lists(generate(tiny_model, prompts, 20), 3)
     stop = unstopped[1][5]
     stopped = as_lists(generate(tiny_model, prompts, 20, stop_tokens=[stop]), 3)
     assert stopped == [each[: [*each, stop].index(stop)] for each in unstopped]
     for prompt, tokens in zip(prompts, unstopped, strict=True):
         logits = decoder_logits(tiny_model, [prompt + tokens[:-1]], steps=len(tokens) - 1)[0]
+        best, second = logits.topk(2).values.T
+        assert (best - second).min() > 0.01, "another batch's rounding could break a near tie"
         assert logits.argmax(1).tolist() == tokens
 
 
