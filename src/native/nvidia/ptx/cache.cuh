@@ -29,6 +29,16 @@ __device__ inline uint4 LoadPastL1(const void* address, uint64_t policy) {
   return chunk;
 }
 
+// Later loads then miss what the L1 cache held (sm_90).
+__device__ inline void InvalidateL1() {
+#if CUDART_VERSION >= 12080
+  // Unlike a full fence, it waits for nothing.
+  asm volatile("fence.acquire.gpu;" ::: "memory");
+#else
+  __threadfence();
+#endif
+}
+
 }  // namespace infini::ops::nvidia::ptx
 
 #endif  // INFINI_OPS_NATIVE_NVIDIA_PTX_CACHE_CUH_

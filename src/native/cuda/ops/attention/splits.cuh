@@ -109,6 +109,17 @@ __global__ void __launch_bounds__(kMaxHeadSize)
   if (block.RowCount(attention) <= 0) return;
   const int64_t first = splits.IndexOf(attention, block, 0, 0);
 
+  // The first splits' outputs arrive while their weights are worked out.
+  constexpr int kEarly = 16;
+  const auto output_of = [&](int split) {
+    return splits.outputs[(first + split) * attention.value_size + threadIdx.x];
+  };
+  const bool has_channel = threadIdx.x < attention.value_size;
+  float early[kEarly];
+#pragma unroll
+  for (int split = 0; split < kEarly; ++split)
+    early[split] = has_channel && split < splits.count ? output_of(split) : 0;
+
   __shared__ float weights[kMaxHeadSize];
   const float own = threadIdx.x < splits.count
                         ? splits.log2_totals[first + threadIdx.x]
@@ -119,14 +130,14 @@ __global__ void __launch_bounds__(kMaxHeadSize)
   const float log2_total = shift + log2f(total);
   if (threadIdx.x == 0 && IsSound(log2_total))
     block.StoreLogSumExp(attention, 0, log2_total);
-  if (threadIdx.x < attention.value_size) {
-    const float* const outputs =
-        splits.outputs + first * attention.value_size + threadIdx.x;
+  if (has_channel) {
     float sum = 0;
+#pragma unroll
+    for (int split = 0; split < kEarly; ++split)
+      sum += weights[split] * early[split];
 #pragma unroll 16
-    for (int split = 0; split < splits.count; ++split) {
-      sum += weights[split] * outputs[split * attention.value_size];
-    }
+    for (int split = kEarly; split < splits.count; ++split)
+      sum += weights[split] * output_of(split);
     T* const out = block.VectorOf<T>(attention, attention.out, 0);
     if (IsSound(log2_total)) out[threadIdx.x] = Narrow<T>(sum / total);
   }

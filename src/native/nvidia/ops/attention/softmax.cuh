@@ -118,13 +118,18 @@ class RunningSoftmax {
   // Divides a row's outputs by its total, and returns its base-2 log-sum-exp,
   // or NaN if its sums are not sound. The rounding of too large a shift can
   // take every weight to 0.
-  template <typename Outputs>
+  template <bool kIsMerged = true, typename Outputs>
   __device__ float Normalize(int own, Outputs& outputs) const {
     const float total = cuda::ReduceLanes(totals_[own], 4, cuda::Plus());
     // Nothing but the result waits for this, so it hides behind the shuffles.
     float magnitudes[2] = {};
-    outputs.ForEachIn(
-        own, [&](int i, float output) { magnitudes[i % 2] += fabsf(output); });
+#pragma unroll
+    for (int i = 0; i < outputs.kOwnColumns; i += 2) {
+      const float a = fabsf(outputs.At(own, i));
+      const float b = fabsf(outputs.At(own, i + 1));
+      // Final sums need only be finite, which one FMA shows for two.
+      magnitudes[i / 2 % 2] += kIsMerged ? a + b : a * b;
+    }
     const unsigned sound_lanes =
         __ballot_sync(~0U, magnitudes[0] + magnitudes[1] < kLargestSoundSum);
     const bool is_sound = (sound_lanes >> (threadIdx.x & 28) & 15) == 15;

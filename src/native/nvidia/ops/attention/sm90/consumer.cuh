@@ -160,14 +160,15 @@ class Consumer {
   __device__ void Store(int stage, const typename S::Softmax& softmax) {
     const Tile& tile = shared_.tiles[stage];
     RowSet& unsound = shared_.unsound_rows[stage];
-    if (S::kIsDecode && tile.sharers > 1) {
-      StoreSharedRows<S>(attention_, plan_, tile, softmax, outputs_, unsound);
-    } else {
-      StoreRows<S>(attention_, tile, softmax, outputs_, unsound);
-    }
+    const bool marks =
+        S::kIsDecode && tile.sharers > 1
+            ? StoreSharedRows<S>(attention_, plan_, tile, softmax, outputs_,
+                                 unsound)
+            : StoreRows<S>(attention_, tile, softmax, outputs_, unsound);
     __syncwarp();
     if constexpr (S::kIsDecode) {
-      RedoRows<T>(attention_, tile, unsound);
+      if (__builtin_expect(__any_sync(~0U, marks), 0))
+        RedoRows<T>(attention_, tile, unsound);
     } else if (threadIdx.x % 32 == 0) {
       shared_.stored[stage].Arrive();
     }

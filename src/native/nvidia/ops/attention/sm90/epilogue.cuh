@@ -23,39 +23,68 @@ __device__ inline void TransposeAmongFour(uint32_t (&words)[4]) {
   }
 }
 
-// Marks the `unsound` rows instead of storing them.
 template <typename S>
-__device__ void StoreRows(const Attention& attention, const Tile& tile,
-                          const typename S::Softmax& softmax,
-                          typename S::Outputs& outputs, RowSet& unsound) {
-  using T = typename S::T;
+__device__ void StoreVector(const Attention& attention, int own, bool stores,
+                            typename S::Outputs& outputs,
+                            typename S::T* vector) {
 #pragma unroll
-  for (int own = 0; own < 2; ++own) {
-    const int row = S::RowOf(own);
-    const bool exists = row < tile.rows;
-    if (!__any_sync(~0U, exists)) continue;
-    const float log2_total = softmax.Normalize(own, outputs);
-    const bool stores = exists & tile.IsSound(row, log2_total);
-    if (exists && !stores && threadIdx.x % 4 == 0) unsound.Add(row);
-    if (stores && threadIdx.x % 4 == 0)
-      tile.block.StoreLogSumExp(attention, row, log2_total);
-    T* const vector = tile.block.VectorOf<T>(attention, attention.out, row);
+  for (int first = 0; first < S::kHeadSize; first += 32) {
+    uint32_t words[4];
 #pragma unroll
-    for (int first = 0; first < S::kHeadSize; first += 32) {
-      uint32_t words[4];
-#pragma unroll
-      for (int i = 0; i < 4; ++i) {
-        words[i] = ptx::NarrowPair<T>(outputs.At(own, first / 4 + 2 * i),
-                                      outputs.At(own, first / 4 + 2 * i + 1));
-      }
-      TransposeAmongFour(words);  // Now each lane has 16 bytes in a row.
-      const int channel = first + threadIdx.x % 4 * 8;
-      if (stores && channel < attention.value_size) {
-        *reinterpret_cast<uint4*>(vector + channel) = {words[0], words[1],
-                                                       words[2], words[3]};
-      }
+    for (int i = 0; i < 4; ++i) {
+      words[i] = ptx::NarrowPair<typename S::T>(
+          outputs.At(own, first / 4 + 2 * i),
+          outputs.At(own, first / 4 + 2 * i + 1));
+    }
+    TransposeAmongFour(words);  // Now each lane has 16 bytes in a row.
+    const int channel = first + threadIdx.x % 4 * 8;
+    if (stores && channel < attention.value_size) {
+      *reinterpret_cast<uint4*>(vector + channel) = {words[0], words[1],
+                                                     words[2], words[3]};
     }
   }
+}
+
+// Marks the `unsound` rows instead of storing them, and returns whether the
+// thread met any.
+template <typename S>
+__device__ bool StoreRows(const Attention& attention, const Tile& tile,
+                          const typename S::Softmax& softmax,
+                          typename S::Outputs& outputs, RowSet& unsound) {
+  // A thread's two rows hide each other's latency, but in decode the second
+  // seldom exists.
+  constexpr int kAtOnce = S::kIsDecode ? 1 : 2;
+  bool marks = false;
+#pragma unroll
+  for (int first = 0; first < 2; first += kAtOnce) {
+    if (!__any_sync(~0U, S::RowOf(first) < tile.rows)) break;
+    float log2_totals[2];
+    typename S::T* vectors[2];
+    bool stores[2];
+#pragma unroll
+    for (int own = first; own < first + kAtOnce; ++own) {
+      const int row = S::RowOf(own);
+      vectors[own] =
+          attention.RowOf<typename S::T>(attention.out, tile.block.sequence,
+                                         tile.block.QueryOf(attention, row),
+                                         tile.block.HeadOf(attention, row));
+      log2_totals[own] = softmax.template Normalize<false>(own, outputs);
+      stores[own] = (row < tile.rows) & tile.IsSound(row, log2_totals[own]);
+    }
+#pragma unroll
+    for (int own = first; own < first + kAtOnce; ++own)
+      StoreVector<S>(attention, own, stores[own], outputs, vectors[own]);
+#pragma unroll
+    for (int own = first; own < first + kAtOnce; ++own) {
+      const int row = S::RowOf(own);
+      const bool is_unsound = (row < tile.rows) & !stores[own];
+      marks |= is_unsound;
+      if (is_unsound && threadIdx.x % 4 == 0) unsound.Add(row);
+      if (stores[own] && threadIdx.x % 4 == 0)
+        tile.block.StoreLogSumExp(attention, row, log2_totals[own]);
+    }
+  }
+  return marks;
 }
 
 // A whole warp must call it. Of several that do, one gets each row.

@@ -56,7 +56,7 @@ __global__ void __launch_bounds__(S::kThreads, 1)
   if (S::kIsDecode && plan.prefetches && warp == kConsumerWarps) {
     PrefetchFirstKeys<S>(attention, plan);
     cuda::AwaitEarlierKernels();
-    __threadfence();  // Drops the indices that it read from the L1 cache.
+    ptx::InvalidateL1();  // The indices that it read may be stale.
   }
   __syncthreads();
   cuda::AwaitEarlierKernels();

@@ -29,13 +29,15 @@ struct Partials {
   const Tile& tile;
 };
 
+// Like `StoreRows`, it marks the unsound rows.
 template <typename S>
-__device__ void MergeParts(const Attention& attention,
+__device__ bool MergeParts(const Attention& attention,
                            const Partials<S>& partials, RowSet& unsound) {
   using T = typename S::T;
   constexpr int kQuads = S::kHeadSize / 4;
   constexpr int kAtOnce = S::kHeadSize > 128 ? 8 : 16;
   const Tile& tile = partials.tile;
+  bool marks = false;
   for (int item = threadIdx.x; item < tile.rows * kQuads;
        item += ptx::kWarpgroupSize) {
     const int row = item / kQuads;
@@ -70,22 +72,23 @@ __device__ void MergeParts(const Attention& attention,
       }
     }
     const float log2_total = Shift(largest) + __log2f(total);
-    if (!tile.IsSound(row, log2_total)) {
-      if (channel == 0) unsound.Add(row);
-      continue;
-    }
-    if (channel == 0) tile.block.StoreLogSumExp(attention, row, log2_total);
-    if (channel >= attention.value_size) continue;
+    const bool is_sound = tile.IsSound(row, log2_total);
+    marks |= !is_sound;
+    if (channel == 0 && !is_sound) unsound.Add(row);
+    if (channel == 0 && is_sound)
+      tile.block.StoreLogSumExp(attention, row, log2_total);
+    if (!is_sound || channel >= attention.value_size) continue;
     const float factor = total == 0 ? 0 : __fdividef(1, total);
     *reinterpret_cast<uint2*>(
         tile.block.VectorOf<T>(attention, attention.out, row) + channel) = {
         ptx::NarrowPair<T>(sum.x * factor, sum.y * factor),
         ptx::NarrowPair<T>(sum.z * factor, sum.w * factor)};
   }
+  return marks;
 }
 
 template <typename S>
-__device__ void StoreSharedRows(const Attention& attention, const Plan& plan,
+__device__ bool StoreSharedRows(const Attention& attention, const Plan& plan,
                                 const Tile& tile,
                                 const typename S::Softmax& softmax,
                                 typename S::Outputs& outputs, RowSet& unsound) {
@@ -93,6 +96,7 @@ __device__ void StoreSharedRows(const Attention& attention, const Plan& plan,
   const Partials<S> partials{plan, tile};
 #pragma unroll
   for (int own = 0; own < 2; ++own) {
+    if (!__any_sync(~0U, S::RowOf(own) < tile.rows)) break;
     const float log2_total = softmax.Normalize(own, outputs);
     if (S::RowOf(own) >= tile.rows) continue;
     float* const part = partials.RowOf(blockIdx.x, S::RowOf(own));
@@ -108,8 +112,8 @@ __device__ void StoreSharedRows(const Attention& attention, const Plan& plan,
   const bool is_last =
       threadIdx.x == 0 &&
       ptx::CountArrival(&plan.counters[tile.first_sharer], tile.sharers);
-  if (ptx::SyncThreadsOr<ptx::kWarpgroupSize>(kBarrier, is_last))
-    MergeParts(attention, partials, unsound);
+  return ptx::SyncThreadsOr<ptx::kWarpgroupSize>(kBarrier, is_last) &&
+         MergeParts(attention, partials, unsound);
 }
 
 }  // namespace infini::ops::nvidia::sm90

@@ -21,13 +21,8 @@ class SequenceWalk {
     for (int64_t passed; item >= (passed = __shfl_sync(~0U, end_, 31));) {
       first_batch_ += 32;
       if (first_batch_ >= attention_.batches) return false;
-      end_ = count_ = CountAt(first_batch_);
-#pragma unroll
-      for (int distance = 1; distance < 32; distance *= 2) {
-        const int64_t earlier = __shfl_up_sync(~0U, end_, distance);
-        if (threadIdx.x % 32 >= distance) end_ += earlier;
-      }
-      end_ += passed;
+      count_ = CountAt(first_batch_);
+      FindEnds(passed);
     }
     const int lane = __popc(__ballot_sync(~0U, end_ <= item));
     first_item = __shfl_sync(~0U, end_ - count_, lane);
@@ -35,15 +30,32 @@ class SequenceWalk {
     return true;
   }
 
-  __device__ int64_t Total() const {
-    int64_t total = 0;
+  // Comes before any `Seek`, which it spares the first 32 sequences.
+  __device__ int64_t Total() {
+    first_batch_ = 0;
+    count_ = CountAt(0);
+    int64_t later = 0;
+    if (attention_.batches > 32) {
 #pragma unroll 4
-    for (int first = 0; first < attention_.batches; first += 32)
-      total += CountAt(first);
-    return cuda::ReduceLanes(total, 32, cuda::Plus());
+      for (int first = 32; first < attention_.batches; first += 32)
+        later += CountAt(first);
+      later = cuda::ReduceLanes(later, 32, cuda::Plus());
+    }
+    FindEnds(0);
+    return __shfl_sync(~0U, end_, 31) + later;
   }
 
  private:
+  __device__ void FindEnds(int64_t passed) {
+    end_ = count_;
+#pragma unroll
+    for (int distance = 1; distance < 32; distance *= 2) {
+      const int64_t earlier = __shfl_up_sync(~0U, end_, distance);
+      if (threadIdx.x % 32 >= distance) end_ += earlier;
+    }
+    end_ += passed;
+  }
+
   __device__ int64_t CountAt(int first_batch) const {
     const int batch = first_batch + threadIdx.x % 32;
     const int64_t count =
