@@ -38,14 +38,20 @@ add_executable(teams_test teams_test.cc)
 target_link_libraries(teams_test PRIVATE infiniops_internal)
 add_test(NAME teams COMMAND teams_test)
 
-# It runs the library's own objects on GPUs that only record launches.
+# These link the library's own objects, the first on GPUs that only record launches.
 if(TARGET infiniops_sm90a)
   add_executable(fast_paths_test dry_gpu.cc fast_paths_test.cc)
-  target_link_libraries(fast_paths_test PRIVATE
-    "$<FILTER:$<TARGET_OBJECTS:infiniops>;$<TARGET_OBJECTS:infiniops_sm90a>,INCLUDE,\\.o$>"
-    "$<GENEX_EVAL:$<TARGET_PROPERTY:infiniops,LINK_LIBRARIES>>" infiniops_internal CUDA::toolkit)
   target_link_options(fast_paths_test PRIVATE LINKER:--allow-multiple-definition)
-  add_dependencies(fast_paths_test infiniops)
+  add_executable(residency_test residency_test.cu)
+  infini_ops_compile_cuda(residency_test)
+  foreach(test IN ITEMS fast_paths_test residency_test)
+    target_link_libraries(${test} PRIVATE
+      "$<FILTER:$<TARGET_OBJECTS:infiniops>;$<TARGET_OBJECTS:infiniops_sm90a>,INCLUDE,\\.o$>"
+      "$<GENEX_EVAL:$<TARGET_PROPERTY:infiniops,LINK_LIBRARIES>>" infiniops_internal CUDA::toolkit)
+    add_dependencies(${test} infiniops)
+  endforeach()
+  add_test(NAME residency COMMAND residency_test)
+  set_tests_properties(residency PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 60)
   add_test(NAME fast_paths COMMAND fast_paths_test)
   add_test(NAME kernel_trace COMMAND fast_paths_test)
   set_tests_properties(kernel_trace PROPERTIES

@@ -86,11 +86,11 @@ void* FindInDriver(const char* /*name*/) {
 
 LoadedKernel LoadKernel(const void* entry, size_t, int) { return {entry}; }
 
-cudaError_t LaunchGrid(const LoadedKernel& kernel, unsigned blocks, dim3,
-                       size_t, cudaStream_t, void**) {
+cudaError_t LaunchGrid(const LoadedKernel& kernel, const GridShape& grid,
+                       cudaStream_t, void**) {
   char* const name = abi::__cxa_demangle(KernelNames().at(kernel.entry),
                                          nullptr, nullptr, nullptr);
-  launches.push_back({name, blocks});
+  launches.push_back({name, grid.blocks});
   std::free(name);
   return cudaSuccess;
 }

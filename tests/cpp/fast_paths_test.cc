@@ -27,6 +27,7 @@ using testing::dry::NewTensor;
 
 constexpr DataType kHalf = DataType::kBFloat16;
 constexpr std::string_view kThin = "thin::Kernel";
+constexpr std::string_view kSplit = "sm90::SplitKernel";
 
 // Expects the launches since the last check to be these, by parts of their
 // names.
@@ -67,8 +68,6 @@ void TestThinProducts() {
       }
     }
   }
-  Project(17, 4096, 4096);
-  ExpectKernels({"cuBLASLt"});
   Project(1, 4096, 4096, DataType::kFloat32);
   ExpectKernels({"cuBLASLt"});
   Project(1, 4096, 4092);
@@ -89,10 +88,34 @@ void TestThinProducts() {
   ExpectKernels({"cuBLASLt", "cuBLASLt", "cuBLASLt"});
 }
 
-void ProjectWithAllSteps(size_t m, DataType dtype) {
+void TestHopperProducts() {
+  for (size_t m = 17; m <= 128; ++m) {
+    for (const size_t n : {4, 896, 1280}) {
+      Project(m, n, 8960, m % 2 == 0 ? kHalf : DataType::kFloat16);
+      ExpectKernels({kSplit});
+    }
+    const auto expect_up_to = [&](size_t most_rows, size_t n, size_t k) {
+      Project(m, n, k);
+      ExpectKernels({m <= most_rows ? kSplit : "cuBLASLt"});
+    };
+    expect_up_to(96, 1536, 8960);
+    expect_up_to(64, 3072, 8192);
+    expect_up_to(64, 8192, 1024);
+    expect_up_to(32, 8192, 4096);
+    expect_up_to(0, 28672, 4096);
+  }
+  Project(129, 896, 4096);
+  Project(17, 896, 4096, kHalf, kA100);
+  Project(17, 896, 4096, kHalf, kB200);
+  ExpectKernels({"cuBLASLt", "cuBLASLt", "cuBLASLt"});
+  Project(17, 898, 4096);
+  ExpectKernels({"Map", "cuBLASLt"});
+}
+
+void ProjectWithAllSteps(size_t m, DataType dtype, size_t k = 1024) {
   infini::ops::FusedLinear::Call(
-      NewTensor({m, 1, 1024}, dtype), NewTensor({6144, 1024}, dtype),
-      NewTensor({6144}, dtype), NewTensor({1024}, dtype),
+      NewTensor({m, 1, k}, dtype), NewTensor({6144, k}, dtype),
+      NewTensor({6144}, dtype), NewTensor({k}, dtype),
       NewTensor({m, 1, 3072}, dtype), 1e-6F, true,
       NewTensor({m, 1, 3072}, dtype));
 }
@@ -102,9 +125,17 @@ void TestFusedProducts() {
     ProjectWithAllSteps(m, kHalf);
     ExpectKernels({kThin});
   }
+  for (size_t m = 17; m <= 128; ++m) {
+    ProjectWithAllSteps(m, kHalf);
+    ExpectKernels({kSplit});
+  }
   ProjectWithAllSteps(1, DataType::kFloat16);
-  ExpectKernels({"RmsKernel", kThin, "Map", "Map"});
-  ProjectWithAllSteps(17, kHalf);
+  ProjectWithAllSteps(17, DataType::kFloat16);
+  ProjectWithAllSteps(32, kHalf, 16384);
+  ExpectKernels({"RmsKernel", kThin, "RmsKernel", kSplit, "RmsKernel", kSplit});
+  ProjectWithAllSteps(33, kHalf, 16384);
+  ExpectKernels({"RmsKernel", "cuBLASLt", "Map", "Map"});
+  ProjectWithAllSteps(129, kHalf);
   ExpectKernels({"RmsKernel", "cuBLASLt", "Map", "Map"});
 }
 
@@ -119,12 +150,12 @@ void MultiplyBytes(size_t m, size_t n, size_t k, Device device = kH100) {
 void TestInt8Products() {
   for (const size_t m : {17, 33, 128, 129, 4096}) {
     MultiplyBytes(m, 4096, 4096);
-    ExpectKernels({"sm90::int8::ScaledProductKernel"});
+    ExpectKernels({m <= 128 ? kSplit : "sm90::PersistentKernel"});
   }
   MultiplyBytes(16, 28672, 4096);
   MultiplyBytes(64, 1024, 4096);
   MultiplyBytes(32, 28672, 4096, kA100);
-  ExpectKernels({"ThinScaled", "ThinScaled", "ThinScaled"});
+  ExpectKernels({kThin, kThin, kThin});
   MultiplyBytes(512, 4100, 4096);
   MultiplyBytes(512, 4096, 4096, kA100);
   MultiplyBytes(512, 4096, 4096, kB200);
@@ -263,6 +294,7 @@ void TestEarlyLoads() {
 
 int main() {
   TestThinProducts();
+  TestHopperProducts();
   TestFusedProducts();
   TestInt8Products();
   TestAttention();

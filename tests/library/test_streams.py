@@ -209,10 +209,11 @@ def test_streams_do_not_share_scratch_memory(scratch_owner):
 
 
 @pytest.mark.parametrize("writer", [torch.add, ops.add])
-def test_an_early_launch_sees_weights_that_were_just_written(writer):
-    x = torch.ones(1, 1024, device="cuda", dtype=torch.bfloat16) / 1024
+@pytest.mark.parametrize("rows", [1, 40])
+def test_an_early_launch_sees_weights_that_were_just_written(writer, rows):
+    x = torch.ones(rows, 1024, device="cuda", dtype=torch.bfloat16) / 1024
     weight, one = torch.zeros(2, 8192, 1024, device="cuda", dtype=torch.bfloat16)
-    results = torch.empty(100, 1, 8192, device="cuda", dtype=torch.bfloat16)
+    results = torch.empty(100, rows, 8192, device="cuda", dtype=torch.bfloat16)
     one.fill_(1)
     graph = torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph):
@@ -225,11 +226,12 @@ def test_an_early_launch_sees_weights_that_were_just_written(writer):
 
 @pytest.mark.parametrize("writer", [torch.add, ops.add])
 @pytest.mark.parametrize("written", ["x", "weight"])
-def test_an_early_int8_product_sees_the_factor_that_was_just_written(writer, written):
-    x, weight = (torch.ones(rows, 1024, device="cuda", dtype=torch.int8) for rows in (1, 8192))
+@pytest.mark.parametrize("rows", [1, 40, 512])
+def test_an_early_int8_product_sees_the_factor_that_was_just_written(writer, written, rows):
+    x, weight = (torch.ones(each, 1024, device="cuda", dtype=torch.int8) for each in (rows, 8192))
     factor = x if written == "x" else weight
     one, scale = torch.ones_like(factor), torch.ones(1, device="cuda") / 32
-    results = torch.empty(100, 1, 8192, device="cuda", dtype=torch.bfloat16)
+    results = torch.empty(100, rows, 8192, device="cuda", dtype=torch.bfloat16)
     graph = torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph):
         for out in results:
@@ -239,13 +241,14 @@ def test_an_early_int8_product_sees_the_factor_that_was_just_written(writer, wri
     assert (results == torch.arange(2, 102, device="cuda").view(-1, 1, 1)).all()
 
 
-def test_a_product_may_write_the_next_one_s_weights():
-    swap = torch.eye(16, device="cuda", dtype=torch.bfloat16).roll(1, 0)
-    start = torch.randn(16, 16, device="cuda", dtype=torch.bfloat16)
+@pytest.mark.parametrize("size", [16, 128])
+def test_a_product_may_write_the_next_one_s_weights(size):
+    swap = torch.eye(size, device="cuda", dtype=torch.bfloat16).roll(1, 0)
+    start = torch.randn(size, size, device="cuda", dtype=torch.bfloat16)
     result = start.clone()
     graph = torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph):
-        for _ in range(64):  # Each pair shifts rows and columns by one.
+        for _ in range(4 * size):  # Each pair shifts rows and columns by one.
             result = ops.linear(swap, result)
     graph.replay()
     assert torch.equal(result, start)

@@ -14,13 +14,14 @@ namespace infini::ops::cuda {
 
 struct LaunchConfig {
   LaunchConfig Writing(WriteSet tensors) const {
-    return {blocks, threads, shared_bytes, tensors};
+    return {blocks, threads, shared_bytes, tensors, residency};
   }
 
   int64_t blocks;
   dim3 threads;
   size_t shared_bytes = 0;  // The same for every launch of a kernel.
   WriteSet writes = {};
+  Residency residency = {};
 };
 
 // About how many blocks can start early, and so gain by prefetching.
@@ -60,8 +61,9 @@ void Launch(const Context& context, const LaunchConfig& config,
                       config.shared_bytes, ArchitectureOf(context));
   });
   const auto launch = [&](void** addresses) {
-    return LaunchGrid(kernel, static_cast<unsigned>(config.blocks),
-                      config.threads, config.shared_bytes,
+    return LaunchGrid(kernel,
+                      {static_cast<unsigned>(config.blocks), config.threads,
+                       config.shared_bytes, config.residency},
                       static_cast<cudaStream_t>(context.stream), addresses);
   };
   CheckStatus(detail::ArgumentsFor(kKernel)(launch, arguments...),

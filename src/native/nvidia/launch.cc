@@ -6,6 +6,36 @@
 
 namespace infini::ops::cuda {
 
+namespace {
+
+// A launch's attributes, in the driver's type or the runtime's, whose ids have
+// the same numbers.
+template <typename Attribute, auto kValue>
+struct Attributes {
+  Attributes(const LoadedKernel& kernel, Residency residency) {
+    if (residency.is_cooperative) {
+      Add(cudaLaunchAttributeCooperative).cooperative = 1;
+    } else if (kernel.starts_early) {
+      Add(cudaLaunchAttributeProgrammaticStreamSerialization)
+          .programmaticStreamSerializationAllowed = 1;
+    }
+    if (residency.cluster_blocks > 1) {
+      Add(cudaLaunchAttributeClusterDimension).clusterDim = {
+          residency.cluster_blocks, 1, 1};
+    }
+  }
+
+  auto& Add(cudaLaunchAttributeID id) {
+    items[count].id = static_cast<decltype(Attribute::id)>(id);
+    return items[count++].*kValue;
+  }
+
+  Attribute items[2] = {};
+  unsigned count = 0;
+};
+
+}  // namespace
+
 void* FindInDriver(const char* name) {
   void* function = nullptr;
 #if CUDART_VERSION >= 12050
@@ -36,34 +66,31 @@ LoadedKernel LoadKernel(const void* entry, size_t shared_bytes,
   return {entry, function, architecture >= 90 && attributes.ptxVersion >= 90};
 }
 
-cudaError_t LaunchGrid(const LoadedKernel& kernel, unsigned blocks,
-                       dim3 threads, size_t shared_bytes, cudaStream_t stream,
-                       void** arguments) {
-  const unsigned attribute_count = kernel.starts_early ? 1 : 0;
+cudaError_t LaunchGrid(const LoadedKernel& kernel, const GridShape& grid,
+                       cudaStream_t stream, void** arguments) {
   static const auto kLaunch = reinterpret_cast<decltype(&cuLaunchKernelEx)>(
       FindInDriver("cuLaunchKernelEx"));
-  CUlaunchAttribute attribute{
-      CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION};
-  attribute.value.programmaticStreamSerializationAllowed = 1;
-  const CUlaunchConfig launch{blocks,
+  Attributes<CUlaunchAttribute, &CUlaunchAttribute::value> attributes(
+      kernel, grid.residency);
+  const CUlaunchConfig launch{grid.blocks,
                               1,
                               1,
-                              threads.x,
-                              threads.y,
-                              threads.z,
-                              static_cast<unsigned>(shared_bytes),
+                              grid.threads.x,
+                              grid.threads.y,
+                              grid.threads.z,
+                              static_cast<unsigned>(grid.shared_bytes),
                               stream,
-                              &attribute,
-                              attribute_count};
+                              attributes.items,
+                              attributes.count};
   if (kLaunch(&launch, kernel.function, arguments, nullptr) == CUDA_SUCCESS)
     return cudaSuccess;
 
   // The runtime is slower, but serves a new thread or another context, and
   // words errors.
-  cudaLaunchAttribute early{cudaLaunchAttributeProgrammaticStreamSerialization};
-  early.val.programmaticStreamSerializationAllowed = 1;
-  const cudaLaunchConfig_t config{blocks, threads, shared_bytes,
-                                  stream, &early,  attribute_count};
+  Attributes<cudaLaunchAttribute, &cudaLaunchAttribute::val> again(
+      kernel, grid.residency);
+  const cudaLaunchConfig_t config{grid.blocks, grid.threads, grid.shared_bytes,
+                                  stream,      again.items,  again.count};
   return cudaLaunchKernelExC(&config, kernel.entry, arguments);
 }
 

@@ -3,7 +3,10 @@
 
 namespace infini::ops::nvidia {
 
-CUtensorMap MapOfHalves(void* data, const MapDim (&dims)[4]) {
+CUtensorMap MapOf(void* data, size_t element_size, const MapDim (&dims)[4]) {
+  constexpr CUtensorMapDataType kTypes[] = {CU_TENSOR_MAP_DATA_TYPE_UINT8,
+                                            CU_TENSOR_MAP_DATA_TYPE_UINT16,
+                                            CU_TENSOR_MAP_DATA_TYPE_UINT32};
   static const auto kEncode =
       reinterpret_cast<decltype(&cuTensorMapEncodeTiled)>(
           cuda::FindInDriver("cuTensorMapEncodeTiled"));
@@ -12,15 +15,15 @@ CUtensorMap MapOfHalves(void* data, const MapDim (&dims)[4]) {
   cuuint32_t box[4];
   for (int i = 0; i < 4; ++i) {
     sizes[i] = dims[i].size;
-    strides[i] = dims[i].stride * 2;
+    strides[i] = dims[i].stride * element_size;
     box[i] = dims[i].box;
   }
   const cuuint32_t steps[4] = {1, 1, 1, 1};
   CUtensorMap map;
   const auto encode = [&] {
     return kEncode(
-        &map, CU_TENSOR_MAP_DATA_TYPE_UINT16, 4, data, sizes, strides + 1, box,
-        steps, CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_128B,
+        &map, kTypes[element_size / 2], 4, data, sizes, strides + 1, box, steps,
+        CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_128B,
         CU_TENSOR_MAP_L2_PROMOTION_L2_256B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
   };
   CUresult status = encode();
@@ -35,6 +38,20 @@ CUtensorMap MapOfHalves(void* data, const MapDim (&dims)[4]) {
     FailBackend("describing a tensor failed with driver error ",
                 static_cast<int>(status));
   return map;
+}
+
+CUtensorMap MapOfRows(const Tensor& matrix, int rows, int parts) {
+  const size_t size = matrix.element_size();
+  const auto width = static_cast<int>(matrix.size(-1));
+  const int height = matrix.ndim() == 1 ? 1 : static_cast<int>(matrix.size(0));
+  const int64_t stride = height > 1 ? matrix.stride(0) : width;
+  const MapDim unused{1, 16, 1};
+  return MapOf(
+      matrix.data(), size,
+      {{width, 1, static_cast<int>(kSwizzledBytes / size)},
+       {height / parts, stride, rows / parts},
+       parts > 1 ? MapDim{parts, height / parts * stride, parts} : unused,
+       unused});
 }
 
 }  // namespace infini::ops::nvidia

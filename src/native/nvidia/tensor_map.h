@@ -6,6 +6,9 @@
 #include <cuda.h>
 #include <cstdint>
 
+#include "core/host_device.h"
+#include "native/cuda/packed_rows.h"
+
 namespace infini::ops::nvidia {
 
 inline constexpr int64_t kLargestMapStride = int64_t{1} << 40;  // In bytes.
@@ -18,9 +21,21 @@ struct MapDim {
   int box;
 };
 
-// Of 16-bit elements, innermost dimension first. Boxes arrive with 128-byte
-// swizzling.
-CUtensorMap MapOfHalves(void* data, const MapDim (&dims)[4]);
+// Of elements of 1, 2 or 4 bytes, innermost dimension first. In shared memory,
+// boxes have 128-byte swizzling.
+CUtensorMap MapOf(void* data, size_t element_size, const MapDim (&dims)[4]);
+
+// Whether TMA can address a matrix, or a vector as one row.
+inline bool CanMap(const Tensor& matrix) {
+  const auto size = static_cast<int64_t>(matrix.element_size());
+  return cuda::HasPackedRows(matrix, static_cast<int>(16 / size), 16) &&
+         (matrix.ndim() == 1 || matrix.size(0) == 1 ||
+          InRange(matrix.stride(0) - 1, kLargestMapStride / size - 1));
+}
+
+// Of such a matrix, in boxes of `rows` swizzled rows. They come in equal
+// numbers from the same place in each of its `parts`.
+CUtensorMap MapOfRows(const Tensor& matrix, int rows, int parts = 1);
 
 }  // namespace infini::ops::nvidia
 

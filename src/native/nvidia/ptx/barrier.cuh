@@ -1,4 +1,4 @@
-// Barriers among the threads of a block or a cluster (sm_90).
+// Barriers among the threads of a block, and mbarriers (sm_90).
 
 #ifndef INFINI_OPS_NATIVE_NVIDIA_PTX_BARRIER_CUH_
 #define INFINI_OPS_NATIVE_NVIDIA_PTX_BARRIER_CUH_
@@ -61,11 +61,6 @@ class Barrier {
  private:
   uint64_t state_;
 };
-
-// Among the threads of the cluster that have not returned.
-__device__ inline void SyncCluster() {
-  asm volatile("barrier.cluster.arrive;\nbarrier.cluster.wait;" ::: "memory");
-}
 
 // The hardware's numbered barriers. Number 0 is `__syncthreads`'s.
 template <int kThreads>

@@ -27,6 +27,20 @@ __device__ inline void LoadTransposedMatrices(uint32_t (&x)[4],
       : "r"(address));
 }
 
+// From sm_90 on.
+__device__ inline void StoreTransposedMatrices(const uint32_t (&x)[4],
+                                               uint32_t address) {
+  asm volatile(
+      "stmatrix.sync.aligned.m8n8.x4.trans.shared.b16 [%4], {%0, %1, %2, "
+      "%3};" ::"r"(x[0]),
+      "r"(x[1]), "r"(x[2]), "r"(x[3]), "r"(address)
+      : "memory");
+}
+
+// What the tensor cores add products of `T` into.
+template <typename T>
+using SumOf = std::conditional_t<std::is_integral_v<T>, int32_t, float>;
+
 // sums (16 x 8) += a (16 x 16) * b (16 x 8).
 template <typename T>
 __device__ void MultiplyAdd(float (&sums)[4], const uint32_t (&a)[4],
@@ -46,9 +60,10 @@ __device__ void MultiplyAdd(float (&sums)[4], const uint32_t (&a)[4],
 }
 
 // sums (16 x 8) += a (16 x 32) * b (32 x 8), of int8. A matrix holds 8 x 16.
-__device__ inline void MultiplyAddBytes(int32_t (&sums)[4],
-                                        const uint32_t (&a)[4], uint32_t b0,
-                                        uint32_t b1) {
+template <typename T>
+__device__ void MultiplyAdd(int32_t (&sums)[4], const uint32_t (&a)[4],
+                            uint32_t b0, uint32_t b1) {
+  static_assert(std::is_same_v<T, int8_t>);
   asm("mma.sync.aligned.m16n8k32.row.col.s32.s8.s8.s32 {%0, %1, %2, %3}, "
       "{%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
       : "+r"(sums[0]), "+r"(sums[1]), "+r"(sums[2]), "+r"(sums[3])

@@ -1,4 +1,4 @@
-// TMA: copies of whole boxes from global to shared memory (sm_90).
+// TMA: copies of whole boxes between global and shared memory (sm_90).
 
 #ifndef INFINI_OPS_NATIVE_NVIDIA_PTX_TMA_CUH_
 #define INFINI_OPS_NATIVE_NVIDIA_PTX_TMA_CUH_
@@ -21,6 +21,20 @@ __device__ inline void PrefetchBox(const CUtensorMap& map, int4 at) {
       "r"(at.x), "r"(at.y), "r"(at.z), "r"(at.w));
 }
 
+// True in one lane of the warp. The compiler knows that, and so issues TMA
+// with no loop over lanes.
+__device__ inline bool ElectOne() {
+  uint32_t is_elected;
+  asm volatile(
+      "{\n"
+      ".reg .pred p;\n"
+      "elect.sync _|p, 0xffffffff;\n"
+      "selp.u32 %0, 1, 0, p;\n"
+      "}"
+      : "=r"(is_elected));
+  return is_elected != 0;
+}
+
 // Starts loading the box whose corner is `at`. What lies outside the tensor
 // becomes zeros.
 __device__ inline void LoadBox(void* to, const CUtensorMap& map, int4 at,
@@ -34,18 +48,34 @@ __device__ inline void LoadBox(void* to, const CUtensorMap& map, int4 at,
       : "memory");
 }
 
-// The same, into each of the cluster's `kBlocks`, at its twin of the barrier.
-template <int kBlocks>
-__device__ void LoadBoxForAll(void* to, const CUtensorMap& map, int4 at,
-                              Barrier& barrier, uint64_t policy) {
-  if constexpr (kBlocks == 1) return LoadBox(to, map, at, barrier, policy);
+// The same, into each block of the cluster whose bit is in `blocks`, at its
+// twin of the barrier.
+__device__ inline void MulticastBox(void* to, const CUtensorMap& map, int4 at,
+                                    Barrier& barrier, uint64_t policy,
+                                    uint16_t blocks) {
   asm volatile(
       "cp.async.bulk.tensor.4d.shared::cluster.global.mbarrier::complete_tx::"
       "bytes.multicast::cluster.L2::cache_hint"
       " [%0], [%1, {%2, %3, %4, %5}], [%6], %7, %8;" ::"r"(SharedAddress(to)),
       "l"(&map), "r"(at.x), "r"(at.y), "r"(at.z), "r"(at.w),
-      "r"(barrier.address()), "h"(uint16_t{(1 << kBlocks) - 1}), "l"(policy)
+      "r"(barrier.address()), "h"(blocks), "l"(policy)
       : "memory");
+}
+
+// Starts storing a box, but for what lies outside the tensor.
+__device__ inline void StoreBox(const void* from, const CUtensorMap& map,
+                                int4 at) {
+  asm volatile(
+      "cp.async.bulk.tensor.4d.global.shared::cta.bulk_group"
+      " [%1, {%2, %3, %4, %5}], [%0];\n"
+      "cp.async.bulk.commit_group;" ::"r"(SharedAddress(from)),
+      "l"(&map), "r"(at.x), "r"(at.y), "r"(at.z), "r"(at.w)
+      : "memory");
+}
+
+// Waits until this thread's stores have read their shared memory.
+__device__ inline void WaitForStores() {
+  asm volatile("cp.async.bulk.wait_group.read 0;" ::: "memory");
 }
 
 }  // namespace infini::ops::nvidia::ptx

@@ -9,6 +9,7 @@
 #include <type_traits>
 
 #include "core/element_types.h"
+#include "native/nvidia/ptx/mma.cuh"
 
 namespace infini::ops::nvidia::ptx {
 
@@ -63,40 +64,54 @@ __device__ void GrowRegistersTo() {
 }
 
 // clang-format off
-#define INFINI_OPS_4(i) "+f"(sums[i][0]), "+f"(sums[i][1]), "+f"(sums[i][2]), "+f"(sums[i][3])
-#define INFINI_OPS_16(i) INFINI_OPS_4(i), INFINI_OPS_4(i + 1), INFINI_OPS_4(i + 2), INFINI_OPS_4(i + 3)
-#define INFINI_OPS_SUMS_64 INFINI_OPS_16(0), INFINI_OPS_16(4)
-#define INFINI_OPS_SUMS_128 INFINI_OPS_SUMS_64, INFINI_OPS_16(8), INFINI_OPS_16(12)
-#define INFINI_OPS_SUMS_256 INFINI_OPS_SUMS_128, INFINI_OPS_16(16), INFINI_OPS_16(20), INFINI_OPS_16(24), INFINI_OPS_16(28)
-#define INFINI_OPS_NAMES_64 \
-  "%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, %16, " \
-  "%17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31"
-#define INFINI_OPS_NAMES_128 INFINI_OPS_NAMES_64 \
-  ", %32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47" \
+// A width's sums as operands, with the constraint `c`, and their names.
+#define INFINI_OPS_8(c, i) c(sums[i][0]), c(sums[i][1]), c(sums[i][2]), c(sums[i][3])
+#define INFINI_OPS_16(c, i) INFINI_OPS_8(c, i), INFINI_OPS_8(c, i + 1)
+#define INFINI_OPS_32(c, i) INFINI_OPS_16(c, i), INFINI_OPS_16(c, i + 2)
+#define INFINI_OPS_64(c, i) INFINI_OPS_32(c, i), INFINI_OPS_32(c, i + 4)
+#define INFINI_OPS_96(c, i) INFINI_OPS_64(c, i), INFINI_OPS_32(c, i + 8)
+#define INFINI_OPS_128(c, i) INFINI_OPS_64(c, i), INFINI_OPS_64(c, i + 8)
+#define INFINI_OPS_256(c, i) INFINI_OPS_128(c, i), INFINI_OPS_128(c, i + 16)
+#define INFINI_OPS_NAMES_16 "%0, %1, %2, %3, %4, %5, %6, %7"
+#define INFINI_OPS_NAMES_32 INFINI_OPS_NAMES_16 ", %8, %9, %10, %11, %12, %13, %14, %15"
+#define INFINI_OPS_NAMES_64 INFINI_OPS_NAMES_32 \
+  ", %16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31"
+#define INFINI_OPS_NAMES_96 INFINI_OPS_NAMES_64 \
+  ", %32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47"
+#define INFINI_OPS_NAMES_128 INFINI_OPS_NAMES_96 \
   ", %48, %49, %50, %51, %52, %53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63"
 #define INFINI_OPS_NAMES_256 INFINI_OPS_NAMES_128 \
   ", %64, %65, %66, %67, %68, %69, %70, %71, %72, %73, %74, %75, %76, %77, %78, %79" \
   ", %80, %81, %82, %83, %84, %85, %86, %87, %88, %89, %90, %91, %92, %93, %94, %95" \
   ", %96, %97, %98, %99, %100, %101, %102, %103, %104, %105, %106, %107, %108, %109, %110, %111" \
   ", %112, %113, %114, %115, %116, %117, %118, %119, %120, %121, %122, %123, %124, %125, %126, %127"
-#define INFINI_OPS_TYPED(type, n, flag, operands, ...) \
-  asm volatile("{\n.reg .pred adds;\nsetp.ne.u32 adds, " flag ", 0;\n" \
-               "wgmma.mma_async.sync.aligned.m64n" #n "k16.f32." type "." type \
-               " {" INFINI_OPS_NAMES_##n "}, " operands ";\n}" \
-               : INFINI_OPS_SUMS_##n : "r"(uint32_t{adds}), __VA_ARGS__)
-#define INFINI_OPS_WGMMA(...) \
-  if constexpr (std::is_same_v<T, Float16>) INFINI_OPS_TYPED("f16", __VA_ARGS__); \
-  else INFINI_OPS_TYPED("bf16", __VA_ARGS__)
 
-// sums (64 x n) = (sums or 0) + a (64 x 16) * the transpose of b (n x 16).
-template <typename T, int kColumns>
-__device__ void StartProduct(float (*sums)[4], uint64_t a, uint64_t b, bool adds) {
-  static_assert(kIsOneOf<T, HalfTypes> && (kColumns == 64 || kColumns == 128));
-  if constexpr (kColumns == 64) {
-    INFINI_OPS_WGMMA(64, "%32", "%33, %34, adds, 1, 1, 0, 0", "l"(a), "l"(b));
-  } else {
-    INFINI_OPS_WGMMA(128, "%64", "%65, %66, adds, 1, 1, 0, 0", "l"(a), "l"(b));
+#define INFINI_OPS_WGMMA(types, c, n, flag, operands, ...) \
+  asm volatile("{\n.reg .pred adds;\nsetp.ne.u32 adds, " flag ", 0;\n" \
+               "wgmma.mma_async.sync.aligned.m64n" #n types \
+               " {" INFINI_OPS_NAMES_##n "}, " operands ";\n}" \
+               : INFINI_OPS_##n(c, 0) : "r"(uint32_t{adds}), __VA_ARGS__)
+#define INFINI_OPS_HALVES(...) \
+  if constexpr (std::is_same_v<T, Float16>) INFINI_OPS_WGMMA("k16.f32.f16.f16", "+f", __VA_ARGS__); \
+  else INFINI_OPS_WGMMA("k16.f32.bf16.bf16", "+f", __VA_ARGS__)
+#define INFINI_OPS_SHARED(n, flag, factors) \
+  if constexpr (kColumns == n && std::is_same_v<T, int8_t>) { \
+    INFINI_OPS_WGMMA("k32.s32.s8.s8", "+r", n, flag, factors ", adds", "l"(a), "l"(b)); \
+  } else if constexpr (kColumns == n) { \
+    INFINI_OPS_HALVES(n, flag, factors ", adds, 1, 1, 0, 0", "l"(a), "l"(b)); \
   }
+
+// sums (64 x n) = (sums or 0) + a (64 x 32 bytes) * the transpose of b (n x 32 bytes).
+template <typename T, int kColumns>
+__device__ void StartProduct(SumOf<T> (*sums)[4], uint64_t a, uint64_t b, bool adds) {
+  static_assert(kIsOneOf<T, TypeList<Float16, BFloat16, int8_t>>);
+  static_assert(kColumns == 16 || kColumns == 256 || (kColumns % 32 == 0 && kColumns <= 128));
+  INFINI_OPS_SHARED(16, "%8", "%9, %10")
+  INFINI_OPS_SHARED(32, "%16", "%17, %18")
+  INFINI_OPS_SHARED(64, "%32", "%33, %34")
+  INFINI_OPS_SHARED(96, "%48", "%49, %50")
+  INFINI_OPS_SHARED(128, "%64", "%65, %66")
+  INFINI_OPS_SHARED(256, "%128", "%129, %130")
 }
 
 // sums (64 x n) = (sums or 0) + a (64 x 16, in registers) * b (16 x n).
@@ -104,48 +119,31 @@ template <typename T, int kColumns>
 __device__ void StartProduct(float (*sums)[4], const uint32_t (&a)[4], uint64_t b, bool adds) {
   static_assert(kIsOneOf<T, HalfTypes> && (kColumns == 64 || kColumns == 128));
   if constexpr (kColumns == 64) {
-    INFINI_OPS_WGMMA(64, "%32", "{%33, %34, %35, %36}, %37, adds, 1, 1, 1",
-                     "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b));
+    INFINI_OPS_HALVES(64, "%32", "{%33, %34, %35, %36}, %37, adds, 1, 1, 1",
+                      "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b));
   } else {
-    INFINI_OPS_WGMMA(128, "%64", "{%65, %66, %67, %68}, %69, adds, 1, 1, 1",
-                     "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b));
-  }
-}
-
-#undef INFINI_OPS_4
-#define INFINI_OPS_4(i) "+r"(sums[i][0]), "+r"(sums[i][1]), "+r"(sums[i][2]), "+r"(sums[i][3])
-
-#define INFINI_OPS_BYTES(n, flag, operands) \
-  asm volatile("{\n.reg .pred adds;\nsetp.ne.u32 adds, " flag ", 0;\n" \
-               "wgmma.mma_async.sync.aligned.m64n" #n "k32.s32.s8.s8" \
-               " {" INFINI_OPS_NAMES_##n "}, " operands ", adds;\n}" \
-               : INFINI_OPS_SUMS_##n : "r"(uint32_t{adds}), "l"(a), "l"(b))
-
-// sums (64 x n) = (sums or 0) + a (64 x 32) * the transpose of b (n x 32), of int8.
-template <int kColumns>
-__device__ void StartByteProduct(int32_t (*sums)[4], uint64_t a, uint64_t b, bool adds) {
-  if constexpr (kColumns == 64) {
-    INFINI_OPS_BYTES(64, "%32", "%33, %34");
-  } else if constexpr (kColumns == 128) {
-    INFINI_OPS_BYTES(128, "%64", "%65, %66");
-  } else {
-    static_assert(kColumns == 256);
-    INFINI_OPS_BYTES(256, "%128", "%129, %130");
+    INFINI_OPS_HALVES(128, "%64", "{%65, %66, %67, %68}, %69, adds, 1, 1, 1",
+                      "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b));
   }
 }
 // clang-format on
 
-#undef INFINI_OPS_BYTES
+#undef INFINI_OPS_SHARED
+#undef INFINI_OPS_HALVES
 #undef INFINI_OPS_WGMMA
-#undef INFINI_OPS_TYPED
 #undef INFINI_OPS_NAMES_256
 #undef INFINI_OPS_NAMES_128
+#undef INFINI_OPS_NAMES_96
 #undef INFINI_OPS_NAMES_64
-#undef INFINI_OPS_SUMS_256
-#undef INFINI_OPS_SUMS_128
-#undef INFINI_OPS_SUMS_64
+#undef INFINI_OPS_NAMES_32
+#undef INFINI_OPS_NAMES_16
+#undef INFINI_OPS_256
+#undef INFINI_OPS_128
+#undef INFINI_OPS_96
+#undef INFINI_OPS_64
+#undef INFINI_OPS_32
 #undef INFINI_OPS_16
-#undef INFINI_OPS_4
+#undef INFINI_OPS_8
 
 }  // namespace infini::ops::nvidia::ptx
 

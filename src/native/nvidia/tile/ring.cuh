@@ -11,26 +11,29 @@ namespace infini::ops::nvidia {
 template <int kStages>
 struct Ring {
   __device__ void Initialize(int reading_warps) {
-    for (int i = 0; i < kStages; ++i) {
-      full[i].Initialize(1);
-      empty[i].Initialize(reading_warps);
-    }
+    for (int i = 0; i < kStages; ++i) Initialize(i, reading_warps);
+  }
+
+  __device__ void Initialize(int stage, int reading_warps) {
+    full[stage].Initialize(1);
+    empty[stage].Initialize(reading_warps);
   }
 
   ptx::Barrier full[kStages];
   ptx::Barrier empty[kStages];
 };
 
-// One warp's place in a ring.
+// One warp's place in a ring, of which it uses the first `stages`.
 template <int kStages>
 class RingCursor {
  public:
-  __device__ explicit RingCursor(Ring<kStages>& ring) : ring_(ring) {}
+  __device__ explicit RingCursor(Ring<kStages>& ring, int stages = kStages)
+      : ring_(ring), stages_(stages) {}
 
   __device__ int stage() const { return stage_; }
 
   __device__ void Advance() {
-    if (++stage_ == kStages) {
+    if (++stage_ == stages_) {
       stage_ = 0;
       lap_ ^= 1;
     }
@@ -50,12 +53,10 @@ class RingCursor {
     if (threadIdx.x % 32 == 0) ring_.empty[stage].Arrive();
   }
 
-  // Where the writers of all the cluster's `kBlocks` fill the buffer together.
-  template <int kBlocks>
-  __device__ void ReleaseToAll(int stage) {
-    if constexpr (kBlocks == 1) return Release(stage);
+  // Where the writers of some blocks of the cluster fill the buffer together.
+  __device__ void ReleaseTo(int first_block, int blocks, int stage) {
     const int lane = threadIdx.x % 32;
-    if (lane < kBlocks) ring_.empty[stage].ArriveIn(lane);
+    if (lane < blocks) ring_.empty[stage].ArriveIn(first_block + lane);
   }
 
   __device__ void ReleaseAndAdvance() {
@@ -65,6 +66,7 @@ class RingCursor {
 
  private:
   Ring<kStages>& ring_;
+  const int stages_;
   int stage_ = 0;
   uint32_t lap_ = 0;
 };

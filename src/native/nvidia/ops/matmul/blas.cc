@@ -1,10 +1,9 @@
-// Products through our thin kernel, or else cuBLASLt.
+// Products through our kernels, or else cuBLASLt.
 
 #include "core/trace.h"
 #include "native/cuda/scratch.h"
-#include "native/nvidia/ops/matmul/choice.h"
+#include "native/nvidia/ops/matmul/kernels.h"
 #include "native/nvidia/ops/matmul/plan.h"
-#include "native/nvidia/ops/matmul/thin.h"
 
 namespace infini::ops::cuda::blas {
 
@@ -20,9 +19,14 @@ cudaDataType BlasType(DataType dtype) {
 bool AddsBias() { return true; }
 
 bool TryAnotherWay(const Context& context, const MatrixProduct& product) {
-  return product.alpha == 1 && (!product.c || product.beta == 1) &&
-         nvidia::TryMultiplyThin(context, product.a, product.b, product.c,
-                                 product.y, {});
+  if (product.alpha != 1 || (product.c && product.beta != 1)) return false;
+  const Tensor weight = SwapDims(product.b, -1, -2);
+  const Tensor* const c = product.c ? &*product.c : nullptr;
+  const bool is_bias = c != nullptr && c->stride(-2) == 0;
+  return nvidia::TryMultiply(context, {{product.a, weight},
+                                       is_bias ? c : nullptr,
+                                       is_bias ? nullptr : c,
+                                       product.y});
 }
 
 void Run(const Context& context, const Product& product) {

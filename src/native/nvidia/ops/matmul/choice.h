@@ -6,7 +6,9 @@
 #include <cstdint>
 
 #include "native/nvidia/gpu.h"
-#include "native/nvidia/ops/matmul/thin.h"
+#include "native/nvidia/ops/matmul/problem.h"
+#include "native/nvidia/product/sm90/tiling.h"
+#include "native/nvidia/product/thin/shape.h"
 
 namespace infini::ops::nvidia {
 
@@ -16,11 +18,23 @@ enum class ProductKernel : uint8_t {
   kThinLean,   // The same in fewer registers, for over 8 tokens and no norm.
   kThinLight,  // One group, for at most 8 tokens.
   kThinDeep,   // One group, with many loads in flight.
+  kThinWide,   // Three groups.
+  kHopperSplit,
 };
 
-ProductKernel ChooseProductKernel(Gpu gpu, const Tensor& input,
-                                  const Tensor& weight, const Tensor& out,
-                                  const Fusions& fusions);
+// The thin shapes among which waves decide.
+using LightShape = thin::Shape<1, 1, 4, 4>;
+template <int kTokenGroups>
+using UsualShape = thin::Shape<kTokenGroups, 2, 4, 4>;
+template <int kTokenGroups>
+using WideShape = thin::Shape<kTokenGroups, 3, 4, 2>;
+
+struct ProductChoice {
+  ProductKernel kernel;
+  sm90::SplitPlan plan = {};
+};
+
+ProductChoice ChooseProduct(Gpu gpu, const LinearProblem& problem);
 
 const char* NameOf(ProductKernel kernel);
 

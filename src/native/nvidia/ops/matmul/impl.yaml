@@ -1,7 +1,10 @@
 platforms: [nvidia]
+sm90a_sources: [sm90.cu, ../../tensor_map.cc]
 shared_sources:
   - blas.cc
   - choice.cc
+  - kernels.cc
+  - ../../product/sm90/tiling.cc
   - src/native/cuda/ops/matmul/multiply.cu
   - plan.cc
   - thin.cu

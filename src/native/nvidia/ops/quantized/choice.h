@@ -5,10 +5,9 @@
 
 #include <cstdint>
 
-#include "core/host_device.h"
-#include "core/views.h"
 #include "infini/ops/operators/cutlass_scaled_mm.h"
 #include "native/nvidia/gpu.h"
+#include "native/nvidia/product/sm90/tiling.h"
 
 namespace infini::ops::nvidia {
 
@@ -18,21 +17,18 @@ enum class ScaledKernel : uint8_t {
   // By the rows of a tile.
   kThin16,
   kThin32,
-  // By the columns of a tile. Paired blocks are a cluster, and multicast them.
-  kHopper64,
+  kHopperSplit,
+  // Persistent, by the tokens of a tile.
   kHopper128,
-  kHopper128Paired,
-  kHopper256Paired,
+  kHopper256,
 };
 
-inline constexpr int kHopperTileRows = 128;
+struct ScaledChoice {
+  ScaledKernel kernel;
+  sm90::SplitPlan plan = {};
+};
 
-inline int64_t HopperTileCount(const Tensor& out, int width, int cluster) {
-  return CeilDiv(Extent(out, 0), cluster * kHopperTileRows) * cluster *
-         CeilDiv(Extent(out, 1), width);
-}
-
-ScaledKernel ChooseScaledKernel(Gpu gpu, const CutlassScaledMmArgs& args);
+ScaledChoice ChooseScaledKernel(Gpu gpu, const CutlassScaledMmArgs& args);
 
 const char* NameOf(ScaledKernel kernel);
 

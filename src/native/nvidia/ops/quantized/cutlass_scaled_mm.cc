@@ -5,7 +5,8 @@
 namespace infini::ops::nvidia {
 
 void CutlassScaledMm(const Context& context, const CutlassScaledMmArgs& args) {
-  const ScaledKernel kernel = ChooseScaledKernel(GpuOf(context), args);
+  const ScaledChoice choice = ChooseScaledKernel(GpuOf(context), args);
+  const ScaledKernel kernel = choice.kernel;
   TraceKernel(NameOf(kernel));
   switch (kernel) {
     case ScaledKernel::kWidened:
@@ -17,7 +18,7 @@ void CutlassScaledMm(const Context& context, const CutlassScaledMmArgs& args) {
       return MultiplyScaledThin(context, args, kernel);
     default:
       if constexpr (kHasHopperKernels)
-        sm90::MultiplyScaled(context, args, kernel);
+        sm90::MultiplyScaled(context, args, choice);
   }
 }
 

@@ -7,6 +7,7 @@ implementations:
     sources:
       - cutlass_scaled_mm.cc
       - choice.cc
+      - ../../product/sm90/tiling.cc
       - sm80.cu
       - thin.cu
       - src/native/shared/ops/matmul/cutlass_scaled_mm.cu

@@ -16,7 +16,7 @@ void MultiplyScaledThin(const Context& context, const CutlassScaledMmArgs& args,
 namespace sm90 {
 
 void MultiplyScaled(const Context& context, const CutlassScaledMmArgs& args,
-                    ScaledKernel kernel);
+                    const ScaledChoice& choice);
 
 }  // namespace sm90
 

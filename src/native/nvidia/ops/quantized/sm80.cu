@@ -72,8 +72,8 @@ __device__ void AddSlices(const Slice& a, int row, const Slice& b, int column,
                     &a[row + 16 * i + lane % 16][first + lane / 16 * kChunk]));
 #pragma unroll
       for (int j = 0; j < 4; ++j)
-        ptx::MultiplyAddBytes(sums[i][j], rows, columns[j / 2][j % 2 * 2],
-                              columns[j / 2][j % 2 * 2 + 1]);
+        ptx::MultiplyAdd<int8_t>(sums[i][j], rows, columns[j / 2][j % 2 * 2],
+                                 columns[j / 2][j % 2 * 2 + 1]);
     }
   }
 }

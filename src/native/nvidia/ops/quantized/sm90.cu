@@ -1,65 +1,28 @@
-// Launches the int8 product on Hopper.
+// int8 products on the Hopper skeleton.
 
-#include "core/views.h"
+#include "native/nvidia/ops/quantized/epilogue.cuh"
 #include "native/nvidia/ops/quantized/kernels.h"
-#include "native/nvidia/ops/quantized/sm90_kernel.cuh"
-#include "native/nvidia/tensor_map.h"
+#include "native/nvidia/product/sm90/persistent.cuh"
+#include "native/nvidia/product/sm90/plain.cuh"
+#include "native/nvidia/product/sm90/split.cuh"
 
 namespace infini::ops::nvidia::sm90 {
 
-namespace {
-
-using int8::kDepth;
-using int8::kRows;
-static_assert(kRows == kHopperTileRows);
-
-// Rows of `a`, or columns of `b`, with each two bytes as an element.
-CUtensorMap MapOf(const Tensor& lines, int box) {
-  const int64_t stride =
-      (lines.size(0) > 1 ? lines.stride(0) : Extent(lines, 1)) / 2;
-  return MapOfHalves(lines.data(),
-                     {{static_cast<int>(lines.size(1) / 2), 1, kDepth / 2},
-                      {static_cast<int>(lines.size(0)), stride, box},
-                      {1, 8, 1},
-                      {1, 8, 1}});
-}
-
-template <typename T, int kColumns, int kCluster>
-void LaunchTiles(const Context& context, const CutlassScaledMmArgs& args) {
-  const auto rows = static_cast<int>(args.out.size(0));
-  const int8::Task task{MapOf(args.a, Min(rows, kRows)),
-                        MapOf(args.b.T(), kColumns / kCluster),
-                        shared::Scaling(args),
-                        args.out.data(),
-                        args.out.stride(0),
-                        rows,
-                        static_cast<int>(args.out.size(1)),
-                        static_cast<int>(CeilDiv(args.a.size(1), kDepth))};
-  const int resident =
-      Max(cuda::MultiprocessorCount(context) / kCluster, 1) * kCluster;
-  cuda::Launch<int8::ScaledProductKernel<T, kColumns, kCluster>>(
-      context,
-      {Min<int64_t>(HopperTileCount(args.out, kColumns, kCluster), resident),
-       int8::kThreads,
-       sizeof(typename int8::Block<T, kColumns, kCluster>::Shared)},
-      task);
-}
-
-}  // namespace
-
 void MultiplyScaled(const Context& context, const CutlassScaledMmArgs& args,
-                    ScaledKernel kernel) {
+                    const ScaledChoice& choice) {
+  using Format = Plain<int8_t>;
+  const Tensor weight = args.b.T();
+  const Factors factors{args.a, weight};
+  const ScalingEpilogue epilogue(args);
+  if (choice.kernel == ScaledKernel::kHopperSplit)
+    return LaunchSplit<Format>(context, factors, choice.plan, epilogue,
+                               args.out);
   VisitType(FloatTypes{}, args.out.dtype(), [&](auto type) {
-    using T = decltype(type);
-    switch (kernel) {
-      case ScaledKernel::kHopper64:
-        return LaunchTiles<T, 64, 1>(context, args);
-      case ScaledKernel::kHopper128:
-        return LaunchTiles<T, 128, 1>(context, args);
-      case ScaledKernel::kHopper128Paired:
-        return LaunchTiles<T, 128, 2>(context, args);
-      default:
-        return LaunchTiles<T, 256, 2>(context, args);
+    using Out = decltype(type);
+    if (choice.kernel == ScaledKernel::kHopper128) {
+      LaunchPersistent<Format, Out, 128>(context, factors, epilogue, args.out);
+    } else {
+      LaunchPersistent<Format, Out, 256>(context, factors, epilogue, args.out);
     }
   });
 }

@@ -1,6 +1,7 @@
 #ifndef INFINI_OPS_NATIVE_SHARED_OPS_MATMUL_SCALING_H_
 #define INFINI_OPS_NATIVE_SHARED_OPS_MATMUL_SCALING_H_
 
+#include "core/context.h"
 #include "infini/ops/operators/cutlass_scaled_mm.h"
 #include "native/shared/strided.h"
 
@@ -28,6 +29,8 @@ class Scaling {
   INFINI_OPS_HOST_DEVICE float Bias(int64_t column) const {
     return bias_ ? bias_(column) : 0;
   }
+
+  INFINI_OPS_HOST_DEVICE const Floats<2>& out() const { return out_; }
 
   INFINI_OPS_HOST_DEVICE void Store(float sum, int64_t row,
                                     int64_t column) const {

@@ -14,18 +14,19 @@ void DescribeTensors(const Attention& attention, int tile_rows, int block_keys,
   const Heads& q = attention.q;
   const int queries =
       attention.query_offsets ? attention.total_queries : attention.max_queries;
-  plan.q =
-      MapOfHalves(q.data, {{attention.head_size, 1, kStripWidth},
-                           {attention.heads, q.head_stride, attention.group()},
-                           {queries, q.token_stride, plan.tile_queries},
-                           {attention.batches, q.outer_stride, 1}});
+  plan.q = MapOf(q.data, sizeof(Float16),
+                 {{attention.head_size, 1, kStripWidth},
+                  {attention.heads, q.head_stride, attention.group()},
+                  {queries, q.token_stride, plan.tile_queries},
+                  {attention.batches, q.outer_stride, 1}});
   const int tokens =
       attention.block_table ? attention.page_size : attention.capacity;
   const auto map_of = [&](const Heads& cache, int size) {
-    return MapOfHalves(cache.data, {{size, 1, kStripWidth},
-                                    {tokens, cache.token_stride, plan.box_keys},
-                                    {attention.kv_heads, cache.head_stride, 1},
-                                    {attention.outers, cache.outer_stride, 1}});
+    return MapOf(cache.data, sizeof(Float16),
+                 {{size, 1, kStripWidth},
+                  {tokens, cache.token_stride, plan.box_keys},
+                  {attention.kv_heads, cache.head_stride, 1},
+                  {attention.outers, cache.outer_stride, 1}});
   };
   plan.k = map_of(attention.k, attention.head_size);
   plan.v = map_of(attention.v, attention.value_size);

@@ -1,0 +1,77 @@
+// The epilogue of `cutlass_scaled_mm`: a scale for each token and each output,
+// and a bias.
+
+#ifndef INFINI_OPS_NATIVE_NVIDIA_OPS_QUANTIZED_EPILOGUE_CUH_
+#define INFINI_OPS_NATIVE_NVIDIA_OPS_QUANTIZED_EPILOGUE_CUH_
+
+#include "native/nvidia/product/runs.cuh"
+#include "native/shared/ops/matmul/scaling.h"
+
+namespace infini::ops::nvidia {
+
+// It works on runs of neighbouring outputs. Runs of more than one need an
+// output with packed rows.
+class ScalingEpilogue {
+ public:
+  template <int kRun>
+  using TokenTerms = float;  // The scale.
+
+  template <int kRun>
+  struct OutputTerms {
+    float scales[kRun];
+    float biases[kRun];
+  };
+
+  explicit ScalingEpilogue(const CutlassScaledMmArgs& args) : scaling_(args) {}
+
+  static constexpr __device__ bool gated() { return false; }
+  static constexpr __device__ bool has_token_terms() { return true; }
+
+  template <int kRun>
+  __device__ float FetchForToken(int token, int /*output*/) const {
+    return scaling_.RowScale(token);
+  }
+
+  template <int kRun>
+  __device__ OutputTerms<kRun> FetchForOutputs(int output) const {
+    OutputTerms<kRun> terms;
+#pragma unroll
+    for (int i = 0; i < kRun; ++i) {
+      terms.scales[i] = scaling_.ColumnScale(output + i);
+      terms.biases[i] = scaling_.Bias(output + i);
+    }
+    return terms;
+  }
+
+  template <int kRun>
+  static __device__ float Apply(float sum, float token_scale,
+                                const OutputTerms<kRun>& terms, int i = 0) {
+    return sum * token_scale * terms.scales[i] + terms.biases[i];
+  }
+
+  template <int kRun>
+  __device__ void Store(int token, int output, const float (&sums)[kRun],
+                        const float (&/*partners*/)[kRun], float token_scale,
+                        const OutputTerms<kRun>& terms) const {
+    const shared::Floats<2>& out = scaling_.out();
+    const int64_t offset = out.OffsetOf(token, output);
+    float results[kRun];
+#pragma unroll
+    for (int i = 0; i < kRun; ++i)
+      results[i] = Apply(sums[i], token_scale, terms, i);
+    const auto store = [&](auto type) {
+      StoreRun(results,
+               static_cast<decltype(type)*>(out.elements.data) + offset);
+    };
+    if (out.elements.dtype == DataType::kFloat32) return store(float{});
+    out.elements.dtype == DataType::kFloat16 ? store(Float16{})
+                                             : store(BFloat16{});
+  }
+
+ private:
+  shared::Scaling scaling_;
+};
+
+}  // namespace infini::ops::nvidia
+
+#endif  // INFINI_OPS_NATIVE_NVIDIA_OPS_QUANTIZED_EPILOGUE_CUH_

@@ -1,0 +1,241 @@
+// The Hopper skeleton for many tokens. Persistent pairs of blocks take tiles in
+// turn, side by side, and multicast the tokens that they share. Results leave
+// through shared memory and TMA, while the next tile's slices arrive. Bound by
+// the L2 cache or the tensor cores.
+
+#ifndef INFINI_OPS_NATIVE_NVIDIA_PRODUCT_SM90_PERSISTENT_CUH_
+#define INFINI_OPS_NATIVE_NVIDIA_PRODUCT_SM90_PERSISTENT_CUH_
+
+#include "native/cuda/device/pack.cuh"
+#include "native/nvidia/product/sm90/pipeline.cuh"
+#include "native/nvidia/ptx/math.cuh"
+
+namespace infini::ops::nvidia::sm90 {
+
+inline constexpr int kPair = 2;
+
+template <typename Format, typename Epilogue>
+struct PersistentTask {
+  Operands<Format> operands;
+  CUtensorMap out;
+  int slices;
+  Epilogue epilogue;
+};
+
+// The epilogue's terms for a token must be the same for all its outputs.
+template <typename Format, typename Epilogue, typename Out, int kTokens>
+class PersistentBlock {
+ public:
+  using Task = PersistentTask<Format, Epilogue>;
+  using TokenTerms = typename Epilogue::template TokenTerms<1>;
+  using OutputTerms = typename Epilogue::template OutputTerms<1>;
+
+  static constexpr int kStageBytes =
+      kMostRows * Format::kRowBytes + kTokens * kSwizzledBytes;
+  static constexpr int kStages = (192 << 10) / kStageBytes;
+  // A warpgroup's 64 outputs of a token lie in one or two strips.
+  static constexpr int kStrips = 64 * sizeof(Out) / kSwizzledBytes;
+  static constexpr int kStripTokens = 128 / kStrips;
+
+  static constexpr __host__ __device__ Tiling tiling() {
+    return {kTokens, kMostRows, kStages, kPair};
+  }
+
+  struct Shared {
+    alignas(1024) char stages[kStages * kStageBytes];
+    char strips[2][kStrips][kStripTokens][kSwizzledBytes];
+    TokenTerms token_terms[2][kTokens];
+    ProductRing ring;
+  };
+
+  __device__ PersistentBlock(const Task& task, Shared& shared)
+      : task_(task),
+        shared_(shared),
+        pipeline_(task.operands, tiling(), blockIdx.x % kPair, shared.ring,
+                  shared.stages, ptx::CachePolicy(false)) {}
+
+  template <typename Scheduler>
+  __device__ void Run(const Scheduler& scheduler) {
+    pipeline_.Initialize();
+    cuda::AwaitEarlierKernels();
+    if (IsConsumer()) {
+      ForEachTile(scheduler, [&](Tile tile) { Consume(tile); });
+      ptx::WaitForStores();
+    } else if (ptx::ElectOne()) {
+      ForEachTile(scheduler, [&](Tile tile) {
+        for (int slice = 0; slice < task_.slices; ++slice)
+          pipeline_.Produce(tile, slice);
+      });
+    }
+    ptx::SyncClusterBeforeExit();
+  }
+
+ private:
+  using Pipe = Pipeline<Format, kTokens>;
+  using Sums = typename Pipe::Sums;
+
+  static __device__ int Warpgroup() {
+    return threadIdx.x / ptx::kWarpgroupSize;
+  }
+  static __device__ int Thread() { return threadIdx.x % ptx::kWarpgroupSize; }
+
+  static __device__ void SyncWarpgroup() {
+    ptx::SyncThreads<ptx::kWarpgroupSize>(kConsumerBarrier + Warpgroup());
+  }
+
+  // The last tokens' tile overlaps the one before it, to spare TMA the rows
+  // that do not exist.
+  template <typename Scheduler, typename Body>
+  __device__ void ForEachTile(const Scheduler& scheduler, Body body) const {
+    const int count = scheduler.count();
+    const int last_start = Max(task_.operands.tokens - kTokens, 0);
+    for (int i = blockIdx.x / kPair; i < count; i += gridDim.x / kPair) {
+      const Tile tile = scheduler.At(i);
+      body(Tile{Min(tile.first_token, last_start),
+                tile.first_output +
+                    static_cast<int>(blockIdx.x % kPair) * kMostRows});
+    }
+  }
+
+  __device__ void Consume(Tile tile) {
+    constexpr int kOwnTokens = kTokens / ptx::kWarpgroupSize;
+    const Epilogue& epilogue = task_.epilogue;
+    TokenTerms token_terms[kOwnTokens];
+#pragma unroll
+    for (int i = 0; i < kOwnTokens; ++i) {
+      const int token = tile.first_token + i * ptx::kWarpgroupSize + Thread();
+      token_terms[i] = epilogue.template FetchForToken<1>(
+          Min(token, task_.operands.tokens - 1), 0);
+    }
+    OutputTerms output_terms[2];
+#pragma unroll
+    for (int i = 0; i < 2; ++i) {
+      const int output = tile.first_output + threadIdx.x / 32 * 16 + i * 8 +
+                         threadIdx.x % 32 / 4;
+      output_terms[i] = epilogue.template FetchForOutputs<1>(
+          Min(output, task_.operands.outputs - 1));
+    }
+    Sums sums;
+    Multiply(sums);
+#pragma unroll
+    for (int i = 0; i < kOwnTokens; ++i)
+      shared_.token_terms[Warpgroup()][i * ptx::kWarpgroupSize + Thread()] =
+          token_terms[i];
+#pragma unroll
+    for (int first = 0; first < kTokens; first += kStripTokens) {
+      if (Thread() == 0) ptx::WaitForStores();
+      SyncWarpgroup();
+#pragma unroll
+      for (int token = 0; token < kStripTokens; token += 16)
+        FillStrips(sums, output_terms, first, token);
+      ptx::PublishSharedStores();
+      SyncWarpgroup();
+      if (Thread() == 0) StoreStrips(tile, first);
+    }
+  }
+
+  __device__ void Multiply(Sums& sums) {
+    int earlier = 0;
+    for (int slice = 0; slice < task_.slices; ++slice, pipeline_.Advance()) {
+      pipeline_.AwaitStage();
+      pipeline_.StartProducts(sums, Warpgroup(), slice > 0);
+      ptx::WaitForProducts<1>();
+      if (slice > 0) pipeline_.Release(earlier);
+      earlier = pipeline_.stage();
+    }
+    ptx::WaitForProducts<0>();
+    pipeline_.Release(earlier);
+    Pipe::Pin(sums);
+  }
+
+  // Where an output lies, among the warpgroup's, once it is swizzled.
+  __device__ char* InStrips(int token, int output) const {
+    const int byte = output * sizeof(Out);
+    return &shared_.strips[Warpgroup()][byte / kSwizzledBytes][token]
+                          [byte % kSwizzledBytes ^ token % 8 * 16];
+  }
+
+  // With the warp's 16 outputs of 16 tokens, which its fragments hold
+  // transposed.
+  __device__ void FillStrips(const Sums& sums, const OutputTerms (&terms)[2],
+                             int first, int token) {
+    const int lane = threadIdx.x % 32;
+    const int first_output = Thread() / 32 * 16;
+    const auto token_of = [&](int i) {
+      return token + i / 4 * 8 + lane % 4 * 2 + i % 2;
+    };
+    const auto result = [&](int i) {
+      return Epilogue::Apply(
+          static_cast<float>(sums[(first + token) / 8 + i / 4][i % 4]),
+          shared_.token_terms[Warpgroup()][first + token_of(i)],
+          terms[i / 2 % 2]);
+    };
+    if constexpr (std::is_same_v<Out, float>) {
+#pragma unroll
+      for (int i = 0; i < 8; ++i) {
+        *reinterpret_cast<float*>(InStrips(
+            token_of(i), first_output + i / 2 % 2 * 8 + lane / 4)) = result(i);
+      }
+    } else {
+      uint32_t pairs[4];
+#pragma unroll
+      for (int i = 0; i < 4; ++i)
+        pairs[i] = ptx::NarrowPair<Out>(result(2 * i), result(2 * i + 1));
+      ptx::StoreTransposedMatrices(
+          pairs, ptx::SharedAddress(InStrips(token + lane / 16 * 8 + lane % 8,
+                                             first_output + lane / 8 % 2 * 8)));
+    }
+  }
+
+  __device__ void StoreStrips(Tile tile, int first) const {
+#pragma unroll
+    for (int i = 0; i < kStrips; ++i) {
+      ptx::StoreBox(shared_.strips[Warpgroup()][i], task_.out,
+                    {tile.first_output + Warpgroup() * 64 + i * 64 / kStrips,
+                     tile.first_token + first, 0, 0});
+    }
+  }
+
+  const Task& task_;
+  Shared& shared_;
+  Pipe pipeline_;
+};
+
+template <typename Format, typename Scheduler, typename Epilogue, typename Out,
+          int kTokens>
+__global__ void __launch_bounds__(kProductThreads, 1) PersistentKernel(
+    const __grid_constant__ PersistentTask<Format, Epilogue> task,
+    const __grid_constant__ Scheduler scheduler) {
+  using Own = PersistentBlock<Format, Epilogue, Out, kTokens>;
+  extern __shared__ __align__(1024) char shared[];
+  Own(task, *reinterpret_cast<typename Own::Shared*>(shared)).Run(scheduler);
+}
+
+template <typename Format, typename Out, int kTokens, typename Epilogue>
+void LaunchPersistent(const Context& context, const Factors& factors,
+                      const Epilogue& epilogue, const Tensor& out) {
+  using Block = PersistentBlock<Format, Epilogue, Out, kTokens>;
+  const PersistentTask<Format, Epilogue> task{
+      {context, factors, Block::tiling()},
+      MapOfRows(out, Block::kStripTokens),
+      static_cast<int>(
+          CeilDiv(factors.depth(), Pipeline<Format, kTokens>::kSliceDepth)),
+      epilogue};
+  const DenseScheduler scheduler(factors.tokens(), factors.outputs(), kTokens,
+                                 kPair * kMostRows);
+  const int64_t pairs = Clamp<int64_t>(
+      cuda::MultiprocessorCount(context) / kPair, 1, scheduler.count());
+  cuda::Launch<
+      PersistentKernel<Format, DenseScheduler, Epilogue, Out, kTokens>>(
+      context,
+      {pairs * kPair,
+       kProductThreads,
+       sizeof(typename Block::Shared),
+       {&out},
+       {kPair}},
+      task, scheduler);
+}
+
+}  // namespace infini::ops::nvidia::sm90
+
+#endif  // INFINI_OPS_NATIVE_NVIDIA_PRODUCT_SM90_PERSISTENT_CUH_

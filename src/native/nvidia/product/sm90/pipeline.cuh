@@ -1,0 +1,173 @@
+// The main loop of the Hopper skeleton. One producer thread streams slices of K
+// of both factors through a ring with TMA, and two consumer warpgroups run
+// wgmma on 64 of the weight's rows each. The weight is wgmma's left factor,
+// which a format may decode into registers, and the tokens are its right one,
+// whose width comes in small steps.
+
+#ifndef INFINI_OPS_NATIVE_NVIDIA_PRODUCT_SM90_PIPELINE_CUH_
+#define INFINI_OPS_NATIVE_NVIDIA_PRODUCT_SM90_PIPELINE_CUH_
+
+#include "native/cuda/launch.cuh"
+#include "native/nvidia/product/factors.h"
+#include "native/nvidia/product/schedulers.h"
+#include "native/nvidia/product/sm90/tiling.h"
+#include "native/nvidia/ptx/cluster.cuh"
+#include "native/nvidia/ptx/tma.cuh"
+#include "native/nvidia/ptx/wgmma.cuh"
+#include "native/nvidia/tensor_map.h"
+#include "native/nvidia/tile/ring.cuh"
+
+namespace infini::ops::nvidia::sm90 {
+
+inline constexpr int kConsumerWarps = 8;
+inline constexpr int kConsumers = 32 * kConsumerWarps;
+inline constexpr int kProductThreads = kConsumers + 32;
+inline constexpr int kConsumerBarrier = 1;
+
+using ProductRing = Ring<kMostStages>;
+
+// Through a shuffle, so that the compiler knows it to be uniform. A whole warp
+// must call it.
+__device__ inline int UniformWarpgroup() {
+  return __shfl_sync(~0U, threadIdx.x / ptx::kWarpgroupSize, 0);
+}
+
+__device__ inline bool IsConsumer() { return UniformWarpgroup() < 2; }
+
+template <typename Format>
+struct Operands {
+  Operands(const Context& context, const Factors& factors, const Tiling& tiling)
+      : weight(factors, tiling.rows),
+        tokens(static_cast<int>(factors.tokens())),
+        outputs(static_cast<int>(factors.outputs())),
+        // TMA is slow to fill in rows that do not exist. Sums of the stale ones
+        // in their place are never stored.
+        box_tokens(
+            tiling.sharers > 1
+                ? RoundUp(CeilDiv(Min(tokens, tiling.tokens), tiling.sharers),
+                          8)
+                : Min(tokens, tiling.tokens)),
+        is_weight_settled(cuda::IsSettled(context, factors.weight)),
+        input(MapOfRows(factors.input, box_tokens)) {}
+
+  Format weight;
+  int tokens;
+  int outputs;
+  int box_tokens;
+  bool is_weight_settled;
+  CUtensorMap input;
+};
+
+// One thread's place in the pipeline. The stages hold the weight's slices, and
+// after all those the tokens'.
+template <typename Format, int kTokens>
+class Pipeline {
+ public:
+  using Sums = typename Format::Sum[kTokens / 8][4];
+  static constexpr int kSliceDepth =
+      kSwizzledBytes / sizeof(typename Format::Input);
+
+  __device__ Pipeline(const Operands<Format>& operands, const Tiling& tiling,
+                      int rank, ProductRing& ring, char* stages,
+                      uint64_t weight_policy)
+      : operands_(operands),
+        tiling_(tiling),
+        rank_(rank),
+        ring_(ring),
+        stages_(stages),
+        cursor_(ring, tiling.stages),
+        weight_policy_(weight_policy) {}
+
+  // For all the block's threads.
+  __device__ void Initialize() {
+    if (threadIdx.x == kConsumers) {
+      operands_.weight.PrefetchMaps();
+      ptx::PrefetchMap(operands_.input);
+    }
+    if (threadIdx.x < tiling_.stages) {
+      ring_.Initialize(threadIdx.x, tiling_.sharers * kConsumerWarps);
+      ptx::PublishSharedStores();
+    }
+    tiling_.sharers > 1 ? ptx::SyncCluster() : __syncthreads();
+  }
+
+  // The producer's side.
+
+  // Starts on a stage, whose barrier expects `extra_bytes` more. Ahead of
+  // `Produce`, it may be given those of the first lap.
+  __device__ void LoadWeights(Tile tile, int slice, int stage,
+                              int extra_bytes) {
+    ptx::Barrier& full = ring_.full[stage];
+    full.ArriveExpecting(
+        tiling_.rows * Format::kRowBytes +
+        tiling_.sharers * operands_.box_tokens * kSwizzledBytes + extra_bytes);
+    operands_.weight.Load(WeightsOf(stage), tile.first_output,
+                          slice * kSliceDepth, full, weight_policy_);
+  }
+
+  // Returns the stage's barrier.
+  __device__ ptx::Barrier& Produce(Tile tile, int slice,
+                                   bool has_weights = false,
+                                   int extra_bytes = 0) {
+    ptx::Barrier& full = cursor_.AwaitEmpty();
+    if (!has_weights) LoadWeights(tile, slice, stage(), extra_bytes);
+    const int sharer = rank_ & (tiling_.sharers - 1);
+    const int token = sharer * operands_.box_tokens;
+    char* const to = TokensOf(stage()) + token * kSwizzledBytes;
+    const int4 at{slice * kSliceDepth, tile.first_token + token, 0, 0};
+    const uint64_t policy = ptx::CachePolicy(false);
+    if (tiling_.sharers == 1) {
+      ptx::LoadBox(to, operands_.input, at, full, policy);
+    } else {
+      ptx::MulticastBox(to, operands_.input, at, full, policy,
+                        ((1 << tiling_.sharers) - 1) << (rank_ - sharer));
+    }
+    cursor_.Advance();
+    return full;
+  }
+
+  // The consumers' side.
+
+  __device__ void AwaitStage() { cursor_.AwaitFull(); }
+
+  __device__ void StartProducts(Sums& sums, int warpgroup, bool adds) {
+    Format::template StartProducts<kTokens>(
+        sums, WeightsOf(stage()) + warpgroup * 64 * Format::kRowBytes,
+        ptx::SharedMatrix(ptx::SharedAddress(TokensOf(stage()))), adds);
+  }
+
+  __device__ void Release(int stage) {
+    if (tiling_.sharers == 1) return cursor_.Release(stage);
+    cursor_.ReleaseTo(rank_ & -tiling_.sharers, tiling_.sharers, stage);
+  }
+
+  __device__ void Advance() { cursor_.Advance(); }
+
+  __device__ int stage() const { return cursor_.stage(); }
+
+  __device__ char* TokensOf(int stage) const {
+    return WeightsOf(tiling_.stages) + stage * kTokens * kSwizzledBytes;
+  }
+
+  static __device__ void Pin(Sums& sums) {
+#pragma unroll
+    for (int i = 0; i < kTokens / 2; ++i) ptx::Pin(sums[i / 4][i % 4]);
+  }
+
+ private:
+  __device__ char* WeightsOf(int stage) const {
+    return stages_ + stage * tiling_.rows * Format::kRowBytes;
+  }
+
+  const Operands<Format>& operands_;
+  const Tiling tiling_;
+  const int rank_;  // In the cluster.
+  ProductRing& ring_;
+  char* const stages_;
+  RingCursor<kMostStages> cursor_;
+  const uint64_t weight_policy_;
+};
+
+}  // namespace infini::ops::nvidia::sm90
+
+#endif  // INFINI_OPS_NATIVE_NVIDIA_PRODUCT_SM90_PIPELINE_CUH_

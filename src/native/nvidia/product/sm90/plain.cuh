@@ -1,0 +1,52 @@
+// The Hopper skeleton's format for a weight of the input's own type.
+
+#ifndef INFINI_OPS_NATIVE_NVIDIA_PRODUCT_SM90_PLAIN_CUH_
+#define INFINI_OPS_NATIVE_NVIDIA_PRODUCT_SM90_PLAIN_CUH_
+
+#include "native/nvidia/product/factors.h"
+#include "native/nvidia/ptx/tma.cuh"
+#include "native/nvidia/ptx/wgmma.cuh"
+#include "native/nvidia/tensor_map.h"
+
+namespace infini::ops::nvidia::sm90 {
+
+template <typename T>
+struct Plain {
+  using Input = T;
+  using Sum = ptx::SumOf<T>;
+
+  static constexpr int kRowBytes = kSwizzledBytes;  // Of a slice, in a stage.
+
+  // With a gate, the later half of a tile's rows are the earlier half's
+  // partners.
+  Plain(const Factors& factors, int rows)
+      : map(MapOfRows(factors.weight, rows, factors.gated ? 2 : 1)) {}
+
+  __device__ void PrefetchMaps() const { ptx::PrefetchMap(map); }
+
+  __device__ void Load(void* to, int output, int depth, ptx::Barrier& full,
+                       uint64_t policy) const {
+    ptx::LoadBox(to, map, {depth, output, 0, 0}, full, policy);
+  }
+
+  // Starts a warpgroup's products of its 64 rows of a slice with the tokens'.
+  template <int kTokens>
+  static __device__ void StartProducts(Sum (&sums)[kTokens / 8][4],
+                                       const void* rows,
+                                       ptx::SharedMatrix tokens, bool adds) {
+    const ptx::SharedMatrix weights(ptx::SharedAddress(rows));
+    ptx::BeginProducts();
+#pragma unroll
+    for (int first = 0; first < kSwizzledBytes; first += 32) {
+      ptx::StartProduct<T, kTokens>(sums, weights.At(first), tokens.At(first),
+                                    adds || first > 0);
+    }
+    ptx::EndProducts();
+  }
+
+  CUtensorMap map;
+};
+
+}  // namespace infini::ops::nvidia::sm90
+
+#endif  // INFINI_OPS_NATIVE_NVIDIA_PRODUCT_SM90_PLAIN_CUH_

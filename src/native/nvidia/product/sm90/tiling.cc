@@ -1,0 +1,52 @@
+#include "native/nvidia/product/sm90/tiling.h"
+
+#include "native/nvidia/tensor_map.h"
+
+namespace infini::ops::nvidia::sm90 {
+
+namespace {
+
+// A block streams a slice of K in the time that it adds up so many sums.
+constexpr int64_t kSumsPerSlice = 1536;
+
+// So many clusters get an SM for each block. A cluster lies in one GPC, so
+// those larger than a pair leave some SMs over.
+int ClustersAtOnce(int multiprocessors, int blocks) {
+  const int usable = blocks <= 2 ? multiprocessors : multiprocessors * 6 / 7;
+  return Max(usable / blocks, 1);
+}
+
+}  // namespace
+
+SplitPlan PlanSplit(int multiprocessors, const Factors& factors) {
+  const int tokens = RoundUp(static_cast<int>(factors.tokens()), 32);
+  const auto height = static_cast<int>(Extent(factors.weight, 0));
+  const auto slices = static_cast<int>(
+      CeilDiv(factors.depth() * static_cast<int>(factors.input.element_size()),
+              kSwizzledBytes));
+  const auto rows_for = [&](int tiles) {
+    return Max(RoundUp(CeilDiv(height, tiles), factors.gated ? 16 : 8), 16);
+  };
+
+  // Tall tiles load the tokens least often, and splits fill the other SMs.
+  int splits = 1;
+  for (const int more : {2, 3, 4, 6, kMostSplits}) {
+    const int rows = rows_for(ClustersAtOnce(multiprocessors, more));
+    if (rows > kMostRows || more > slices) break;
+    if (more == 2 || int64_t{rows} * tokens * more <= kSumsPerSlice * slices)
+      splits = more;
+  }
+  const int at_once = ClustersAtOnce(multiprocessors, splits);
+  const int waves = CeilDiv(CeilDiv(height, kMostRows), at_once);
+  // An SM holds two blocks. Many waves balance by themselves.
+  const int rows =
+      waves > 4 ? kMostRows : rows_for(at_once * (waves == 3 ? 4 : waves));
+  const int stages =
+      Min(kSplitStageBytes / (kSwizzledBytes * (tokens + rows)), kMostStages);
+  const int sharers = splits == 1 && tokens >= 64 ? 2 : 1;
+  return {{tokens, rows, stages, sharers},
+          splits,
+          waves * int64_t{CeilDiv(slices, splits)}};
+}
+
+}  // namespace infini::ops::nvidia::sm90
