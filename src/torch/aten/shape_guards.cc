@@ -51,6 +51,36 @@ void RequireWholeLists(const NamedStack& call) {
   }
 }
 
+void RequireSomeTensors(const NamedStack& call) {
+  Require(!call["tensors"].toListRef().empty(), "`tensors` must not be empty");
+}
+
+void RequireTensorsWithDimensions(const NamedStack& call) {
+  for (const c10::IValue& each : call["tensors"].toListRef()) {
+    Require(each.toTensor().dim() > 0,
+            "each of `tensors` must have at least 1 dimension");
+  }
+}
+
+void RequireDistinctDims(const NamedStack& call) {
+  const int64_t rank = call.tensor("self").dim();
+  const std::vector<int64_t> dims = call["dim"].toIntVector();
+  const auto is_valid = [&](int64_t dim) {
+    return 0 <= dim && dim < rank && std::ranges::count(dims, dim) == 1;
+  };
+  Require(!dims.empty() && std::ranges::all_of(dims, is_valid),
+          "`dim` must name distinct dimensions from 0 to ", rank - 1, ", got ",
+          Span<int64_t>(dims));
+}
+
+void RequireFloatInput(const NamedStack& call) {
+  const at::Tensor& input = call.tensor("self");
+  if (!input.is_floating_point()) {
+    FailType("`input` must have a float dtype, got ",
+             c10::toString(input.scalar_type()));
+  }
+}
+
 void RequireOutLikeInput(const NamedStack& call) {
   RequireInputDtype(call, "out");
 }
@@ -122,15 +152,38 @@ template <size_t kRank>
 void RequireSamePlanes(const NamedStack& call) {
   const c10::IntArrayRef input = call.tensor("self").sizes();
   const c10::IntArrayRef gradient = call.tensor("grad_output").sizes();
-  Require(gradient.size() == input.size() && input.size() >= kRank &&
+  Require(input.size() == kRank + 1 || input.size() == kRank + 2,
+          "`input` must have ", kRank + 1, " or ", kRank + 2,
+          " dimensions, got ", input.size());
+  Require(gradient.size() == input.size() &&
               std::equal(input.begin(), input.end() - kRank, gradient.begin()),
           "`grad_output` must be shaped like `input`, ", Span<int64_t>(input),
           ", but for its last ", kRank, " dimensions, got ",
           Span<int64_t>(gradient));
+  Require(call.tensor("self").numel() > 0 ||
+              call.tensor("grad_output").numel() == 0,
+          "`input` must not be empty unless `grad_output` is");
   if (call.Has("indices")) RequireSizes(call, "indices", gradient);
 }
 
-template void RequireSamePlanes<1>(const NamedStack& call);
+template <size_t kRank>
+void RequirePaddedPlanes(const NamedStack& call) {
+  const std::vector<int64_t> padding = call["padding"].toIntVector();
+  Require(padding.size() == 2 * kRank, "`padding` must have 1 or ", 2 * kRank,
+          " values, got ", padding.size());
+  RequireSamePlanes<kRank>(call);
+  if (!IsNamedAfter(call.schema, {"reflection"})) return;
+  for (size_t i = 0; i < padding.size(); ++i) {
+    const int64_t size = call.tensor("self").sizes().rbegin()[i / 2];
+    Require(padding[i] < size,
+            "`padding` must be less than the size that it reflects, ", size,
+            ", got ", padding[i]);
+  }
+}
+
+template void RequirePaddedPlanes<1>(const NamedStack& call);
+template void RequirePaddedPlanes<2>(const NamedStack& call);
+template void RequirePaddedPlanes<3>(const NamedStack& call);
 template void RequireSamePlanes<2>(const NamedStack& call);
 template void RequireSamePlanes<3>(const NamedStack& call);
 

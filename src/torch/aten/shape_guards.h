@@ -10,6 +10,10 @@ namespace infini::ops::aten {
 // For any function.
 void RequireWholeLists(const NamedStack& call);
 
+void RequireSomeTensors(const NamedStack& call);
+void RequireTensorsWithDimensions(const NamedStack& call);
+void RequireDistinctDims(const NamedStack& call);
+void RequireFloatInput(const NamedStack& call);
 void RequireOutLikeInput(const NamedStack& call);
 void RequireChannelVectors(const NamedStack& call);
 void RequireGradientLikeOutput(const NamedStack& call);
@@ -22,6 +26,10 @@ void RequirePivotOfEachRow(const NamedStack& call);
 // For the gradient of a function that changes only the last `kRank` dimensions.
 template <size_t kRank>
 void RequireSamePlanes(const NamedStack& call);
+
+// The same for a pad's, whose kernel takes the rank from `padding`.
+template <size_t kRank>
+void RequirePaddedPlanes(const NamedStack& call);
 
 }  // namespace infini::ops::aten
 

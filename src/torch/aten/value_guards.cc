@@ -51,8 +51,13 @@ void RequireRowIndices(const NamedStack& call) {
 
 void RequireRowOffsets(const NamedStack& call) {
   const at::Tensor& offsets = call.tensor("crow_indices");
-  RequireBetween("crow_indices", offsets, 0,
-                 call.tensor("col_indices").size(-1));
+  const at::Tensor& columns = call.tensor("col_indices");
+  RequireBetween("crow_indices", offsets, 0, columns.size(-1));
+  const size_t batch_rank = columns.dim() - 1;
+  Require(offsets.dim() == columns.dim() &&
+              offsets.sizes().slice(0, batch_rank) ==
+                  columns.sizes().slice(0, batch_rank),
+          "`crow_indices` and `col_indices` must have the same batches");
   Require(
       !HasReadableValues(offsets) || offsets.diff().ge(0).all().item<bool>(),
       "`crow_indices` must not decrease");
