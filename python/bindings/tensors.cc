@@ -67,6 +67,8 @@ TypeTraits Inspect(nb::handle type) {
     traits.route = Route::kAttributes;
   } else if (nb::hasattr(type, "__dlpack__")) {
     const bool is_numpy = nb::hasattr(type, "__array_struct__");
+    // NumPy's scalars may offer both too, but are numbers.
+    if (is_numpy && !nb::hasattr(type, "__len__")) return traits;
     traits.route = is_numpy ? Route::kNumPy : Route::kCapsule;
   }
   return traits;
@@ -210,10 +212,12 @@ DataType NumPyDataType(nb::handle array) {
 }
 
 // Unlike DLPack, this also carries the bfloat16 and fp8 arrays of `ml_dtypes`.
-bool ReadNumPy(nb::handle object, std::optional<Tensor>& tensor) {
+// The capsule owns the memory.
+bool ReadNumPy(nb::handle object, std::optional<Tensor>& tensor,
+               nb::object& capsule) {
   static Lazy attribute([] { return Interned("__array_struct__"); });
   const DataType dtype = NumPyDataType(object);
-  const nb::object capsule = nb::getattr(object, *attribute);
+  capsule = nb::getattr(object, *attribute);
   const auto* array = static_cast<const ArrayInterface*>(
       PyCapsule_GetPointer(capsule.ptr(), nullptr));
   if (array == nullptr) throw nb::python_error();
@@ -262,7 +266,7 @@ bool TensorReader::Read(nb::handle object, std::optional<Tensor>& tensor) {
   }
   bool read_only = false;
   if (traits.route == Route::kNumPy) {
-    read_only = ReadNumPy(object, tensor);
+    read_only = ReadNumPy(object, tensor, capsules_.emplace_back());
   } else if (traits.route == Route::kCapsule) {
     read_only = ReadCapsule(object, tensor);
   } else {

@@ -50,6 +50,23 @@ def test_a_third_tensor_is_the_output_of_gemm():
     assert (y == 3).all()
 
 
+def with_dlpack(scalar):
+    """As NumPy's scalars are from 2.6 on."""
+    return type("Scalar", (type(scalar),), {"__dlpack__": None})(scalar)
+
+
+@pytest.mark.parametrize("made", [lambda scalar: scalar, with_dlpack])
+def test_numpy_scalars_are_numbers_and_never_tensors(made):
+    zero, one, last = made(np.float32(0)), made(np.float32(1)), made(np.int64(-1))
+    x = np.float32([[1, 5, 2]])
+    assert ops.argmax(x, last).tolist() == [1]
+    assert ops.add(x, x, one).tolist() == [[2, 10, 4]]
+    with pytest.raises(TypeError, match="must be a tensor"):
+        ops.add(zero, one)
+    with pytest.raises(TypeError, match="must be a tensor"):
+        ops.relu(np.array(3, np.float32), out=zero)
+
+
 def test_numbers_convert_as_python_does():
     x = torch.tensor([[1.0, 5.0]])
     for alpha in (2, 2.0, np.float32(2), np.int64(2), torch.tensor(2.0)):

@@ -5,7 +5,10 @@ import textwrap
 from support.processes import run_python
 
 FORK = """
-import os, signal
+import os, signal, warnings
+
+# Python's own, from 3.12 on.
+warnings.filterwarnings("ignore", "This process .* is multi-threaded")
 
 def in_child(work):
     if (child := os.fork()) == 0:
@@ -206,8 +209,9 @@ def test_a_first_call_from_a_destructor_at_exit():
             def __del__(self, add=ops.add, x=np.ones(1, np.float32), ids=np.ones(1, np.int64)):
                 add(x, x, x)
                 add(ids, ids, ids)
-                print(x.item(), ids.item())
+                print(x.item(), ids.item(), add(x, x).item())
 
         late = Late()
+        late.cycle = late
     """
-    assert run(code) == "2.0 2\n"
+    assert run(code) == "2.0 2 4.0\n"

@@ -1,5 +1,6 @@
 """What the bindings ask of a tensor's framework. Only one already imported is ever used."""
 
+import atexit
 import functools
 import importlib
 import sys
@@ -7,6 +8,19 @@ from typing import Any
 
 _DLPACK_CUDA = (2, 13)
 _DLPACK_DEFAULT_STREAM = 1
+
+_modules_at_exit: dict[str, Any] = {}
+
+
+@atexit.register
+def _keep_modules() -> None:
+    """A finalizer may call us after `sys.modules` has been emptied."""
+    for name in sys.modules.keys() & {"torch", "cupy", "numpy", "ml_dtypes"}:
+        _modules_at_exit[name] = sys.modules[name]
+
+
+def _module(name: str) -> Any:
+    return sys.modules.get(name) or _modules_at_exit.get(name) or importlib.import_module(name)
 
 
 def framework_of(tensor: object) -> str:
@@ -25,9 +39,9 @@ def current_stream(tensor: Any) -> int:
     """The raw handle. A framework with no current stream uses the default one."""
     framework = framework_of(tensor)
     if framework == "cupy":
-        return int(sys.modules["cupy"].cuda.get_current_stream(tensor.device.id).ptr)
+        return int(_module("cupy").cuda.get_current_stream(tensor.device.id).ptr)
     if framework == "torch" and (kind := tensor.device.type) != "cpu":
-        stream = getattr(sys.modules["torch"], kind).current_stream(tensor.device)
+        stream = getattr(_module("torch"), kind).current_stream(tensor.device)
         return int(getattr(stream, f"{kind}_stream"))
     return 0
 
@@ -50,14 +64,14 @@ def is_immutable(tensor: object) -> bool:
 def empty(like: Any, shape: list[int], dtype: str) -> object:
     framework = framework_of(like)
     if framework == "torch":
-        return like.new_empty(shape, dtype=getattr(sys.modules["torch"], dtype))
+        return like.new_empty(shape, dtype=getattr(_module("torch"), dtype))
     if framework == "numpy":
         if dtype.startswith(("bfloat", "float8")):
-            importlib.import_module("ml_dtypes")  # Teaches NumPy these names.
-        return sys.modules["numpy"].empty(shape, dtype)
+            _module("ml_dtypes")  # Teaches NumPy these names.
+        return _module("numpy").empty(shape, dtype)
     if framework == "cupy":
         with like.device:
-            return sys.modules["cupy"].empty(shape, dtype)
+            return _module("cupy").empty(shape, dtype)
     raise TypeError(
         f"outputs can be allocated for torch, NumPy and CuPy inputs, not for "
         f"{type(like).__qualname__}; pass them in"
