@@ -139,6 +139,20 @@ void TestFusedProducts() {
   ExpectKernels({"RmsKernel", "cuBLASLt", "Map", "Map"});
 }
 
+void TestLeadingDimensions() {
+  const auto project = [](const Tensor& input) {
+    infini::ops::FusedLinear::Call(input, NewTensor({64, 64}, kHalf), nullopt,
+                                   nullopt, input, 0.0F, false,
+                                   NewTensor(input.shape(), kHalf));
+  };
+  project(NewTensor({64}, kHalf));
+  project(Narrow(NewTensor({4, 25, 64}, kHalf), 1, 0, 1));
+  project(NewTensor({4, 25, 64}, kHalf));
+  ExpectKernels({kThin, kThin, kSplit});
+  project(Narrow(NewTensor({4, 25, 64}, kHalf), 1, 0, 20));
+  ExpectKernels({"cuBLASLt", "Map"});
+}
+
 void MultiplyBytes(size_t m, size_t n, size_t k, Device device = kH100) {
   const Tensor scale = NewTensor({1, 1}, DataType::kFloat32, device);
   infini::ops::CutlassScaledMm::Call(
@@ -296,6 +310,7 @@ int main() {
   TestThinProducts();
   TestHopperProducts();
   TestFusedProducts();
+  TestLeadingDimensions();
   TestInt8Products();
   TestAttention();
   TestEarlyLoads();

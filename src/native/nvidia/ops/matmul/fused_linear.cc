@@ -1,5 +1,6 @@
 #include "native/cuda/ops/matmul/fused_linear.h"
 
+#include "core/loop_nest.h"
 #include "native/nvidia/ops/matmul/kernels.h"
 #include "native/shared/temporaries.h"
 #include "steps.h"
@@ -10,18 +11,12 @@ namespace {
 
 // As a matrix, if its strides let its leading dimensions be one.
 Tensor Stacked(const Tensor& tensor) {
-  if (tensor.ndim() == 1) return Unsqueeze(tensor, 0);
-  size_t rows = 1;
-  int64_t stride = Extent(tensor, -1);
-  for (auto dim = static_cast<int64_t>(tensor.ndim()) - 2; dim >= 0; --dim) {
-    if (tensor.size(dim) == 1) continue;
-    if (rows == 1) stride = tensor.stride(dim);
-    if (tensor.stride(dim) != static_cast<int64_t>(rows) * stride)
-      return tensor;
-    rows *= tensor.size(dim);
-  }
-  return {tensor.data(), Tensor::Shape{rows, tensor.size(-1)}, tensor.dtype(),
-          tensor.device(), Tensor::Strides{stride, tensor.stride(-1)}};
+  const LoopNest<1> rows = RowsOf(tensor);
+  if (rows.depth > 1) return tensor;
+  return {tensor.data(),
+          Tensor::Shape{static_cast<size_t>(rows.count), tensor.size(-1)},
+          tensor.dtype(), tensor.device(),
+          Tensor::Strides{rows.strides[0][0], tensor.stride(-1)}};
 }
 
 const Tensor* OrNull(const std::optional<Tensor>& tensor) {
