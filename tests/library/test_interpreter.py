@@ -5,10 +5,7 @@ import textwrap
 from support.processes import run_python
 
 FORK = """
-import os, signal, warnings
-
-# Python's own, from 3.12 on.
-warnings.filterwarnings("ignore", "This process .* is multi-threaded")
+import os, signal
 
 def in_child(work):
     if (child := os.fork()) == 0:
@@ -16,6 +13,12 @@ def in_child(work):
         work()
         os._exit(0)
     assert os.waitpid(child, 0)[1] == 0
+"""
+
+# From 3.12 on, Python warns of a fork while OpenMP's threads live.
+BESIDE_THREADS = """
+import warnings
+warnings.filterwarnings("ignore", "This process .* is multi-threaded")
 """
 
 LOOP = """
@@ -126,7 +129,7 @@ def test_a_child_imports_us_after_torch_has_used_its_threads():
         from infini import ops
         in_child(work)
     """
-    assert run(FORK, code) == ""
+    assert run(BESIDE_THREADS, FORK, code) == ""
 
 
 def test_a_child_uses_torch_after_we_have_used_the_threads():
@@ -137,7 +140,7 @@ def test_a_child_uses_torch_after_we_have_used_the_threads():
         x = ops.relu(torch.empty(1000, 1000))
         in_child(x.sin)
     """
-    assert run(FORK, code) == ""
+    assert run(BESIDE_THREADS, FORK, code) == ""
 
 
 def test_a_child_that_loads_openmp_itself_has_threads():
