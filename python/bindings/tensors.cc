@@ -119,7 +119,8 @@ DataType DataTypeOf(const dlpack::Tensor& view) {
            std::to_string(view.bits) + " bits");
 }
 
-std::optional<Device> DeviceOf(const dlpack::Tensor& view) {
+[[gnu::always_inline]] inline std::optional<Device> DeviceOf(
+    const dlpack::Tensor& view) {
   switch (view.device_type) {
     case dlpack::kCpu:
     case dlpack::kCudaHost:
@@ -164,10 +165,11 @@ void ReadAttributes(nb::handle object, std::optional<Tensor>& tensor) {
 }
 
 // Fails for what DLPack cannot describe, such as a vendor's device.
-bool TryExchange(nb::handle object, const dlpack::ExchangeApi& api,
+bool TryExchange(nb::handle object, const TypeTraits& traits,
                  std::optional<Tensor>& tensor) {
   dlpack::Tensor view;
-  if (api.view_from_object(object.ptr(), &view) != 0) {
+  if (!(traits.is_torch && TryDescribe(object, view)) &&
+      traits.api->view_from_object(object.ptr(), &view) != 0) {
     PyErr_Clear();
     return false;
   }
@@ -178,7 +180,7 @@ bool TryExchange(nb::handle object, const dlpack::ExchangeApi& api,
 
 void ReadDescribed(nb::handle object, const TypeTraits& traits,
                    std::optional<Tensor>& tensor) try {
-  if (traits.api == nullptr || !TryExchange(object, *traits.api, tensor))
+  if (traits.api == nullptr || !TryExchange(object, traits, tensor))
     ReadAttributes(object, tensor);
 } catch (const std::exception&) {
   if (traits.is_torch) RequirePlainMemory(object);  // It names causes better.

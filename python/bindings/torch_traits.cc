@@ -27,17 +27,25 @@ bool DerivesFrom(nb::handle type, const char* name) {
 // Functions that torch's libraries export. Asked through Python, they would
 // treble the time of a small call. `tensor` points at an `at::Tensor`.
 struct Exports {
+  // An `at::Tensor` is a pointer to its `TensorImpl`.
+  const void* const* TensorOf(nb::handle object) const {
+    return reinterpret_cast<const void* const*>(
+        reinterpret_cast<const char*>(object.ptr()) + tensor_offset);
+  }
+
   bool (*is_neg)(const void* tensor);
   int32_t (*get_storage_offset)(const void* tensor, int64_t* elements);
   int32_t (*get_storage_size)(const void* tensor, int64_t* bytes);
   bool (*is_key_included)(uint16_t key);
+  bool (*requires_grad)(const void* tensor_impl);
+  void (*to_dlpack)(const void* tensor, dlpack::Tensor* view);  // Or null.
   size_t tensor_offset;  // In the Python object.
   std::array<uint16_t, 3> recording_keys;
 };
 
 std::optional<Exports> FindExports() {
   using Found =
-      std::tuple<std::array<uintptr_t, 4>, size_t, std::array<uint16_t, 3>>;
+      std::tuple<std::array<uintptr_t, 6>, size_t, std::array<uint16_t, 3>>;
   const auto found = nb::cast<std::optional<Found>>(Helper("find_exports")());
   if (!found) return std::nullopt;
   const auto& [addresses, tensor_offset, recording_keys] = *found;
@@ -46,6 +54,8 @@ std::optional<Exports> FindExports() {
       reinterpret_cast<decltype(Exports::get_storage_offset)>(addresses[1]),
       reinterpret_cast<decltype(Exports::get_storage_size)>(addresses[2]),
       reinterpret_cast<decltype(Exports::is_key_included)>(addresses[3]),
+      reinterpret_cast<decltype(Exports::requires_grad)>(addresses[4]),
+      reinterpret_cast<decltype(Exports::to_dlpack)>(addresses[5]),
       tensor_offset,
       recording_keys};
 }
@@ -64,8 +74,7 @@ const std::optional<Exports>& TorchExports() {
 
 bool IsSurelyPlain(const Exports& torch, nb::handle object,
                    const Tensor& view) {
-  const void* const tensor =
-      reinterpret_cast<const char*>(object.ptr()) + torch.tensor_offset;
+  const auto* const tensor = static_cast<const void*>(torch.TensorOf(object));
   int64_t first = 0;
   int64_t capacity = 0;
   if (torch.is_neg(tensor) || torch.get_storage_offset(tensor, &first) != 0 ||
@@ -104,6 +113,17 @@ bool IsRecordingGraph() {
   return (*is_recording)().is(Py_True);
 }
 
+bool TryDescribe(nb::handle tensor, dlpack::Tensor& view) {
+  const std::optional<Exports>& torch = TorchExports();
+  if (!torch || torch->to_dlpack == nullptr) return false;
+  try {
+    torch->to_dlpack(static_cast<const void*>(torch->TensorOf(tensor)), &view);
+    return true;
+  } catch (const std::exception&) {
+    return false;
+  }
+}
+
 void RequirePlainMemory(nb::handle tensor) try {
   static Lazy require([] { return Helper("require_plain_memory"); });
   (*require)(tensor);
@@ -119,6 +139,8 @@ void RequirePlainMemory(nb::handle tensor, const Tensor& view) {
 }
 
 void NoteWrite(nb::handle tensor, const char* name) {
+  const std::optional<Exports>& torch = TorchExports();
+  if (torch && !torch->requires_grad(*torch->TensorOf(tensor))) return;
   static Lazy attribute([] { return Interned("requires_grad"); });
   if (nb::getattr(tensor, *attribute).is(Py_True))
     Helper("note_write")(tensor, name);

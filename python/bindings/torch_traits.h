@@ -5,6 +5,7 @@
 
 #include <nanobind/nanobind.h>
 
+#include "bindings/exchange_formats.h"
 #include "infini/ops/tensor.h"
 
 namespace infini::ops::python {
@@ -19,6 +20,9 @@ bool IsFakeType(nb::handle type);
 
 // Whether this thread's calls on real tensors are being traced, as by make_fx.
 bool IsRecordingGraph();
+
+// What the exchange API would give, without its round trip through pybind11.
+bool TryDescribe(nb::handle tensor, dlpack::Tensor& view);
 
 // Throws, with the cause, unless the tensor's values lie in its own storage.
 void RequirePlainMemory(nb::handle tensor);

@@ -13,7 +13,10 @@ _EXPORTS = (
     "aoti_torch_get_storage_offset",
     "aoti_torch_get_storage_size",
     "_ZN3c104impl28tls_is_dispatch_key_includedENS_11DispatchKeyE",
+    "_ZNK3c1010TensorImpl13requires_gradEv",
 )
+# Only torches with DLPack's exchange API have it.
+_TO_DLPACK = "_ZN2at17toDLPackNonOwningERKNS_6TensorEP8DLTensor"
 _RECORDING_KEYS = ("Tracer", "Python", "PreDispatch")
 _OBJECT_WORDS = 4
 
@@ -27,8 +30,9 @@ def find_exports() -> tuple[list[int], int, list[int]] | None:
     words = list((ctypes.c_size_t * _OBJECT_WORDS).from_address(id(sample)))
     if body not in words or not all(hasattr(library, name) for name in _EXPORTS):
         return None
+    functions = [getattr(library, name, None) for name in (*_EXPORTS, _TO_DLPACK)]
     return (
-        [ctypes.c_size_t.from_buffer(getattr(library, name)).value for name in _EXPORTS],
+        [ctypes.cast(function, ctypes.c_void_p).value or 0 for function in functions],
         words.index(body) * ctypes.sizeof(ctypes.c_size_t),
         [int(_internals._dispatch_key_parse(name)) for name in _RECORDING_KEYS],
     )
