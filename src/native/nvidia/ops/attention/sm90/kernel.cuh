@@ -1,7 +1,7 @@
 // Flash attention for Hopper: persistent and warp-specialized, with one block
-// on each SM. Three producer warps schedule tiles and load them with TMA, one
-// warp redoes unsound rows, and the consumer warpgroups run wgmma. Prefill is
-// bound by the tensor cores, and decode by memory.
+// on each SM. Producer warps schedule tiles and load them with TMA, and the
+// consumer warpgroups run wgmma. Prefill is bound by the tensor cores, and
+// decode by memory.
 
 #ifndef INFINI_OPS_NATIVE_NVIDIA_OPS_ATTENTION_SM90_KERNEL_CUH_
 #define INFINI_OPS_NATIVE_NVIDIA_OPS_ATTENTION_SM90_KERNEL_CUH_
@@ -12,9 +12,9 @@
 
 namespace infini::ops::nvidia::sm90 {
 
-// In prefill this has a warp of its own, since it would cost the consumers'
-// main loop registers. In decode they have some to spare, and the handover
-// would delay the kernel's end.
+// In prefill, redoing unsound rows has a warp of its own, since it would cost
+// the consumers' main loop registers. In decode they have some to spare, and
+// the handover would delay the kernel's end.
 template <typename S>
 __device__ void RedoUnsoundRows(const Attention& attention,
                                 typename S::Shared& shared) {
@@ -42,11 +42,11 @@ __global__ void __launch_bounds__(S::kThreads, 1)
     shared.query_ring.Initialize(kConsumerWarps);
     shared.key_ring.Initialize(kConsumerWarps);
     shared.value_ring.Initialize(kConsumerWarps);
-    shared.tile_ring.Initialize(kConsumerWarps + (S::kIsDecode ? 2 : 3));
+    shared.tile_ring.Initialize(kConsumerWarps + 3);
     for (ptx::Barrier& stored : shared.stored)
       stored.Initialize(kConsumerWarps);
     for (RowSet& rows : shared.unsound_rows) rows = {};
-    shared.edge_values.Initialize(1);
+    for (ptx::Barrier& edge : shared.edge_values) edge.Initialize(1);
     ptx::PublishSharedStores();
     ptx::PrefetchMap(plan.q);
     ptx::PrefetchMap(plan.k);
@@ -69,8 +69,8 @@ __global__ void __launch_bounds__(S::kThreads, 1)
     const int role = warp - kConsumerWarps;
     if (role == 0) {
       ProduceTiles<S>(attention, plan, shared);
-    } else if (role <= 2) {
-      ProduceVectors<S>(attention, plan, role == 2, shared);
+    } else if (role <= 1 + S::kValueWarps) {
+      ProduceVectors<S>(attention, plan, role - 2, shared);
     } else if constexpr (!S::kIsDecode) {
       RedoUnsoundRows<S>(attention, shared);
     }

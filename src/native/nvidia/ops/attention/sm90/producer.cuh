@@ -1,4 +1,4 @@
-// The three warps that feed the consumers, each at its own pace.
+// The warps that feed the consumers, each at its own pace.
 
 #ifndef INFINI_OPS_NATIVE_NVIDIA_OPS_ATTENTION_SM90_PRODUCER_CUH_
 #define INFINI_OPS_NATIVE_NVIDIA_OPS_ATTENTION_SM90_PRODUCER_CUH_
@@ -93,10 +93,12 @@ __device__ void ClearRowsOutside(KeyRange kept, Values& values) {
 }
 
 // Loads the keys, or the values, of each tile. The lanes look up 32 boxes at a
-// time, and each then starts the copies of its own.
+// time, and each then starts the copies of its own. `value_warp` is -1 for
+// keys.
 template <typename S>
 __device__ void ProduceVectors(const Attention& attention, const Plan& plan,
-                               bool of_values, typename S::Shared& shared) {
+                               int value_warp, typename S::Shared& shared) {
+  const bool of_values = value_warp >= 0;
   const CUtensorMap& map = of_values ? plan.v : plan.k;
   typename S::Keys* const buffers = of_values ? shared.values : shared.keys;
   RingCursor ring(of_values ? shared.value_ring : shared.key_ring);
@@ -117,10 +119,11 @@ __device__ void ProduceVectors(const Attention& attention, const Plan& plan,
       int4 corner = CornerOf(attention, tile.block, own_key);
       const int end = Min(first + 32 * plan.box_keys, tile.keys.end);
       for (; first < end; first += S::kKeys, ring.Advance()) {
+        if (of_values && ring.stage() % S::kValueWarps != value_warp) continue;
         ptx::Barrier& full = ring.AwaitEmpty();
         const bool clears =
             of_values && (first < seen.begin || first + S::kKeys > seen.end);
-        ptx::Barrier& arrived = clears ? shared.edge_values : full;
+        ptx::Barrier& arrived = clears ? shared.edge_values[value_warp] : full;
         if (lane == 0) arrived.ArriveExpecting(sizeof(typename S::Keys));
         __syncwarp();
         if (InRange(own_key - first, S::kKeys)) {

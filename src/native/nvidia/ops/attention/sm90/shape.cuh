@@ -60,6 +60,9 @@ struct Shape {
   // starve.
   static constexpr int kKeyStages = Max(16 * 1024 / (kKeys * kHeadSize), 2);
   static constexpr int kTileStages = 3;
+  // One that has loaded a sequence's last values must wait to clear the rest.
+  // Decode's tiles are short, so two warps divide the stages.
+  static constexpr int kValueWarps = kIsDecode ? 2 : 1;
 
   using Queries = Strips<T, kRows, kHeadSize>;
   using Keys = Strips<T, kKeys, kHeadSize>;
@@ -84,7 +87,7 @@ struct Shape {
     Ring<kKeyStages> key_ring;
     Ring<kKeyStages> value_ring;
     Ring<kTileStages> tile_ring;
-    ptx::Barrier edge_values;
+    ptx::Barrier edge_values[kValueWarps];
   };
 };
 
