@@ -10,6 +10,8 @@ from infini import ops
 from infiniops.bench.models import QWEN3_0_6B
 from infiniops.cli import DEFAULT_MODEL
 from infiniops.decoder import Checkpoint, Config, Model, Sampler, Tokenizer, generate, memory_on
+from infiniops.decoder.cache import PagedCache
+from infiniops.decoder.layers.state import Paged, Pools
 from support.calls import SERVING
 from support.models import (
     TINY,
@@ -192,6 +194,20 @@ def test_each_step_has_its_own_draws_across_longrope_s_switch(device, tmp_path):
         return list(generate(model, [[1, 2], [3]], 8, Sampler(1.0, seed=1)))
 
     assert run(4) == run(64)
+
+
+def test_cached_keys_are_not_mixed_across_longrope_s_switch(tmp_path):
+    random_model("phi3", **TINY, **longrope(6, 16)).save_pretrained(tmp_path)
+    cache = PagedCache(Checkpoint(str(tmp_path)).config, memory_on("cpu"), "float32", 8)
+    cache.extend({0: [1] * 15, 1: [1] * 17})
+    cache.extend({0: [1], 1: [1]})
+    with pytest.raises(ValueError, match="LongRoPE changes its factors after 16 tokens"):
+        cache.extend({0: [1]})
+
+
+def test_a_mixer_gets_whatever_state_it_declares():
+    pools = Pools([Paged({"latent": (576,)}).allocate(memory_on("cpu"), "float32", 2, 16)])
+    assert pools.layers[0]["latent"].shape == (2, 16, 576)
 
 
 def test_generation_ends_with_the_context(tiny_model):

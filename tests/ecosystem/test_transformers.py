@@ -9,6 +9,7 @@ import transformers
 from torch.testing._internal.two_tensor import TwoTensor
 
 from infiniops.cli import DEFAULT_MODEL
+from infiniops.decoder.models import FAMILIES
 from infiniops.transformers import patch
 from support.models import TINY, YARN, longrope, random_model
 from support.patching import LEFT_PADDED, MASKS, SLIDING, TOKENS, assert_same_outcome, both, logits
@@ -67,6 +68,23 @@ def test_a_window_slides_over_chunks(cache, has_gradients, called):
 
     assert_same_outcome(outcome, *both("mistral", sliding_window=4))
     assert ("flash_attn_with_kvcache" in called) != has_gradients
+
+
+def test_a_window_of_one_key():
+    """transformers' cache then keeps every key, and broadcasts a mask for one."""
+    assert_same_outcome(
+        lambda model: model.generate(
+            TOKENS, attention_mask=LEFT_PADDED, max_new_tokens=6, do_sample=False, pad_token_id=0
+        ),
+        *both("mistral", sliding_window=1),
+    )
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_each_of_the_decoder_s_families_is_patched_whole(family, called):
+    both(family)[1](TOKENS)
+    assert "rms_norm" in called
+    assert called & {"swiglu", "silu_and_mul"}
 
 
 def test_a_window_over_packed_sequences():

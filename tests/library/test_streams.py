@@ -208,7 +208,7 @@ def test_streams_do_not_share_scratch_memory(scratch_owner):
     assert (torch.stack(list(map(torch.stack, results)), 1) == torch.stack(expected)).all()
 
 
-@pytest.mark.parametrize("writer", [torch.add, ops.add])
+@pytest.mark.parametrize("writer", [torch, ops], ids=["torch", "ours"])
 @pytest.mark.parametrize("rows", [1, 40])
 def test_an_early_launch_sees_weights_that_were_just_written(writer, rows):
     x = torch.ones(rows, 1024, device="cuda", dtype=torch.bfloat16) / 1024
@@ -218,7 +218,7 @@ def test_an_early_launch_sees_weights_that_were_just_written(writer, rows):
     graph = torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph):
         for out in results:
-            writer(weight, one, out=weight)
+            writer.add(weight, one, out=weight)
             ops.linear(x, weight, out=out)
     graph.replay()
     assert (results == torch.arange(1, 101, device="cuda").view(-1, 1, 1)).all()

@@ -63,6 +63,12 @@ class PagedCache(Pools):
         sequences = [self._sequences.setdefault(name, _Sequence()) for name in new_tokens]
         counts = [len(tokens) for tokens in new_tokens.values()]
         lengths = [each.length + count for each, count in zip(sequences, counts, strict=True)]
+        switch = self._rope.switch_length
+        if switch and any(0 < x.length <= switch < n for x, n in zip(sequences, lengths, strict=True)):
+            raise UsageError(
+                f"LongRoPE changes its factors after {switch} tokens, which makes a sequence's "
+                "cached keys stale: release it, and extend it by all its tokens"
+            )
         wanted = [pages_for(length + ahead, size) for length in lengths]
         needed = sum(max(n - len(each.pages), 0) for n, each in zip(wanted, sequences, strict=True))
         if needed > len(self._free_pages):

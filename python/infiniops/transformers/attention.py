@@ -91,7 +91,7 @@ def _ours(
         if mask is None:
             end = queries if hides_later_keys else keys  # As `sdpa` aligns at the top left.
             return _flash(query, key, value, None, end, hides_later_keys, scale)
-        if ranges := ranges_of(mask):
+        if mask.shape[-1] == keys and (ranges := ranges_of(mask)):  # Else it is broadcast.
             begins, ends, window = ranges
             return _flash(query, key, value, begins, ends, True, scale, window)
     out = ops.scaled_dot_product_attention(

@@ -64,14 +64,15 @@ def _fused_gated(activation: Any, gate_up: Tensor) -> Any:
     return up * activation(gate)
 
 
-# Each family's MLP, by `model_type`. Their norms are alike, and so is their attention's interface.
-_MLPS: dict[str, Callable[..., Any]] = {
-    "llama": _mlp,
-    "ministral": _mlp,
-    "mistral": _mlp,
-    "phi3": _fused_mlp,
-    "qwen2": _mlp,
-    "qwen3": _mlp,
+# By `model_type`: how transformers begins the names of its classes, and its MLP. Their norms are
+# alike, and so is their attention's interface.
+FAMILIES: dict[str, tuple[str, Callable[..., Any]]] = {
+    "llama": ("Llama", _mlp),
+    "ministral": ("Ministral", _mlp),
+    "mistral": ("Mistral", _mlp),
+    "phi3": ("Phi3", _fused_mlp),
+    "qwen2": ("Qwen2", _mlp),
+    "qwen3": ("Qwen3", _mlp),
 }
 
 
@@ -116,14 +117,12 @@ def patch(model: Model, *, linear: bool = False) -> Model:
     """
     config: Any = getattr(model, "config", None)
     family = getattr(config, "model_type", type(model).__name__)
-    if family not in _MLPS:
-        raise ValueError(f"cannot patch a {family!r} model; these work: {', '.join(_MLPS)}")
+    if family not in FAMILIES:
+        raise ValueError(f"cannot patch a {family!r} model; these work: {', '.join(FAMILIES)}")
 
-    prefix = f"transformers.models.{family}.modeling_{family}.{family.title()}"
-    forwards: dict[str, Callable[..., Any]] = {
-        f"{prefix}RMSNorm": _norm,
-        f"{prefix}MLP": _MLPS[family],
-    }
+    stem, mlp = FAMILIES[family]
+    prefix = f"transformers.models.{family}.modeling_{family}.{stem}"
+    forwards: dict[str, Callable[..., Any]] = {f"{prefix}RMSNorm": _norm, f"{prefix}MLP": mlp}
     if linear:
         forwards["torch.nn.modules.linear.Linear"] = _linear
     for module in model.modules():

@@ -15,6 +15,8 @@ def _layer():
 
 
 def samples(make):
+    if not hasattr(ops, "pack_gptq"):  # In a trimmed build.
+        return {}
     x, t = make.floats, make.tokens
     return {
         "quantized_linear": dict(
@@ -29,6 +31,9 @@ def samples(make):
 
 
 def variations(make, like):
+    if not hasattr(ops, "pack_gptq"):
+        return {}
+
     def packing(function, stored):
         on_device = {name: each.to(make.device) for name, each in stored.items()}
         return on_device | _packed(make, function, **stored)

@@ -64,7 +64,8 @@ class _LoadedAttention:
     def mix(
         self, hidden: Tensor, norm: LoadedNorm, residual: Tensor | None, batch: Batch, pools: Pools
     ) -> None:
-        keys, values = pools.keys[self._layer], pools.values[self._layer]
+        state = pools.layers[self._layer]
+        keys, values = state["keys"], state["values"]
         heads = self._qkv.after_norm(hidden, norm, gated=False).reshape(self._as_heads)
         q = heads[self._q]
         ops.rotary_and_cache(

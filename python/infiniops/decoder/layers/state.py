@@ -26,8 +26,9 @@ class Paged:
 
 
 class Pools:
-    """Each pool has a tensor for each layer, or None if that layer's mixer declares no such one."""
+    """`layers` has the tensors that each one's mixer declares, by the name of their pool."""
 
     def __init__(self, layers: Sequence[Mapping[str, Tensor]]) -> None:
+        self.layers = layers
         self.keys: list[Tensor] = [layer.get("keys") for layer in layers]
         self.values: list[Tensor] = [layer.get("values") for layer in layers]

@@ -1,7 +1,7 @@
 """The keys of `config.json` that all families spell alike."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 
 from infiniops.decoder.config import Config
@@ -70,12 +70,14 @@ def read(
     norm_eps: float = Config.norm_eps,
     head_size: int | None = None,
     read_rope: Callable[[Options, int, int], Rope] = _whole_head_rope,
+    own_keys: Collection[str] = (),
 ) -> Config:
-    """The numbers are the family's defaults."""
+    """The numbers are the family's defaults. It reads `own_keys`, which others would refuse."""
     if any(re.search("For(?!CausalLM)[A-Z]", str(x)) for x in options.take_list("architectures")):
         raise options.unsupported("architectures", "the model must be a causal LM")
     for name, values_without_effect in _NEUTRAL.items():
-        options.take_choice(name, *values_without_effect)
+        if name not in own_keys:
+            options.take_choice(name, *values_without_effect)
     heads, kv_heads, head_size = _heads(options, head_size)
     context = options.take("max_position_embeddings", int, context)
     rope = read_rope(options, context, head_size)
