@@ -1,6 +1,8 @@
 #include "native/cuda/ops/matmul/fused_linear.h"
 
 #include "core/loop_nest.h"
+#include "infini/ops/operators/linear.h"
+#include "native/cuda/ops/matmul/multiply.h"
 #include "native/nvidia/ops/matmul/kernels.h"
 #include "native/shared/temporaries.h"
 #include "steps.h"
@@ -35,10 +37,20 @@ bool TryInOneKernel(const Context& context, const FusedLinearArgs& args) {
                                out});
 }
 
+// Then it is cuBLASLt's C. float32 is left to the shorter sums.
+bool OnlyAddsResidual(const FusedLinearArgs& args) {
+  return args.residual && !args.bias && !args.norm_weight && !args.gated &&
+         args.out.dtype() != DataType::kFloat32;
+}
+
 }  // namespace
 
 void FusedLinear(const Context& context, const FusedLinearArgs& args) {
   if (TryInOneKernel(context, args)) return;
+  if (OnlyAddsResidual(args)) {
+    return cuda::Multiply(context, Lower(LinearArgs{args.input, args.weight,
+                                                    args.residual, args.out}));
+  }
   if (!args.norm_weight || args.input.numel() == 0)
     return cuda::FusedLinear(context, args);
   // The steps after the norm may still be one kernel.
