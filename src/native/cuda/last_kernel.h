@@ -6,15 +6,16 @@
 #ifndef INFINI_OPS_NATIVE_CUDA_LAST_KERNEL_H_
 #define INFINI_OPS_NATIVE_CUDA_LAST_KERNEL_H_
 
+#include <array>
+
 #include "core/context.h"
-#include "infini/ops/span.h"
 #include "infini/ops/tensor.h"
 
 namespace infini::ops::cuda {
 
-// Every tensor that a kernel writes, with null for an absent one. After a
-// kernel that names none, nothing counts as settled.
-using WriteSet = Span<const Tensor*>;
+// Every tensor that a kernel writes, with null for an absent one but the first.
+// After a kernel that names none, nothing counts as settled.
+using WriteSet = std::array<const Tensor*, 4>;
 
 // For `Launch`, right after the kernel is on the stream.
 void NoteWrites(const Context& context, WriteSet writes);

@@ -68,7 +68,7 @@ void Launch(const Context& context, const LaunchConfig& config,
   };
   CheckStatus(detail::ArgumentsFor(kKernel)(launch, arguments...),
               "launching a kernel");
-  if (!config.writes.empty()) NoteWrites(context, config.writes);
+  if (config.writes[0] != nullptr) NoteWrites(context, config.writes);
 }
 
 // A thread for each of `count` items; see `ThreadIndex`.

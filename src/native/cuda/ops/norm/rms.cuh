@@ -137,10 +137,9 @@ void NormalizeRows(const Context& context, const Tensor& input,
         Extent(input, -1) / kSize,
         1 / static_cast<float>(input.size(-1)),
         eps};
-    const Tensor* const writes[] = {&out, kAdds ? &residual : nullptr};
     const LaunchConfig config =
         TeamsFor(task.rows.count, CeilDiv(task.packs, kKeptPacks))
-            .Writing(writes);
+            .Writing({&out, kAdds ? &residual : nullptr});
     if constexpr (kSize > 1 && kAdds) {
       if (Numel(out) * int64_t{sizeof(T)} >= kStreamedBytes) {
         return Launch<RmsKernel<kAdds, Access::kStreamed, T, Weight, kSize>>(
