@@ -90,7 +90,7 @@ cudaError_t LaunchGrid(const LoadedKernel& kernel, const GridShape& grid,
                        cudaStream_t, void**) {
   char* const name = abi::__cxa_demangle(KernelNames().at(kernel.entry),
                                          nullptr, nullptr, nullptr);
-  launches.push_back({name, grid.blocks});
+  launches.push_back({name, grid.blocks, grid.shared_bytes});
   std::free(name);
   return cudaSuccess;
 }

@@ -17,6 +17,7 @@ inline const infini::ops::Device kB200(infini::ops::Device::Type::kNvidia, 2);
 struct Launch {
   std::string kernel;  // Demangled, or "cuBLASLt".
   unsigned blocks = 0;
+  size_t shared_bytes = 0;
 };
 
 // Each is also a node of the capture, if there is one.

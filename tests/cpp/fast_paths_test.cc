@@ -90,19 +90,15 @@ void TestThinProducts() {
 
 void TestHopperProducts() {
   for (size_t m = 17; m <= 128; ++m) {
-    for (const size_t n : {4, 896, 1280}) {
-      Project(m, n, 8960, m % 2 == 0 ? kHalf : DataType::kFloat16);
-      ExpectKernels({kSplit});
-    }
     const auto expect_up_to = [&](size_t most_rows, size_t n, size_t k) {
-      Project(m, n, k);
+      Project(m, n, k, m % 2 == 0 ? kHalf : DataType::kFloat16);
       ExpectKernels({m <= most_rows ? kSplit : "cuBLASLt"});
     };
-    expect_up_to(96, 1536, 8960);
-    expect_up_to(64, 3072, 8192);
-    expect_up_to(64, 8192, 1024);
-    expect_up_to(32, 8192, 4096);
-    expect_up_to(0, 28672, 4096);
+    expect_up_to(96, 4, 8960);
+    expect_up_to(96, 1536, 1536);
+    expect_up_to(96, 4096, 8192);
+    expect_up_to(64, 4096, 4096);
+    expect_up_to(64, 128256, 4096);
   }
   Project(129, 896, 4096);
   Project(17, 896, 4096, kHalf, kA100);
@@ -127,16 +123,48 @@ void TestFusedProducts() {
   }
   for (size_t m = 17; m <= 128; ++m) {
     ProjectWithAllSteps(m, kHalf);
-    ExpectKernels({kSplit});
+    m <= 64 ? ExpectKernels({kSplit}) : ExpectKernels({"RmsKernel", kSplit});
   }
   ProjectWithAllSteps(1, DataType::kFloat16);
   ProjectWithAllSteps(17, DataType::kFloat16);
-  ProjectWithAllSteps(32, kHalf, 16384);
+  ProjectWithAllSteps(64, kHalf, 16384);
   ExpectKernels({"RmsKernel", kThin, "RmsKernel", kSplit, "RmsKernel", kSplit});
-  ProjectWithAllSteps(33, kHalf, 16384);
-  ExpectKernels({"RmsKernel", "cuBLASLt", "Map", "Map"});
   ProjectWithAllSteps(129, kHalf);
   ExpectKernels({"RmsKernel", "cuBLASLt", "Map", "Map"});
+}
+
+void TestSingleSteps() {
+  const Tensor weight = NewTensor({4096, 4096}, kHalf);
+  for (const size_t m : {64, 128, 129}) {
+    const Tensor input = NewTensor({m, 4096}, kHalf);
+    const Tensor out = NewTensor({m, 4096}, kHalf);
+    infini::ops::FusedLinear::Call(input, weight, nullopt, nullopt, out, 0.0F,
+                                   false, out);
+    ExpectKernels({m <= 128 ? kSplit : "cuBLASLt"});
+    infini::ops::FusedLinear::Call(input, weight, nullopt, weight[0], nullopt,
+                                   0.0F, false, out);
+    m <= 64 ? ExpectKernels({kSplit})
+            : ExpectKernels({"RmsKernel", "cuBLASLt"});
+  }
+}
+
+// Two blocks of one wave must not land on one SM.
+void TestSharingOfMultiprocessors() {
+  infini::ops::Handle handle;
+  handle.set_stream(&handle);
+  const auto fits_twice = [&](size_t n, size_t k) {
+    infini::ops::Linear::Call(handle, {}, NewTensor({64, k}, kHalf),
+                              NewTensor({n, k}, kHalf), nullopt,
+                              NewTensor({64, n}, kHalf));
+    return launches.back().shared_bytes <= 113 << 10;
+  };
+  Expect(!fits_twice(1024, 1024) && !fits_twice(1024, 1024));
+  testing::dry::capture = 3;
+  Expect(!fits_twice(1024, 1024) && fits_twice(1024, 1024));
+  Expect(!fits_twice(8192, 8192));
+  Expect(fits_twice(28672, 4096) && !fits_twice(1024, 1024));
+  testing::dry::capture = 0;
+  launches.clear();
 }
 
 void TestLeadingDimensions() {
@@ -150,7 +178,7 @@ void TestLeadingDimensions() {
   project(NewTensor({4, 25, 64}, kHalf));
   ExpectKernels({kThin, kThin, kSplit});
   project(Narrow(NewTensor({4, 25, 64}, kHalf), 1, 0, 20));
-  ExpectKernels({"cuBLASLt", "Map"});
+  ExpectKernels({"Map", "cuBLASLt"});
 }
 
 void MultiplyBytes(size_t m, size_t n, size_t k, Device device = kH100) {
@@ -310,6 +338,8 @@ int main() {
   TestThinProducts();
   TestHopperProducts();
   TestFusedProducts();
+  TestSingleSteps();
+  TestSharingOfMultiprocessors();
   TestLeadingDimensions();
   TestInt8Products();
   TestAttention();

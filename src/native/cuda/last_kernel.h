@@ -17,8 +17,17 @@ namespace infini::ops::cuda {
 // After a kernel that names none, nothing counts as settled.
 using WriteSet = std::array<const Tensor*, 4>;
 
+// What a kernel takes of the multiprocessors.
+struct Footprint {
+  int64_t blocks = 0;
+  size_t shared_bytes = 0;
+};
+
 // For `Launch`, right after the kernel is on the stream.
-void NoteWrites(const Context& context, WriteSet writes);
+void NoteLaunch(const Context& context, Footprint footprint, WriteSet writes);
+
+// Of the kernel that the next one may start beside. Zeros if that is unknown.
+Footprint LastFootprint(const Context& context);
 
 // Whether the next kernel may read `tensor` before it waits.
 bool IsSettled(const Context& context, const Tensor& tensor);

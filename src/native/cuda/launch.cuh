@@ -19,7 +19,7 @@ struct LaunchConfig {
 
   int64_t blocks;
   dim3 threads;
-  size_t shared_bytes = 0;  // The same for every launch of a kernel.
+  size_t shared_bytes = 0;  // Only on NVIDIA may a kernel's launches differ.
   WriteSet writes = {};
   Residency residency = {};
 };
@@ -68,7 +68,8 @@ void Launch(const Context& context, const LaunchConfig& config,
   };
   CheckStatus(detail::ArgumentsFor(kKernel)(launch, arguments...),
               "launching a kernel");
-  if (config.writes[0] != nullptr) NoteWrites(context, config.writes);
+  if (config.writes[0] != nullptr)
+    NoteLaunch(context, {config.blocks, config.shared_bytes}, config.writes);
 }
 
 // A thread for each of `count` items; see `ThreadIndex`.

@@ -37,17 +37,25 @@ Place PlaceOf(const Context& context) {
 
 struct LastKernel {
   Place place;
+  Footprint footprint;
   std::vector<Tensor> written;
 };
 
 thread_local LastKernel last;
 
+bool FollowsLast(const Context& context) {
+  if (last.place.node == nullptr) return false;
+  const Place now = PlaceOf(context);
+  return now.capture == last.place.capture && now.node == last.place.node;
+}
+
 }  // namespace
 
-void NoteWrites(const Context& context, WriteSet writes) {
+void NoteLaunch(const Context& context, Footprint footprint, WriteSet writes) {
   // The default stream cannot be captured.
   last.place = context.stream != nullptr ? PlaceOf(context) : Place();
   if (last.place.node == nullptr) return;
+  last.footprint = footprint;
   last.written.clear();
   for (const Tensor* tensor : writes) {
     if (tensor != nullptr && tensor->numel() > 0)
@@ -55,10 +63,12 @@ void NoteWrites(const Context& context, WriteSet writes) {
   }
 }
 
+Footprint LastFootprint(const Context& context) {
+  return FollowsLast(context) ? last.footprint : Footprint();
+}
+
 bool IsSettled(const Context& context, const Tensor& tensor) {
-  if (last.place.node == nullptr) return false;
-  const Place now = PlaceOf(context);
-  return now.capture == last.place.capture && now.node == last.place.node &&
+  return FollowsLast(context) &&
          std::none_of(
              last.written.begin(), last.written.end(),
              [&](const Tensor& written) { return Overlap(written, tensor); });

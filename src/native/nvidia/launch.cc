@@ -34,6 +34,22 @@ struct Attributes {
   unsigned count = 0;
 };
 
+// It only lifts a limit: each launch takes what it asks for.
+void AllowAllSharedMemory(const void* entry,
+                          const cudaFuncAttributes& attributes) {
+  constexpr const char* kStep = "reserving shared memory";
+  int device = 0;
+  int bytes = 0;
+  CheckStatus(cudaGetDevice(&device), kStep);
+  CheckStatus(cudaDeviceGetAttribute(
+                  &bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin, device),
+              kStep);
+  bytes -= static_cast<int>(attributes.sharedSizeBytes);
+  CheckStatus(cudaFuncSetAttribute(
+                  entry, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes),
+              kStep);
+}
+
 }  // namespace
 
 void* FindInDriver(const char* name) {
@@ -52,14 +68,9 @@ void* FindInDriver(const char* name) {
 
 LoadedKernel LoadKernel(const void* entry, size_t shared_bytes,
                         int architecture) {
-  if (shared_bytes > 0) {
-    CheckStatus(
-        cudaFuncSetAttribute(entry, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                             static_cast<int>(shared_bytes)),
-        "reserving shared memory");
-  }
   cudaFuncAttributes attributes{};
   CheckStatus(cudaFuncGetAttributes(&attributes, entry), "loading a kernel");
+  if (shared_bytes > 0) AllowAllSharedMemory(entry, attributes);
   cudaFunction_t function = nullptr;
   CheckStatus(cudaGetFuncBySymbol(&function, entry), "loading a kernel");
   // One that was compiled for an older architecture does not wait.

@@ -7,15 +7,15 @@
 
 namespace infini::ops::nvidia {
 
-// The corner of a tile. At the edges, a tile reaches past the output.
-struct Tile {
+// At the edges, a tile reaches past the output.
+struct TileCorner {
   int first_token;
   int first_output;
 };
 
 // Each tile has all the tokens.
 struct RowScheduler {
-  INFINI_OPS_HOST_DEVICE Tile At(int index) const {
+  INFINI_OPS_HOST_DEVICE TileCorner At(int index) const {
     return {0, index * tile_outputs};
   }
 
@@ -37,7 +37,7 @@ struct DenseScheduler {
         down(static_cast<int>(CeilDiv(tokens, tile_tokens))),
         across(static_cast<int>(CeilDiv(outputs, tile_outputs))) {}
 
-  INFINI_OPS_HOST_DEVICE Tile At(int index) const {
+  INFINI_OPS_HOST_DEVICE TileCorner At(int index) const {
     if (down == 1) return {0, index * tile_outputs};
     const int top = index / across / band * band;
     const int height = Min(band, down - top);

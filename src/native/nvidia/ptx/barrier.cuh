@@ -43,16 +43,14 @@ class Barrier {
   }
 
   // Waits for the end of a phase of this parity. Phase -1 has always ended.
-  // With a time limit the warp sleeps, where polling would slow the others.
   __device__ void Wait(uint32_t parity) {
-    constexpr uint32_t kMostNanoseconds = 10'000'000;
     asm volatile(
         "{\n"
         ".reg .pred done;\n"
-        "again: mbarrier.try_wait.parity.shared::cta.b64 done, [%0], %1, %2;\n"
+        "again: mbarrier.try_wait.parity.shared::cta.b64 done, [%0], %1;\n"
         "@!done bra again;\n"
         "}" ::"r"(address()),
-        "r"(parity), "r"(kMostNanoseconds)
+        "r"(parity)
         : "memory");
   }
 

@@ -114,9 +114,10 @@ __device__ void StartProduct(SumOf<T> (*sums)[4], uint64_t a, uint64_t b, bool a
   INFINI_OPS_SHARED(256, "%128", "%129, %130")
 }
 
-// sums (64 x n) = (sums or 0) + a (64 x 16, in registers) * b (16 x n).
+// sums (64 x n) = (sums or 0) + a (64 x 16, in registers) * b (16 x n). Here b is
+// MN-major, as attention's values are.
 template <typename T, int kColumns>
-__device__ void StartProduct(float (*sums)[4], const uint32_t (&a)[4], uint64_t b, bool adds) {
+__device__ void StartMnMajorProduct(float (*sums)[4], const uint32_t (&a)[4], uint64_t b, bool adds) {
   static_assert(kIsOneOf<T, HalfTypes> && (kColumns == 64 || kColumns == 128));
   if constexpr (kColumns == 64) {
     INFINI_OPS_HALVES(64, "%32", "{%33, %34, %35, %36}, %37, adds, 1, 1, 1",

@@ -53,10 +53,10 @@ class RingCursor {
     if (threadIdx.x % 32 == 0) ring_.empty[stage].Arrive();
   }
 
-  // Where the writers of some blocks of the cluster fill the buffer together.
-  __device__ void ReleaseTo(int first_block, int blocks, int stage) {
+  // Where the writers of all the cluster's blocks fill the buffer together.
+  __device__ void ReleaseTo(int blocks, int stage) {
     const int lane = threadIdx.x % 32;
-    if (lane < blocks) ring_.empty[stage].ArriveIn(first_block + lane);
+    if (lane < blocks) ring_.empty[stage].ArriveIn(lane);
   }
 
   __device__ void ReleaseAndAdvance() {

@@ -71,13 +71,15 @@ class RunningSoftmax {
   __device__ RunningSoftmax() {
 #pragma unroll
     for (float& shift : shifts_) shift = -kInfinity;
+#pragma unroll
+    for (float& decay : decays_) decay = 1;
   }
 
   // Turns scores into weights. `Rescale` must follow before they are summed.
-  template <typename Scores>
+  template <int kFirst = 0, int kEnd = kOwnRows, typename Scores>
   __device__ void Weigh(float scale, Scores& scores) {
 #pragma unroll
-    for (int own = 0; own < kOwnRows; ++own) {
+    for (int own = kFirst; own < kEnd; ++own) {
       // Two chains, so that neither waits on the other.
       float largest[2] = {scores.At(own, 0), scores.At(own, 1)};
       scores.ForEachIn(own, [&](int i, float score) {
@@ -92,7 +94,7 @@ class RunningSoftmax {
       shifts_[own] = grows ? peak : shifts_[own];
     }
 #pragma unroll
-    for (int own = 0; own < kOwnRows; ++own) {
+    for (int own = kFirst; own < kEnd; ++own) {
       const float shift = Shift(shifts_[own]);
       totals_[own] *= decays_[own];
       scores.ForEachIn(own, [&](int, float& score) {

@@ -37,24 +37,21 @@ bool FitsHopper(Gpu gpu, const LinearProblem& problem) {
          has_runs(problem.residual);
 }
 
-// Beside cuBLASLt, we save some microseconds at the ends and for each fused
-// step. But its larger tiles stream a long product faster.
+// Past 64 tokens, cuBLASLt's tiles lose less time to their sums. We then gain
+// only by a fused step, or where it would split K with a second kernel.
 bool HopperIsFaster(const LinearProblem& problem) {
   const Factors& factors = problem.factors;
-  const size_t bytes = factors.weight.numel() * factors.weight.element_size();
-  const bool fuses = factors.gated || factors.norm_weight || problem.residual;
-  const int64_t tokens = factors.tokens();
-  if (tokens <= 32) return fuses || bytes <= 64 << 20;
-  if (bytes <= 16 << 20 && (fuses || tokens <= 64)) return true;
-  // With few outputs, cuBLASLt splits K and merges in a second kernel.
+  if (factors.tokens() <= 64 || factors.gated || problem.residual) return true;
   const int64_t height = Extent(factors.weight, 0);
-  return height <= (tokens <= 64 ? 3072 : tokens <= 96 ? 1536 : 1280);
+  return factors.tokens() <= 96 &&
+         (height <= 1536 || 2 * height <= factors.depth());
 }
 
 // Every block weighs the tokens anew, so past this a norm's own kernel is
 // faster.
 bool RepaysFusedNorm(const sm90::SplitPlan& plan) {
-  return plan.tiling.tokens * plan.slices_per_sm <= 1024;
+  return plan.tiling.tokens <= sm90::kMostNormedTokens &&
+         plan.tiling.tokens * plan.slices_per_sm <= 4096;
 }
 
 // In loads of a row. Blocks run in waves, and a part of one takes as long.
@@ -62,9 +59,9 @@ template <typename S>
 int64_t TimeOf(int64_t multiprocessors, const Factors& factors) {
   const int at_once = S::BlocksAtOnce(factors.norm_weight != nullptr);
   const int64_t blocks = CeilDiv(Extent(factors.weight, 0), S::kRows);
-  // A token's row comes from the cache, at half the price.
+  // A token's row comes from the cache, at a part of the price.
   return CeilDiv(blocks, multiprocessors * at_once) * at_once *
-         (S::kRows + factors.tokens() / 2);
+         (S::kRows + factors.tokens() / (2 * S::kTokenGroups));
 }
 
 template <int kTokenGroups>
@@ -73,23 +70,26 @@ ProductKernel ChooseByWaves(int64_t multiprocessors, const Factors& factors) {
   const int64_t narrow =
       has_light ? TimeOf<LightShape>(multiprocessors, factors)
                 : TimeOf<UsualShape<kTokenGroups>>(multiprocessors, factors);
-  if (TimeOf<WideShape<kTokenGroups>>(multiprocessors, factors) < narrow)
-    return ProductKernel::kThinWide;
+  const int64_t wide =
+      TimeOf<WideShape<kTokenGroups>>(multiprocessors, factors);
+  if (kTokenGroups == 2 &&
+      TimeOf<WidestShape>(multiprocessors, factors) < Min(narrow, wide))
+    return ProductKernel::kThinWidest;
+  if (wide < narrow) return ProductKernel::kThinWide;
   return has_light ? ProductKernel::kThinLight : ProductKernel::kThin;
 }
 
 ProductKernel ChooseThin(int64_t multiprocessors, const Factors& factors) {
   const int64_t groups = CeilDiv(Extent(factors.weight, 0), thin::kGroupSize);
   const bool has_two_groups = factors.tokens() > thin::kGroupSize;
-  // Few blocks must each have much in flight, unless a round loads it all.
-  if (!factors.gated && 2 * groups < 3 * multiprocessors) {
-    return factors.depth() > 2 * thin::kStepBytes ? ProductKernel::kThinDeep
-                                                  : ProductKernel::kThin;
-  }
+  const bool takes_one_round = factors.depth() <= 2 * thin::kStepBytes;
+  // Few blocks must each have much in flight.
+  if (!factors.gated && 2 * groups < 3 * multiprocessors)
+    return takes_one_round ? ProductKernel::kThin : ProductKernel::kThinDeep;
   // A weight of which the first round loads most is bound by latency. There,
   // fewer registers leave the next kernel room to start.
   if (groups * factors.depth() <= multiprocessors * 16 * thin::kStepBytes) {
-    return has_two_groups && factors.norm_weight == nullptr
+    return has_two_groups && takes_one_round && factors.norm_weight == nullptr
                ? ProductKernel::kThinLean
                : ProductKernel::kThin;
   }
@@ -114,10 +114,10 @@ ProductChoice ChooseProduct(Gpu gpu, const LinearProblem& problem) {
 
 const char* NameOf(ProductKernel kernel) {
   constexpr const char* kNames[] = {
-      "product, cuBLASLt",      "product, thin",
-      "product, thin and lean", "product, thin and light",
-      "product, thin and deep", "product, thin and wide",
-      "product, Hopper split-K"};
+      "product, cuBLASLt",        "product, thin",
+      "product, thin and lean",   "product, thin and light",
+      "product, thin and deep",   "product, thin and wide",
+      "product, thin and widest", "product, Hopper split-K"};
   return kNames[static_cast<int>(kernel)];
 }
 

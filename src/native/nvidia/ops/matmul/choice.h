@@ -4,6 +4,7 @@
 #define INFINI_OPS_NATIVE_NVIDIA_OPS_MATMUL_CHOICE_H_
 
 #include <cstdint>
+#include <type_traits>
 
 #include "native/nvidia/gpu.h"
 #include "native/nvidia/ops/matmul/problem.h"
@@ -14,20 +15,27 @@ namespace infini::ops::nvidia {
 
 enum class ProductKernel : uint8_t {
   kCublasLt,
-  kThin,       // A block takes two groups of the weight's rows.
-  kThinLean,   // The same in fewer registers, for over 8 tokens and no norm.
-  kThinLight,  // One group, for at most 8 tokens.
-  kThinDeep,   // One group, with many loads in flight.
-  kThinWide,   // Three groups.
+  kThin,        // A block takes two groups of the weight's rows.
+  kThinLean,    // The same in fewer registers, for over 8 tokens and no norm.
+  kThinLight,   // One group, for at most 8 tokens.
+  kThinDeep,    // One group, with many loads in flight.
+  kThinWide,    // Three groups.
+  kThinWidest,  // Four, for over 8 tokens.
   kHopperSplit,
 };
 
-// The thin shapes among which waves decide.
+// Each is <groups of tokens, groups of rows, steps, input steps>.
+using LeanShape = thin::Shape<2, 2, 4, 2>;
+template <int kTokenGroups>
+using DeepShape =
+    std::conditional_t<kTokenGroups == 1, thin::Shape<1, 1, 16, 8>,
+                       thin::Shape<2, 1, 12, 6>>;
 using LightShape = thin::Shape<1, 1, 4, 4>;
 template <int kTokenGroups>
 using UsualShape = thin::Shape<kTokenGroups, 2, 4, 4>;
 template <int kTokenGroups>
 using WideShape = thin::Shape<kTokenGroups, 3, 4, 2>;
+using WidestShape = thin::Shape<2, 4, 2, 2>;
 
 struct ProductChoice {
   ProductKernel kernel;

@@ -22,16 +22,15 @@ void LaunchGroups(const Context& context, const LinearProblem& problem,
                             RowScheduler{CeilDiv(task.outputs, width), width},
                             problem.out);
   };
-  if (kernel == ProductKernel::kThinDeep) {
-    return launch(
-        std::conditional_t<kTokenGroups == 1, thin::Shape<1, 1, 16, 8>,
-                           thin::Shape<2, 1, 12, 6>>());
-  }
+  if (kernel == ProductKernel::kThinDeep)
+    return launch(DeepShape<kTokenGroups>());
   if constexpr (kTokenGroups == 1) {
     if (kernel == ProductKernel::kThinLight) return launch(LightShape());
-  } else if constexpr (!kNorms) {
-    if (kernel == ProductKernel::kThinLean)
-      return launch(thin::Shape<2, 2, 4, 2>());
+  } else {
+    if (kernel == ProductKernel::kThinWidest) return launch(WidestShape());
+    if constexpr (!kNorms) {
+      if (kernel == ProductKernel::kThinLean) return launch(LeanShape());
+    }
   }
   if (kernel == ProductKernel::kThinWide)
     return launch(WideShape<kTokenGroups>());

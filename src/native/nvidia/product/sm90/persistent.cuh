@@ -59,10 +59,10 @@ class PersistentBlock {
     pipeline_.Initialize();
     cuda::AwaitEarlierKernels();
     if (IsConsumer()) {
-      ForEachTile(scheduler, [&](Tile tile) { Consume(tile); });
+      ForEachTile(scheduler, [&](TileCorner tile) { Consume(tile); });
       ptx::WaitForStores();
     } else if (ptx::ElectOne()) {
-      ForEachTile(scheduler, [&](Tile tile) {
+      ForEachTile(scheduler, [&](TileCorner tile) {
         for (int slice = 0; slice < task_.slices; ++slice)
           pipeline_.Produce(tile, slice);
       });
@@ -90,14 +90,14 @@ class PersistentBlock {
     const int count = scheduler.count();
     const int last_start = Max(task_.operands.tokens - kTokens, 0);
     for (int i = blockIdx.x / kPair; i < count; i += gridDim.x / kPair) {
-      const Tile tile = scheduler.At(i);
-      body(Tile{Min(tile.first_token, last_start),
-                tile.first_output +
-                    static_cast<int>(blockIdx.x % kPair) * kMostRows});
+      const TileCorner tile = scheduler.At(i);
+      body(TileCorner{Min(tile.first_token, last_start),
+                      tile.first_output +
+                          static_cast<int>(blockIdx.x % kPair) * kMostRows});
     }
   }
 
-  __device__ void Consume(Tile tile) {
+  __device__ void Consume(TileCorner tile) {
     constexpr int kOwnTokens = kTokens / ptx::kWarpgroupSize;
     const Epilogue& epilogue = task_.epilogue;
     TokenTerms token_terms[kOwnTokens];
@@ -187,7 +187,7 @@ class PersistentBlock {
     }
   }
 
-  __device__ void StoreStrips(Tile tile, int first) const {
+  __device__ void StoreStrips(TileCorner tile, int first) const {
 #pragma unroll
     for (int i = 0; i < kStrips; ++i) {
       ptx::StoreBox(shared_.strips[Warpgroup()][i], task_.out,

@@ -95,7 +95,7 @@ class Pipeline {
 
   // Starts on a stage, whose barrier expects `extra_bytes` more. Ahead of
   // `Produce`, it may be given those of the first lap.
-  __device__ void LoadWeights(Tile tile, int slice, int stage,
+  __device__ void LoadWeights(TileCorner tile, int slice, int stage,
                               int extra_bytes) {
     ptx::Barrier& full = ring_.full[stage];
     full.ArriveExpecting(
@@ -106,13 +106,12 @@ class Pipeline {
   }
 
   // Returns the stage's barrier.
-  __device__ ptx::Barrier& Produce(Tile tile, int slice,
+  __device__ ptx::Barrier& Produce(TileCorner tile, int slice,
                                    bool has_weights = false,
                                    int extra_bytes = 0) {
     ptx::Barrier& full = cursor_.AwaitEmpty();
     if (!has_weights) LoadWeights(tile, slice, stage(), extra_bytes);
-    const int sharer = rank_ & (tiling_.sharers - 1);
-    const int token = sharer * operands_.box_tokens;
+    const int token = tiling_.sharers > 1 ? rank_ * operands_.box_tokens : 0;
     char* const to = TokensOf(stage()) + token * kSwizzledBytes;
     const int4 at{slice * kSliceDepth, tile.first_token + token, 0, 0};
     const uint64_t policy = ptx::CachePolicy(false);
@@ -120,7 +119,7 @@ class Pipeline {
       ptx::LoadBox(to, operands_.input, at, full, policy);
     } else {
       ptx::MulticastBox(to, operands_.input, at, full, policy,
-                        ((1 << tiling_.sharers) - 1) << (rank_ - sharer));
+                        (1 << tiling_.sharers) - 1);
     }
     cursor_.Advance();
     return full;
@@ -138,7 +137,7 @@ class Pipeline {
 
   __device__ void Release(int stage) {
     if (tiling_.sharers == 1) return cursor_.Release(stage);
-    cursor_.ReleaseTo(rank_ & -tiling_.sharers, tiling_.sharers, stage);
+    cursor_.ReleaseTo(tiling_.sharers, stage);
   }
 
   __device__ void Advance() { cursor_.Advance(); }

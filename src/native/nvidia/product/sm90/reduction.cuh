@@ -13,11 +13,10 @@ namespace infini::ops::nvidia::sm90 {
 
 // A block's part in its cluster's tile.
 struct Share {
-  Tile tile;
+  TileCorner tile;
   int width;   // The block's outputs.
   int tokens;  // Of the tile.
   int split;
-  int sharer;
 };
 
 // A team of lanes takes a batch of tokens, and each lane a run of outputs.
@@ -78,11 +77,6 @@ class Reduction {
     return share_.tile.first_output + run_ * kRun;
   }
 
-  template <typename T>
-  __device__ const T& OfSplit(int split, const T& own) const {
-    return ptx::TwinIn(split * plan_.tiling.sharers + share_.sharer, own);
-  }
-
   static __device__ void SyncConsumers() {
     ptx::SyncThreads<kConsumers>(kConsumerBarrier);
   }
@@ -91,11 +85,13 @@ class Reduction {
     plan_.splits > 1 ? ptx::WaitForCluster() : SyncConsumers();
     const int token = begin_ + threadIdx.x;
     if (token >= end_) return;
-    float squares = 0;
+    const float& own = shared_.squares[token];
+    float squares = plan_.splits > 1 ? 0 : own;
+    if (plan_.splits > 1) {
 #pragma unroll
-    for (int split = 0; split < kMostSplits; ++split)
-      squares +=
-          split < plan_.splits ? OfSplit(split, shared_.squares[token]) : 0;
+      for (int split = 0; split < kMostSplits; ++split)
+        squares += split < plan_.splits ? ptx::TwinIn(split, own) : 0;
+    }
     shared_.norm_factors[token] = NormFactor(squares, depth, eps);
   }
 
@@ -153,7 +149,7 @@ class Reduction {
     Run parts[kParts][kBatch * kSides] = {};
 #pragma unroll
     for (int split = 0; split < kParts; ++split) {
-      const Run* const runs = kParts == 1 ? &own : &OfSplit(split, own);
+      const Run* const runs = kParts == 1 ? &own : &ptx::TwinIn(split, own);
       if (split > kParts / 2 && split >= plan_.splits) continue;
 #pragma unroll
       for (int i = 0; i < kBatch * kSides; ++i)

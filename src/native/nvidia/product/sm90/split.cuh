@@ -33,7 +33,8 @@ class SplitBlock {
   using Task = SplitTask<Format, Epilogue>;
   using End = Reduction<typename Format::Sum, Epilogue, kTokens>;
 
-  __device__ SplitBlock(const Task& task, Tile tile, int rank, char* shared)
+  __device__ SplitBlock(const Task& task, TileCorner tile, int rank,
+                        char* shared)
       : task_(task),
         tiling_(task.plan.tiling),
         header_(*reinterpret_cast<SplitHeader*>(shared)),
@@ -44,15 +45,16 @@ class SplitBlock {
                   ptx::CachePolicy(true)) {
     share_.width = tiling_.rows / (task.epilogue.gated() ? 2 : 1);
     share_.tokens = Min(task.operands.tokens - tile.first_token, kTokens);
-    share_.split = rank >> (tiling_.sharers - 1);
-    share_.sharer = rank & (tiling_.sharers - 1);
+    share_.split = tiling_.sharers > 1 ? 0 : rank;
     share_.tile = {tile.first_token,
-                   tile.first_output + share_.sharer * share_.width};
+                   tile.first_output + (rank - share_.split) * share_.width};
     const int slices = CeilDiv(task.depth, Pipe::kSliceDepth);
     const int each = slices / task.plan.splits;
     const int longer = slices % task.plan.splits;
     first_slice_ = share_.split * each + Min(share_.split, longer);
     slices_ = each + (share_.split < longer);
+    // In pairs, which the L2 cache fetches together.
+    stagger_ = 2 * ptx::ClusterIndex() % slices_;
   }
 
   __device__ void Run() {
@@ -60,10 +62,12 @@ class SplitBlock {
     if (IsConsumer()) {
       cuda::AwaitEarlierGrids();
       Consume();
-      if (task_.plan.splits * tiling_.sharers > 1) ptx::SyncClusterBeforeExit();
-    } else if (ptx::ElectOne()) {
-      Produce();
+    } else {
+      if (ptx::ElectOne()) Produce();
+      __syncwarp();
+      if (task_.plan.splits > 1) ptx::SyncCluster();  // The reduction's.
     }
+    if (task_.plan.splits * tiling_.sharers > 1) ptx::SyncClusterBeforeExit();
   }
 
  private:
@@ -73,7 +77,17 @@ class SplitBlock {
   static constexpr int kLead = 4;
   static constexpr int kOwnTokens = kTokens / (kConsumers / 8);
 
-  __device__ bool norms() const { return kCanFuseNorm<Input> && task_.norms; }
+  static constexpr bool kCanNorm =
+      kCanFuseNorm<Input> && kTokens <= kMostNormedTokens;
+
+  __device__ bool norms() const { return kCanNorm && task_.norms; }
+
+  // Clusters start at different depths, or all would want the same lines of the
+  // tokens at once.
+  __device__ int SliceAt(int step) const {
+    const int slice = step + stagger_;
+    return first_slice_ + (slice < slices_ ? slice : slice - slices_);
+  }
 
   __device__ void Produce() {
     const int extra = norms() ? kSwizzledBytes : 0;
@@ -82,16 +96,16 @@ class SplitBlock {
         task_.operands.is_weight_settled ? Min(tiling_.stages, slices_) : 0;
 #pragma unroll 1
     for (int i = 0; i < early; ++i)
-      pipeline_.LoadWeights(share_.tile, first_slice_ + i, i, extra);
+      pipeline_.LoadWeights(share_.tile, SliceAt(i), i, extra);
     cuda::AwaitEarlierGrids();
 #pragma unroll 1
     for (int i = 0; i < slices_; ++i) {
       const int stage = pipeline_.stage();
       ptx::Barrier& full =
-          pipeline_.Produce(share_.tile, first_slice_ + i, i < early, extra);
+          pipeline_.Produce(share_.tile, SliceAt(i), i < early, extra);
       if (norms()) {
         ptx::LoadBox(header_.norm_weights[stage], task_.norm_weight,
-                     {(first_slice_ + i) * Pipe::kSliceDepth, 0, 0, 0}, full,
+                     {SliceAt(i) * Pipe::kSliceDepth, 0, 0, 0}, full,
                      ptx::CachePolicy(false));
       }
       if (i == Max(slices_ - kLead, 0)) cuda::AllowNextGrid();
@@ -127,7 +141,7 @@ class SplitBlock {
 #pragma unroll 1
     for (int i = 0; i < slices_; ++i, pipeline_.Advance()) {
       pipeline_.AwaitStage();
-      if constexpr (kCanFuseNorm<Input>) {
+      if constexpr (kCanNorm) {
         if (task_.norms) WeighStage(squares);
       }
       if (has_rows) pipeline_.StartProducts(sums, warpgroup, i > 0);
@@ -162,6 +176,7 @@ class SplitBlock {
   Pipe pipeline_;
   int first_slice_;
   int slices_;
+  int stagger_;
 };
 
 template <typename Format, typename Scheduler, typename Epilogue, int kTokens>
@@ -172,6 +187,21 @@ __global__ void __launch_bounds__(kProductThreads, 2)
   SplitBlock<Format, Epilogue, kTokens>(task, scheduler.At(ptx::ClusterIndex()),
                                         ptx::RankInCluster(), shared)
       .Run();
+}
+
+// Just over half an SM's 228 KB keeps a second block of the launch away, and
+// still admits one of the next.
+inline size_t SharedBytesFor(const Context& context, Sharing sharing) {
+  constexpr size_t kUnderHalf = sizeof(SplitHeader) + kSplitStageBytes;
+  constexpr size_t kOverHalf = (113 << 10) + 128;  // The GPU adds 1 KB.
+  static_assert(kUnderHalf + kOverHalf <= 226 << 10);
+  if (sharing != Sharing::kAfterOneWave)
+    return sharing == Sharing::kAlways ? kUnderHalf : kOverHalf;
+  const cuda::Footprint last = cuda::LastFootprint(context);
+  const bool leaves_room_for_one =
+      last.blocks <= cuda::MultiprocessorCount(context) &&
+      (last.shared_bytes == kUnderHalf || last.shared_bytes == kOverHalf);
+  return leaves_room_for_one ? kUnderHalf : kOverHalf;
 }
 
 template <typename Format, typename Epilogue>
@@ -196,7 +226,7 @@ void LaunchSplit(const Context& context, const Factors& factors,
         context,
         {scheduler.count() * cluster,
          kProductThreads,
-         sizeof(SplitHeader) + kSplitStageBytes,
+         SharedBytesFor(context, plan.sharing),
          {&out},
          {cluster}},
         task, scheduler);

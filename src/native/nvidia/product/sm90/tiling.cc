@@ -6,14 +6,27 @@ namespace infini::ops::nvidia::sm90 {
 
 namespace {
 
-// A block streams a slice of K in the time that it adds up so many sums.
-constexpr int64_t kSumsPerSlice = 1536;
+// The constants here are fitted to sweeps on an H100.
 
-// So many clusters get an SM for each block. A cluster lies in one GPC, so
-// those larger than a pair leave some SMs over.
+// A block streams a slice of K in the time that it adds up so many sums.
+constexpr int64_t kSumsPerSlice = 1024;
+
+// With more loads in flight on an SM, the blocks on others starve.
+constexpr int kMostStagesOfTwoBlocks = 4;
+
+// So many clusters get an SM for each block. A cluster lies in one GPC, and
+// GPCs differ in size, so those larger than a pair leave some SMs over.
 int ClustersAtOnce(int multiprocessors, int blocks) {
-  const int usable = blocks <= 2 ? multiprocessors : multiprocessors * 6 / 7;
+  const int usable = blocks <= 2 ? multiprocessors : multiprocessors * 4 / 5;
   return Max(usable / blocks, 1);
+}
+
+// Starting early saves about a microsecond. But the SMs that the last kernel
+// left idle may get two blocks, which only a short product can afford.
+Sharing SharingOfOneWave(int multiprocessors, int blocks, int64_t bytes) {
+  const bool fills = blocks >= multiprocessors * 9 / 10;
+  return bytes <= (fills ? 48 : 16) << 20 ? Sharing::kAfterOneWave
+                                          : Sharing::kNever;
 }
 
 }  // namespace
@@ -21,9 +34,9 @@ int ClustersAtOnce(int multiprocessors, int blocks) {
 SplitPlan PlanSplit(int multiprocessors, const Factors& factors) {
   const int tokens = RoundUp(static_cast<int>(factors.tokens()), 32);
   const auto height = static_cast<int>(Extent(factors.weight, 0));
-  const auto slices = static_cast<int>(
-      CeilDiv(factors.depth() * static_cast<int>(factors.input.element_size()),
-              kSwizzledBytes));
+  const int64_t row_bytes =
+      factors.depth() * static_cast<int>(factors.input.element_size());
+  const auto slices = static_cast<int>(CeilDiv(row_bytes, kSwizzledBytes));
   const auto rows_for = [&](int tiles) {
     return Max(RoundUp(CeilDiv(height, tiles), factors.gated ? 16 : 8), 16);
   };
@@ -37,16 +50,22 @@ SplitPlan PlanSplit(int multiprocessors, const Factors& factors) {
       splits = more;
   }
   const int at_once = ClustersAtOnce(multiprocessors, splits);
-  const int waves = CeilDiv(CeilDiv(height, kMostRows), at_once);
-  // An SM holds two blocks. Many waves balance by themselves.
-  const int rows =
-      waves > 4 ? kMostRows : rows_for(at_once * (waves == 3 ? 4 : waves));
-  const int stages =
-      Min(kSplitStageBytes / (kSwizzledBytes * (tokens + rows)), kMostStages);
+  int waves = CeilDiv(CeilDiv(height, kMostRows), at_once);
+  // Many waves balance by themselves.
+  const int rows = waves > 4 ? kMostRows : rows_for(at_once * waves);
+  // Two blocks on each SM hide each other's pauses, if their sums are few.
+  if (splits * waves == 1 && tokens <= 64 && slices >= 32) splits = waves = 2;
+
+  const int stages = Min(kSplitStageBytes / (kSwizzledBytes * (tokens + rows)),
+                         waves > 1 ? kMostStagesOfTwoBlocks : kMostStages);
   const int sharers = splits == 1 && tokens >= 64 ? 2 : 1;
   return {{tokens, rows, stages, sharers},
           splits,
-          waves * int64_t{CeilDiv(slices, splits)}};
+          waves * int64_t{CeilDiv(slices, splits)},
+          waves > 1 ? Sharing::kAlways
+                    : SharingOfOneWave(multiprocessors,
+                                       CeilDiv(height, rows) * splits,
+                                       height * row_bytes)};
 }
 
 }  // namespace infini::ops::nvidia::sm90

@@ -57,7 +57,7 @@ class Block {
   // Each warp's sums. A last column holds each token's squares.
   using Shared = Sum[kWarps][S::kTokens][S::kRows + 1];
 
-  __device__ Block(const Task<Format, Epilogue>& task, Tile tile,
+  __device__ Block(const Task<Format, Epilogue>& task, TileCorner tile,
                    Shared& shared)
       : task_(task),
         tile_(tile),
@@ -225,7 +225,7 @@ class Block {
   }
 
   const Task<Format, Epilogue>& task_;
-  const Tile tile_;
+  const TileCorner tile_;
   const int width_;  // The block's outputs.
   Shared& parts_;
   typename Format::Row rows_[kGroups];

@@ -105,9 +105,9 @@ class Consumer {
       for (int channel = 0; channel < S::kHeadSize; channel += kWidth) {
         const int bytes =
             channel / kStripWidth * S::Keys::kStripBytes + key * kRowBytes;
-        ptx::StartProduct<T, kWidth>(&outputs_.tiles[0][channel / 8],
-                                     weights_[key / 16], values.At(bytes),
-                                     adds || key > 0);
+        ptx::StartMnMajorProduct<T, kWidth>(&outputs_.tiles[0][channel / 8],
+                                            weights_[key / 16],
+                                            values.At(bytes), adds || key > 0);
       }
     }
     ptx::EndProducts();
@@ -123,23 +123,32 @@ class Consumer {
     ptx::WaitForProducts<1>();
   }
 
-  __device__ void WeighScores() {
-    Pin(scores_);
-    keys_.ReleaseAndAdvance();
-    const RowBlock& block = shared_.tiles[tiles_.stage()].block;
+  // Of the thread's own rows from `kFirst` to `kEnd`.
+  template <int kFirst, int kEnd>
+  __device__ void WeighRows(const RowBlock& block) {
     if (!plan_.has_plain_scores) {
 #pragma unroll
-      for (int own = 0; own < 2; ++own)
+      for (int own = kFirst; own < kEnd; ++own)
         AdjustScores(attention_, block, S::RowOf(own), first_key_, own,
                      scores_);
     }
     if (first_key_ < unmasked_.begin || first_key_ + S::kKeys > unmasked_.end) {
 #pragma unroll
-      for (int own = 0; own < 2; ++own)
+      for (int own = kFirst; own < kEnd; ++own)
         MaskScores(block.VisibleKeys(attention_, S::RowOf(own)), first_key_,
                    own, scores_);
     }
-    softmax_.Weigh(plan_.exponent_scale, scores_);
+    softmax_.template Weigh<kFirst, kEnd>(plan_.exponent_scale, scores_);
+  }
+
+  __device__ void WeighScores() {
+    Pin(scores_);
+    keys_.ReleaseAndAdvance();
+    const RowBlock& block = shared_.tiles[tiles_.stage()].block;
+    WeighRows<0, S::kIsDecode ? 1 : 2>(block);
+    // Second rows start at the ninth, which decode seldom has.
+    if (S::kIsDecode && plan_.tile_queries * attention_.group() > 8)
+      WeighRows<1, 2>(block);
     Pin(scores_);
     first_key_ += S::kKeys;
   }

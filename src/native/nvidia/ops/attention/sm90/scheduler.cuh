@@ -133,24 +133,26 @@ __device__ void ShareKeys(const Attention& attention, const Plan& plan,
     const KeyRange keys = TileOf(attention, plan, sequence, 0, 0).keys;
     return sequence.queries > 0 ? CeilDiv(keys.end - keys.begin, S::kKeys) : 0;
   };
-  const int64_t rounds = attention.kv_heads / plan.team_size;
+  // A short decode waits for all this, so it divides as seldom as it can.
+  const int team_bits = __ffs(plan.team_size) - 1;
+  const int64_t rounds = attention.kv_heads >> team_bits;
   SequenceWalk walk(attention, [&](const Sequence& sequence) {
     return blocks_of(sequence) * rounds;
   });
-  const unsigned member = blockIdx.x % plan.team_size;
+  const unsigned member = blockIdx.x & (plan.team_size - 1);
   const int64_t total = walk.Total();
   // Merging costs about as much as this many blocks, so one team takes so few.
   constexpr int kUnsplitBlocks = 5;
-  const int64_t stretch = total <= kUnsplitBlocks
-                              ? total
-                              : CeilDiv(total, gridDim.x / plan.team_size);
-  int64_t item = blockIdx.x / plan.team_size * stretch;
+  const int64_t stretch =
+      total <= kUnsplitBlocks ? total : CeilDiv(total, gridDim.x >> team_bits);
+  int64_t item = (blockIdx.x >> team_bits) * stretch;
   const int64_t end = item + stretch;
   Sequence sequence;
   for (int64_t first_item;
        item < end && walk.Seek(item, sequence, first_item);) {
     const int blocks = blocks_of(sequence);
-    const int round = (item - first_item) / blocks;
+    const int round =
+        item - first_item < blocks ? 0 : (item - first_item) / blocks;
     first_item += int64_t{round} * blocks;
     Tile tile =
         TileOf(attention, plan, sequence, round * plan.team_size + member, 0);
@@ -158,9 +160,11 @@ __device__ void ShareKeys(const Attention& attention, const Plan& plan,
     tile.keys = {
         tile.keys.begin + static_cast<int>(item - first_item) * S::kKeys,
         tile.keys.begin + static_cast<int>(stop - first_item) * S::kKeys};
-    const int first_team = first_item / stretch;
-    tile.sharers = (first_item + blocks - 1) / stretch - first_team + 1;
-    tile.first_sharer = first_team * plan.team_size + member;
+    if (stop - item < blocks) {
+      const int first_team = first_item / stretch;
+      tile.sharers = (first_item + blocks - 1) / stretch - first_team + 1;
+      tile.first_sharer = first_team * plan.team_size + member;
+    }
     if (!take(tile)) return;
     item = stop;
   }

@@ -7,7 +7,7 @@ namespace infini::ops::nvidia::sm90 {
 
 // Where keys are split, neighbouring blocks take neighbouring KV heads in step.
 struct Teams {
-  int size;
+  int size;  // A power of two.
   int count;
 };
 
