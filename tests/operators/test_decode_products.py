@@ -28,7 +28,9 @@ weights = st.sampled_from(
         (4100, 2040),
         (4100, 4104),
         (5124, 3080),
+        (8188, 2056),
         (9000, 456),
+        (9000, 2056),
         (17000, 240),
         (17000, 1032),
         (40004, 104),
@@ -53,10 +55,6 @@ def place(arena, values, **options):
     return arena.place(padded, contiguous=True, aligned=True, **options)[..., : values.shape[-1]]
 
 
-def rows_in_one_kernel(m, weight_shape):
-    return m if math.prod(weight_shape) <= 8 << 20 else min(m, 32)
-
-
 def product(x, weight):
     return exact(x.double() @ weight.double().T)
 
@@ -68,11 +66,11 @@ def product(x, weight):
 def test_sums_are_exact(op, data, m, shape, dtype):
     with Arena(data, op.device) as arena:
         n, k = shape
-        m = rows_in_one_kernel(m, shape)
+        residual = arena.choice(None, "out", "another")
+        m = m if residual else min(m, 64)  # More would go to cuBLASLt.
         x, weight = (place(arena, small_integers(arena, [each, k], dtype)) for each in (m, n))
         bias = place(arena, small_integers(arena, [n], dtype)) if arena.flag() else None
         out = place(arena, small_integers(arena, [m, n], dtype), written=True)
-        residual = arena.choice(None, "out", "another")
         residual = residual and (out if residual == "out" else -out)
         addends = [exact(each) for each in (bias, residual) if each is not None]
         op(x, weight, bias, None, residual, out=out)
@@ -86,7 +84,6 @@ def test_sums_are_exact(op, data, m, shape, dtype):
 def test_norm_and_gate(op, data, m, shape, dtype, norms, gated):
     with Arena(data, op.device) as arena:
         n, k = shape
-        m = rows_in_one_kernel(m, [n, k, 1 + gated])
         # Each row's root mean square is a power of two of its own, so the norm is exact too.
         signs = small_integers(arena, [m, k], dtype).add(0.5).sign()
         sizes = 2 ** arena.indices([m, 1], 3) if norms else 1
