@@ -87,12 +87,18 @@ ProductKernel ChooseThin(int64_t multiprocessors, const Factors& factors) {
   if (!factors.gated && 2 * groups < 3 * multiprocessors)
     return takes_one_round ? ProductKernel::kThin : ProductKernel::kThinDeep;
   // A weight of which the first round loads most is bound by latency. There,
-  // fewer registers leave the next kernel room to start.
-  if (groups * factors.depth() <= multiprocessors * 16 * thin::kStepBytes) {
+  // fewer registers leave the next kernel room to start. With a norm, an SM
+  // holds only two blocks.
+  if (groups * factors.depth() <= multiprocessors * 16 * thin::kStepBytes &&
+      (factors.norm_weight == nullptr || groups <= 4 * multiprocessors)) {
     return has_two_groups && takes_one_round && factors.norm_weight == nullptr
                ? ProductKernel::kThinLean
                : ProductKernel::kThin;
   }
+  // It alone has all the loads of such a depth in flight, in every lane.
+  if (has_two_groups && factors.depth() == 2 * thin::kStepBytes &&
+      groups > 16 * multiprocessors)
+    return ProductKernel::kThin;
   return has_two_groups ? ChooseByWaves<2>(multiprocessors, factors)
                         : ChooseByWaves<1>(multiprocessors, factors);
 }

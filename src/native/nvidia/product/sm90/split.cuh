@@ -25,6 +25,7 @@ struct SplitHeader {
   alignas(1024) Chunk norm_weights[kMostStages][8];
   ProductRing ring;
 };
+static_assert(sizeof(SplitHeader) == kSplitHeaderBytes);
 
 template <typename Format, typename Epilogue, int kTokens>
 class SplitBlock {
@@ -189,21 +190,6 @@ __global__ void __launch_bounds__(kProductThreads, 2)
       .Run();
 }
 
-// Just over half an SM's 228 KB keeps a second block of the launch away, and
-// still admits one of the next.
-inline size_t SharedBytesFor(const Context& context, Sharing sharing) {
-  constexpr size_t kUnderHalf = sizeof(SplitHeader) + kSplitStageBytes;
-  constexpr size_t kOverHalf = (113 << 10) + 128;  // The GPU adds 1 KB.
-  static_assert(kUnderHalf + kOverHalf <= 226 << 10);
-  if (sharing != Sharing::kAfterOneWave)
-    return sharing == Sharing::kAlways ? kUnderHalf : kOverHalf;
-  const cuda::Footprint last = cuda::LastFootprint(context);
-  const bool leaves_room_for_one =
-      last.blocks <= cuda::MultiprocessorCount(context) &&
-      (last.shared_bytes == kUnderHalf || last.shared_bytes == kOverHalf);
-  return leaves_room_for_one ? kUnderHalf : kOverHalf;
-}
-
 template <typename Format, typename Epilogue>
 void LaunchSplit(const Context& context, const Factors& factors,
                  const SplitPlan& plan, const Epilogue& epilogue,
@@ -220,13 +206,15 @@ void LaunchSplit(const Context& context, const Factors& factors,
       epilogue};
   const int width = tiling.sharers * tiling.rows / (factors.gated ? 2 : 1);
   const RowScheduler scheduler{CeilDiv(task.operands.outputs, width), width};
+  const size_t shared_bytes = SharedBytesFor(
+      cuda::MultiprocessorCount(context), plan, cuda::LastFootprint(context));
   const unsigned cluster = plan.splits * tiling.sharers;
   const auto launch = [&](auto tokens) {
     cuda::Launch<SplitKernel<Format, RowScheduler, Epilogue, tokens>>(
         context,
         {scheduler.count() * cluster,
          kProductThreads,
-         SharedBytesFor(context, plan.sharing),
+         shared_bytes,
          {&out},
          {cluster}},
         task, scheduler);

@@ -3,6 +3,7 @@
 #ifndef INFINI_OPS_NATIVE_NVIDIA_PRODUCT_SM90_TILING_H_
 #define INFINI_OPS_NATIVE_NVIDIA_PRODUCT_SM90_TILING_H_
 
+#include "native/cuda/last_kernel.h"
 #include "native/nvidia/product/factors.h"
 
 namespace infini::ops::nvidia::sm90 {
@@ -16,6 +17,7 @@ inline constexpr int kMostSplits = 8;  // The largest portable cluster.
 inline constexpr int kMostNormedTokens = 64;
 // Two such blocks fit an SM, so the next kernel's can start beside this one's.
 inline constexpr int kSplitStageBytes = 110 << 10;
+inline constexpr int kSplitHeaderBytes = 2 << 10;
 
 struct Tiling {
   int tokens;
@@ -26,22 +28,20 @@ struct Tiling {
   int sharers;
 };
 
-// When two of a launch's blocks may share an SM. The GPU gives two to an SM
-// that frees first, and that one then streams only about 65 GB/s for both.
-enum class Sharing : uint8_t {
-  kAlways,        // The launch has more than one wave.
-  kAfterOneWave,  // Of such blocks, which leaves each SM room for just one.
-  kNever,
-};
-
 struct SplitPlan {
   Tiling tiling;
   int splits;  // Of K.
+  int blocks;
   int64_t slices_per_sm;
-  Sharing sharing;
+  int64_t weight_bytes;
 };
 
 SplitPlan PlanSplit(int multiprocessors, const Factors& factors);
+
+// What a block asks for, behind the kernel `last`. This decides whether two
+// can share an SM, and changes no result.
+size_t SharedBytesFor(int multiprocessors, const SplitPlan& plan,
+                      cuda::Footprint last);
 
 }  // namespace infini::ops::nvidia::sm90
 

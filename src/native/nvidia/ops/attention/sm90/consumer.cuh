@@ -147,8 +147,11 @@ class Consumer {
     const RowBlock& block = shared_.tiles[tiles_.stage()].block;
     WeighRows<0, S::kIsDecode ? 1 : 2>(block);
     // Second rows start at the ninth, which decode seldom has.
-    if (S::kIsDecode && plan_.tile_queries * attention_.group() > 8)
+    if (S::kIsDecode && plan_.tile_queries * attention_.group() > 8) {
       WeighRows<1, 2>(block);
+    } else if (S::kIsDecode) {
+      scores_.ForEachIn(1, [](int, float& score) { score = 0; });
+    }
     Pin(scores_);
     first_key_ += S::kKeys;
   }
