@@ -28,6 +28,7 @@ weights = st.sampled_from(
         (4100, 2040),
         (4100, 4104),
         (5124, 3080),
+        (5124, 4104),
         (8188, 2056),
         (9000, 456),
         (9000, 2056),
@@ -112,6 +113,21 @@ def test_nan_stays_in_its_row_and_column(op, m, n, k):
     x[-1, -1] = weight[-1, 0] = math.nan
     out = op(x, weight)
     assert_identical(out, product(x, weight).to(out.dtype))
+
+
+@each_target("fused_linear", devices=[GPU], slots=[0])
+@pytest.mark.parametrize("shape", [(1024, 1024), (6144, 1024), (8188, 2056), (5124, 4104)])
+@pytest.mark.parametrize("fuses", [False, True])
+def test_each_thin_shape_gives_a_row_the_same_bits(op, shape, fuses):
+    generator = torch.Generator().manual_seed(0)
+    x, weight, norm = (
+        torch.randn(each, generator=generator).to(op.device, torch.bfloat16)
+        for each in ([16, shape[1]], shape, shape[1:])
+    )
+    steps = dict(norm_weight=norm, gated=True) if fuses else {}
+    whole = op(x, weight, **steps)
+    for m in (1, 8, 9):
+        assert_identical(op(x[:m], weight, **steps), whole[:m])
 
 
 @each_target("gemm", devices=[GPU], slots=[0])

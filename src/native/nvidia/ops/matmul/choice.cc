@@ -75,7 +75,11 @@ ProductKernel ChooseByWaves(int64_t multiprocessors, const Factors& factors) {
   if (kTokenGroups == 2 &&
       TimeOf<WidestShape>(multiprocessors, factors) < Min(narrow, wide))
     return ProductKernel::kThinWidest;
-  if (wide < narrow) return ProductKernel::kThinWide;
+  if (wide < narrow) {
+    return kTokenGroups == 2 && factors.depth() > 4096
+               ? ProductKernel::kThinWideDeep
+               : ProductKernel::kThinWide;
+  }
   return has_light ? ProductKernel::kThinLight : ProductKernel::kThin;
 }
 
@@ -119,11 +123,15 @@ ProductChoice ChooseProduct(Gpu gpu, const LinearProblem& problem) {
 }
 
 const char* NameOf(ProductKernel kernel) {
-  constexpr const char* kNames[] = {
-      "product, cuBLASLt",        "product, thin",
-      "product, thin and lean",   "product, thin and light",
-      "product, thin and deep",   "product, thin and wide",
-      "product, thin and widest", "product, Hopper split-K"};
+  constexpr const char* kNames[] = {"product, cuBLASLt",
+                                    "product, thin",
+                                    "product, thin and lean",
+                                    "product, thin and light",
+                                    "product, thin and deep",
+                                    "product, thin and wide",
+                                    "product, thin, wide and deep",
+                                    "product, thin and widest",
+                                    "product, Hopper split-K"};
   return kNames[static_cast<int>(kernel)];
 }
 

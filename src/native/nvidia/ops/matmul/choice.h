@@ -15,12 +15,13 @@ namespace infini::ops::nvidia {
 
 enum class ProductKernel : uint8_t {
   kCublasLt,
-  kThin,        // A block takes two groups of the weight's rows.
-  kThinLean,    // The same in fewer registers, for over 8 tokens and no norm.
-  kThinLight,   // One group, for at most 8 tokens.
-  kThinDeep,    // One group, with many loads in flight.
-  kThinWide,    // Three groups.
-  kThinWidest,  // Four, for over 8 tokens.
+  kThin,          // A block takes two groups of the weight's rows.
+  kThinLean,      // The same in fewer registers, for over 8 tokens and no norm.
+  kThinLight,     // One group, for at most 8 tokens.
+  kThinDeep,      // One group, with many loads in flight.
+  kThinWide,      // Three groups.
+  kThinWideDeep,  // The same for over 8 tokens that overflow the L1 cache.
+  kThinWidest,    // Four, for over 8 tokens.
   kHopperSplit,
 };
 
@@ -35,6 +36,7 @@ template <int kTokenGroups>
 using UsualShape = thin::Shape<kTokenGroups, 2, 4, 4>;
 template <int kTokenGroups>
 using WideShape = thin::Shape<kTokenGroups, 3, 4, 2>;
+using WideDeepShape = thin::Shape<2, 3, 3, 3>;
 using WidestShape = thin::Shape<2, 4, 2, 2>;
 
 struct ProductChoice {

@@ -27,6 +27,7 @@ void LaunchGroups(const Context& context, const LinearProblem& problem,
   if constexpr (kTokenGroups == 1) {
     if (kernel == ProductKernel::kThinLight) return launch(LightShape());
   } else {
+    if (kernel == ProductKernel::kThinWideDeep) return launch(WideDeepShape());
     if (kernel == ProductKernel::kThinWidest) return launch(WidestShape());
     if constexpr (!kNorms) {
       if (kernel == ProductKernel::kThinLean) return launch(LeanShape());

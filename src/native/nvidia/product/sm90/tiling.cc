@@ -43,7 +43,8 @@ SplitPlan PlanSplit(int multiprocessors, const Factors& factors) {
   }
   const int at_once = ClustersAtOnce(multiprocessors, splits);
   int waves = CeilDiv(CeilDiv(height, kMostRows), at_once);
-  // Many waves balance by themselves.
+  // An SM holds two blocks at once. Many waves balance by themselves.
+  if (waves == 3) waves = 4;
   const int rows = waves > 4 ? kMostRows : rows_for(at_once * waves);
   // Two blocks on each SM hide each other's pauses, if their sums are few.
   if (splits * waves == 1 && tokens <= 64 && slices >= 32) splits = waves = 2;
