@@ -130,6 +130,29 @@ def test_each_thin_shape_gives_a_row_the_same_bits(op, shape, fuses):
         assert_identical(op(x[:m], weight, **steps), whole[:m])
 
 
+@each_target("fused_linear", devices=[GPU], slots=[0])
+@pytest.mark.parametrize(("m", "size"), [(24, 1024), (64, 4096), (128, 2048)])
+def test_a_captured_chain_overlaps_without_changing_a_bit(op, m, size):
+    generator = torch.Generator().manual_seed(0)
+    first, weights = (
+        (torch.randn(each, generator=generator) / size**0.5).to(op.device, torch.bfloat16)
+        for each in ([m, size], [2, size, size])
+    )
+
+    def chain():
+        x = first
+        for step in range(12):
+            x = op(x, weights[step % 2], residual=x)
+        return x
+
+    expected, graph = chain(), torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        result = chain()
+    for _ in range(20):
+        graph.replay()
+        assert_identical(result, expected)
+
+
 @each_target("gemm", devices=[GPU], slots=[0])
 @pytest.mark.parametrize("c_shape", [[], [256], [40, 1], [40, 256]])
 def test_gemm_adds_c_of_any_shape(op, c_shape):
