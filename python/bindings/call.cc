@@ -160,11 +160,15 @@ nb::object AllocateOutputs(const Binding& binding, const RawCall& call,
   }
   const Outputs specs = InferOutputs(*match.overload, values);
   RequireNoMisplacedOutput(binding, call, match, specs);
+  const nb::handle like = reader.tensors.first();
+  const Tensor* const view = like.is(match.arguments[0]) && values[0].tensor
+                                 ? &*values[0].tensor
+                                 : nullptr;
   nb::list outputs;
   for (size_t i = first; i < parameters.size(); ++i) {
     const std::optional<Tensor>& spec = specs[i - first];
     if (!spec) continue;
-    const nb::object output = Allocate(reader.tensors.first(), *spec);
+    const nb::object output = Allocate(like, view, *spec);
     outputs.append(output);
     Reading(binding, parameters[i].name,
             [&] { reader.Read(parameters[i], output.ptr(), values[i]); });

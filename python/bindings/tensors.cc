@@ -330,7 +330,15 @@ void* TensorReader::Stream() {
   return stream;
 }
 
-nb::object Allocate(nb::handle like, const Tensor& spec) {
+nb::object Allocate(nb::handle like, const Tensor* view, const Tensor& spec) {
+  // torch takes longer to parse a shape and a dtype than to allocate.
+  if (view != nullptr && view->dtype() == spec.dtype() && IsTorchTensor(like)) {
+    static Lazy empty_like([] { return Frameworks("torch_empty_like")(); });
+    static Lazy new_empty([] { return Interned("new_empty"); });
+    if (view->shape() == spec.shape() && view->strides() == spec.strides())
+      return (*empty_like)(like);
+    return like.attr(*new_empty)(std::vector<size_t>(spec.shape()));
+  }
   static Lazy empty([] { return Frameworks("empty"); });
   return (*empty)(like, std::vector<size_t>(spec.shape()),
                   kDataTypeToDesc.at(spec.dtype()));

@@ -54,8 +54,9 @@ class TensorReader {
   std::vector<nb::object> capsules_;
 };
 
-// A new tensor that fits `spec`, from the framework of `like`.
-nb::object Allocate(nb::handle like, const Tensor& spec);
+// A new tensor that fits `spec`, from the framework of `like`. Given its
+// `view`, or else null, that may be quicker.
+nb::object Allocate(nb::handle like, const Tensor* view, const Tensor& spec);
 
 }  // namespace infini::ops::python
 

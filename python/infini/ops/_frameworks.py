@@ -61,6 +61,10 @@ def is_immutable(tensor: object) -> bool:
     return framework_of(tensor) in ("jax", "jaxlib")
 
 
+def torch_empty_like() -> object:
+    return _module("torch").empty_like
+
+
 def empty(like: Any, shape: list[int], dtype: str) -> object:
     framework = framework_of(like)
     if framework == "torch":
