@@ -1,5 +1,7 @@
 #include "native/nvidia/ops/matmul/choice.h"
 
+#include <algorithm>
+
 #include "core/element_types.h"
 #include "native/cuda/packed_rows.h"
 #include "native/nvidia/tensor_map.h"
@@ -54,57 +56,66 @@ bool RepaysFusedNorm(const sm90::SplitPlan& plan) {
          plan.tiling.tokens * plan.slices_per_sm <= 4096;
 }
 
-// In loads of a row. Blocks run in waves, and a part of one takes as long.
+struct Candidate {
+  ProductKernel kernel;
+  int64_t time;  // In loads of a row.
+};
+
+// Blocks run in waves, and a part of one takes as long.
 template <typename S>
-int64_t TimeOf(int64_t multiprocessors, const Factors& factors) {
+Candidate Timed(ProductKernel kernel, int64_t multiprocessors,
+                const Factors& factors) {
   const int at_once = S::BlocksAtOnce(factors.norm_weight != nullptr);
   const int64_t blocks = CeilDiv(Extent(factors.weight, 0), S::kRows);
   // A token's row comes from the cache, at a part of the price.
-  return CeilDiv(blocks, multiprocessors * at_once) * at_once *
-         (S::kRows + factors.tokens() / (2 * S::kTokenGroups));
+  return {kernel, CeilDiv(blocks, multiprocessors * at_once) * at_once *
+                      (S::kRows + factors.tokens() / (2 * S::kTokenGroups))};
 }
 
-template <int kTokenGroups>
-ProductKernel ChooseByWaves(int64_t multiprocessors, const Factors& factors) {
-  const bool has_light = kTokenGroups == 1 && !factors.gated;
-  const int64_t narrow =
-      has_light ? TimeOf<LightShape>(multiprocessors, factors)
-                : TimeOf<UsualShape<kTokenGroups>>(multiprocessors, factors);
-  const int64_t wide =
-      TimeOf<WideShape<kTokenGroups>>(multiprocessors, factors);
-  if (kTokenGroups == 2 &&
-      TimeOf<WidestShape>(multiprocessors, factors) < Min(narrow, wide))
-    return ProductKernel::kThinWidest;
-  if (wide < narrow) {
-    return kTokenGroups == 2 && factors.depth() > 4096
-               ? ProductKernel::kThinWideDeep
-               : ProductKernel::kThinWide;
+ProductKernel FirstFastest(std::initializer_list<Candidate> candidates) {
+  return std::min(candidates,
+                  [](Candidate a, Candidate b) { return a.time < b.time; })
+      .kernel;
+}
+
+ProductKernel ChooseByWaves(int64_t sms, const Factors& factors) {
+  using K = ProductKernel;
+  if (factors.tokens() <= thin::kGroupSize) {
+    return FirstFastest({factors.gated
+                             ? Timed<UsualShape<1>>(K::kThin, sms, factors)
+                             : Timed<LightShape>(K::kThinLight, sms, factors),
+                         Timed<WideShape<1>>(K::kThinWide, sms, factors)});
   }
-  return has_light ? ProductKernel::kThinLight : ProductKernel::kThin;
+  return FirstFastest(
+      {Timed<UsualShape<2>>(K::kThin, sms, factors),
+       factors.depth() > 4096
+           ? Timed<WideDeepShape>(K::kThinWideDeep, sms, factors)
+           : Timed<WideShape<2>>(K::kThinWide, sms, factors),
+       Timed<WiderShape>(K::kThinWider, sms, factors),
+       Timed<WidestShape>(K::kThinWidest, sms, factors)});
 }
 
 ProductKernel ChooseThin(int64_t multiprocessors, const Factors& factors) {
+  constexpr int kRoundDepth = 2 * thin::kStepBytes;  // Of the usual shape.
   const int64_t groups = CeilDiv(Extent(factors.weight, 0), thin::kGroupSize);
   const bool has_two_groups = factors.tokens() > thin::kGroupSize;
-  const bool takes_one_round = factors.depth() <= 2 * thin::kStepBytes;
+  const bool takes_one_round = factors.depth() <= kRoundDepth;
   // Few blocks must each have much in flight.
   if (!factors.gated && 2 * groups < 3 * multiprocessors)
     return takes_one_round ? ProductKernel::kThin : ProductKernel::kThinDeep;
-  // A weight of which the first round loads most is bound by latency. There,
-  // fewer registers leave the next kernel room to start. With a norm, an SM
-  // holds only two blocks.
-  if (groups * factors.depth() <= multiprocessors * 16 * thin::kStepBytes &&
-      (factors.norm_weight == nullptr || groups <= 4 * multiprocessors)) {
-    return has_two_groups && takes_one_round && factors.norm_weight == nullptr
-               ? ProductKernel::kThinLean
+  // A weight of which the first round loads most is bound by latency, so its
+  // blocks should all start early. Fewer, wider ones leave more room for that.
+  if (groups * factors.depth() <= multiprocessors * 8 * kRoundDepth) {
+    const int64_t room = factors.norm_weight ? 4 : has_two_groups ? 3 : 8;
+    return takes_one_round && groups > room * multiprocessors
+               ? ProductKernel::kThinWide
                : ProductKernel::kThin;
   }
   // It alone has all the loads of such a depth in flight, in every lane.
-  if (has_two_groups && factors.depth() == 2 * thin::kStepBytes &&
+  if (has_two_groups && factors.depth() == kRoundDepth &&
       groups > 16 * multiprocessors)
     return ProductKernel::kThin;
-  return has_two_groups ? ChooseByWaves<2>(multiprocessors, factors)
-                        : ChooseByWaves<1>(multiprocessors, factors);
+  return ChooseByWaves(multiprocessors, factors);
 }
 
 }  // namespace
@@ -123,15 +134,12 @@ ProductChoice ChooseProduct(Gpu gpu, const LinearProblem& problem) {
 }
 
 const char* NameOf(ProductKernel kernel) {
-  constexpr const char* kNames[] = {"product, cuBLASLt",
-                                    "product, thin",
-                                    "product, thin and lean",
-                                    "product, thin and light",
-                                    "product, thin and deep",
-                                    "product, thin and wide",
-                                    "product, thin, wide and deep",
-                                    "product, thin and widest",
-                                    "product, Hopper split-K"};
+  constexpr const char* kNames[] = {
+      "product, cuBLASLt",       "product, thin",
+      "product, thin and light", "product, thin and deep",
+      "product, thin and wide",  "product, thin, wide and deep",
+      "product, thin and wider", "product, thin and widest",
+      "product, Hopper split-K"};
   return kNames[static_cast<int>(kernel)];
 }
 

@@ -15,18 +15,18 @@ namespace infini::ops::nvidia {
 
 enum class ProductKernel : uint8_t {
   kCublasLt,
-  kThin,          // A block takes two groups of the weight's rows.
-  kThinLean,      // The same in fewer registers, for over 8 tokens and no norm.
-  kThinLight,     // One group, for at most 8 tokens.
-  kThinDeep,      // One group, with many loads in flight.
-  kThinWide,      // Three groups.
-  kThinWideDeep,  // The same for over 8 tokens that overflow the L1 cache.
-  kThinWidest,    // Four, for over 8 tokens.
+  kThin,       // A block takes two groups of the weight's rows.
+  kThinLight,  // One group, for at most 8 tokens.
+  kThinDeep,   // One group, with many loads in flight.
+  kThinWide,   // Three groups.
+  // For over 8 tokens, which wider blocks load less often.
+  kThinWideDeep,  // Three groups, where the tokens overflow the L1 cache.
+  kThinWider,     // Four.
+  kThinWidest,    // Five.
   kHopperSplit,
 };
 
 // Each is <groups of tokens, groups of rows, steps, input steps>.
-using LeanShape = thin::Shape<2, 2, 4, 2>;
 template <int kTokenGroups>
 using DeepShape =
     std::conditional_t<kTokenGroups == 1, thin::Shape<1, 1, 16, 8>,
@@ -37,7 +37,8 @@ using UsualShape = thin::Shape<kTokenGroups, 2, 4, 4>;
 template <int kTokenGroups>
 using WideShape = thin::Shape<kTokenGroups, 3, 4, 2>;
 using WideDeepShape = thin::Shape<2, 3, 3, 3>;
-using WidestShape = thin::Shape<2, 4, 2, 2>;
+using WiderShape = thin::Shape<2, 4, 2, 2>;
+using WidestShape = thin::Shape<2, 5, 2, 2>;
 
 struct ProductChoice {
   ProductKernel kernel;

@@ -28,10 +28,8 @@ void LaunchGroups(const Context& context, const LinearProblem& problem,
     if (kernel == ProductKernel::kThinLight) return launch(LightShape());
   } else {
     if (kernel == ProductKernel::kThinWideDeep) return launch(WideDeepShape());
+    if (kernel == ProductKernel::kThinWider) return launch(WiderShape());
     if (kernel == ProductKernel::kThinWidest) return launch(WidestShape());
-    if constexpr (!kNorms) {
-      if (kernel == ProductKernel::kThinLean) return launch(LeanShape());
-    }
   }
   if (kernel == ProductKernel::kThinWide)
     return launch(WideShape<kTokenGroups>());
