@@ -86,13 +86,18 @@ ProductKernel ChooseByWaves(int64_t sms, const Factors& factors) {
                              : Timed<LightShape>(K::kThinLight, sms, factors),
                          Timed<WideShape<1>>(K::kThinWide, sms, factors)});
   }
+  // The widest pays only by saving one of few waves.
+  const bool has_few_waves =
+      Extent(factors.weight, 0) <= 4 * sms * WidestShape::kRows;
+  const Candidate wider = Timed<WiderShape>(K::kThinWider, sms, factors);
   return FirstFastest(
       {Timed<UsualShape<2>>(K::kThin, sms, factors),
        factors.depth() > 4096
            ? Timed<WideDeepShape>(K::kThinWideDeep, sms, factors)
            : Timed<WideShape<2>>(K::kThinWide, sms, factors),
-       Timed<WiderShape>(K::kThinWider, sms, factors),
-       Timed<WidestShape>(K::kThinWidest, sms, factors)});
+       wider,
+       has_few_waves ? Timed<WidestShape>(K::kThinWidest, sms, factors)
+                     : wider});
 }
 
 ProductKernel ChooseThin(int64_t multiprocessors, const Factors& factors) {
