@@ -28,7 +28,7 @@ weights = st.sampled_from(
         (4100, 2040),
         (4100, 4104),
         (5124, 3080),
-        (5124, 4104),
+        (5124, 6152),
         (8188, 2056),
         (9000, 456),
         (9000, 2056),
@@ -116,7 +116,9 @@ def test_nan_stays_in_its_row_and_column(op, m, n, k):
 
 
 @each_target("fused_linear", devices=[GPU], slots=[0])
-@pytest.mark.parametrize("shape", [(1024, 1024), (6144, 1024), (8188, 2056), (9000, 2056), (5124, 4104)])
+@pytest.mark.parametrize(
+    "shape", [(1024, 1024), (6144, 1024), (8188, 2056), (9000, 2056), (5124, 6152)]
+)
 @pytest.mark.parametrize("fuses", [False, True])
 def test_each_thin_shape_gives_a_row_the_same_bits(op, shape, fuses):
     generator = torch.Generator().manual_seed(0)

@@ -86,18 +86,20 @@ ProductKernel ChooseByWaves(int64_t sms, const Factors& factors) {
                              : Timed<LightShape>(K::kThinLight, sms, factors),
                          Timed<WideShape<1>>(K::kThinWide, sms, factors)});
   }
-  // The widest pays only by saving one of few waves.
-  const bool has_few_waves =
+  const Candidate usual = Timed<UsualShape<2>>(K::kThin, sms, factors);
+  const bool fits_l1 = factors.depth() <= 4096;  // The tokens.
+  // The two widest have short rounds. Measured on an H100, the first loses at
+  // middling depths, and the second unless it saves one of few waves.
+  const bool suits_wider = fits_l1 || factors.depth() > 20480;
+  const bool suits_widest =
       Extent(factors.weight, 0) <= 4 * sms * WidestShape::kRows;
-  const Candidate wider = Timed<WiderShape>(K::kThinWider, sms, factors);
   return FirstFastest(
-      {Timed<UsualShape<2>>(K::kThin, sms, factors),
-       factors.depth() > 4096
-           ? Timed<WideDeepShape>(K::kThinWideDeep, sms, factors)
-           : Timed<WideShape<2>>(K::kThinWide, sms, factors),
-       wider,
-       has_few_waves ? Timed<WidestShape>(K::kThinWidest, sms, factors)
-                     : wider});
+      {usual,
+       fits_l1 ? Timed<WideShape<2>>(K::kThinWide, sms, factors)
+               : Timed<WideDeepShape>(K::kThinWideDeep, sms, factors),
+       suits_wider ? Timed<WiderShape>(K::kThinWider, sms, factors) : usual,
+       suits_widest ? Timed<WidestShape>(K::kThinWidest, sms, factors)
+                    : usual});
 }
 
 ProductKernel ChooseThin(int64_t multiprocessors, const Factors& factors) {
