@@ -150,6 +150,7 @@ class Consumer {
     if (S::kIsDecode && plan_.tile_queries * attention_.group() > 8) {
       WeighRows<1, 2>(block);
     } else if (S::kIsDecode) {
+      // Left as they are, they would make ptxas serialize the wgmma.
       scores_.ForEachIn(1, [](int, float& score) { score = 0; });
     }
     Pin(scores_);
