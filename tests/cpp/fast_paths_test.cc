@@ -94,7 +94,7 @@ void TestHopperProducts() {
       Project(m, n, k, m % 2 == 0 ? kHalf : DataType::kFloat16);
       ExpectKernels({m <= most_rows ? kSplit : "cuBLASLt"});
     };
-    expect_up_to(96, 4, 8960);
+    expect_up_to(96, 8, 8960);
     expect_up_to(96, 1536, 1536);
     expect_up_to(96, 4096, 8192);
     expect_up_to(64, 4096, 4096);
