@@ -10,13 +10,14 @@ from hypothesis import strategies as st
 from infini import ops
 from support.accuracy import assert_identical, exact
 from support.arena import Arena
-from support.quantized import E2M1, PACKED, Integers, nibbles_of
+from support.quantized import E2M1, GGUF_SCALES, PACKED, Integers, gguf_blocks, nibbles_of
 from support.targets import FLOATS, each_target
 
 floats = st.sampled_from(FLOATS)
 widths = st.sampled_from([16, 1, 7, 37, 200])
 # Channels, and their groups.
 depths = st.sampled_from([(256, 2), (8, 1), (8, 2), (96, 3), (72, 3), (1096, 1), (2240, 70)])
+gguf_types = pytest.mark.parametrize("name", GGUF_SCALES)
 each_product = each_target("quantized_linear")
 ROUNDING = {torch.float32: 2**-21, torch.float16: 2**-11, torch.bfloat16: 2**-8}
 
@@ -119,6 +120,36 @@ def test_four_bit_floats(op, data, n, k, name):
 
 
 @each_product
+@gguf_types
+@settings(max_examples=settings().max_examples // 4)
+@given(st.data(), widths, st.sampled_from([256, 1280, 96, 544]))
+def test_gguf_blocks(op, name, data, n, k):
+    with Arena(data, op.device) as arena:
+        k = 256 * -(-k // 256) if name.endswith("K") else k
+        blocks, weight = gguf_blocks(arena.integer(0, 1000), name, n, k)
+        packed = ops.pack_gguf(arena.place(blocks), name)
+        assert_identical(
+            ops.quantized_embedding(torch.arange(n, device=op.device), *packed), weight
+        )
+        if k <= 256:
+            assert_identical(unpacked(op, packed), weight)
+        assert_product(op, arena, packed, weight.double())
+
+
+@each_target("quantized_embedding")
+@given(st.data(), widths, depths, st.sampled_from([4, 8]), floats, st.booleans())
+def test_embedding(op, data, n, depth, bits, dtype, shuffled):
+    with Arena(data, op.device) as arena:
+        layer = Integers.random(arena.generator, n, *depth, bits, torch.float16, False, shuffled)
+        stored = layer.compressed() | ({} if shuffled else {"weight_g_idx": None})
+        packed = ops.pack_compressed(**placed(arena, stored), bits=bits)
+        rows = arena.indices(arena.choice([], [5], [2, 3], [0]), n)
+        out = arena.output([*rows.shape, depth[0]], dtype)
+        op(arena.place(rows.to(arena.choice(torch.int32, torch.int64))), *packed, out)
+        assert_identical(out, layer.weight().float()[rows].to(dtype))
+
+
+@each_product
 def test_every_float8_code(op):
     codes = torch.arange(256).to(torch.uint8).view(torch.float8_e4m3fn).view(256, 1)
     packed = ops.pack_compressed(codes.to(op.device), torch.ones(1, device=op.device))
@@ -146,7 +177,7 @@ def test_the_steps_around_the_product(op, data, rows, gated, shuffled):
         if gated:
             expected = torch.nn.functional.silu(expected[..., :37]) * expected[..., 37:]
         expected += exact(out)
-        op(x, *packed, bias, norm, out, 1e-3, gated, out)
+        op(x, *packed, bias, norm, out, 1e-3, gated, False, out)
         torch.testing.assert_close(exact(out), expected, rtol=1e-5, atol=1e-5)
 
 
@@ -259,6 +290,41 @@ def test_a_bad_layer_is_refused_before_anything_is_written(method, name, change,
     with pytest.raises((TypeError, ValueError)):
         pack(**stored, **outputs)
     assert all((each == 7).all() for each in outputs.values())
+
+
+@gguf_types
+def test_bad_gguf_blocks_are_refused_before_anything_is_written(name, device):
+    blocks = gguf_blocks(0, name, 3, 256)[0].to(device)
+    outputs = [each.fill_(7) for each in ops.pack_gguf(blocks, name)]
+    infinite = blocks.clone()
+    infinite[2, GGUF_SCALES[name]][-1] = 0x7C
+    for message, arguments in {
+        "`weight` must have finite scales": (infinite, name),
+        f"rows of whole {name} blocks": (blocks[:, 1:], name),
+        "1 to 2\\^26 input channels": (blocks[:, :0], name),
+        "`weight` must have dtype uint8": (blocks.char(), name),
+        '`type` must be Q4_0, .* got "IQ4_NL"': (blocks, "IQ4_NL"),
+    }.items():
+        with pytest.raises((TypeError, ValueError), match=message):
+            ops.pack_gguf(*arguments, *outputs)
+    assert all((each == 7).all() for each in outputs)
+
+
+@gguf_types
+def test_a_gguf_weight_with_another_s_row_scales_is_refused(name, device):
+    packed, other = (
+        ops.pack_gguf(gguf_blocks(0, each, 3, k)[0].to(device), each)
+        for each, k in ((name, 512), ("Q6_K", 256))
+    )
+    with pytest.raises((TypeError, ValueError), match="`row_scales` must have"):
+        ops.quantized_linear(torch.ones(512, device=device), *packed[:4], other[4])
+
+
+def test_a_row_that_the_embedding_lacks_is_refused():
+    packed, out = ops.quantize_weight(torch.ones(3, 16), group_size=0), torch.zeros(2, 16)
+    with pytest.raises(ValueError, match="`input`"):
+        ops.quantized_embedding(torch.tensor([0, 3]), *packed, out)
+    assert not out.any()
 
 
 def test_bad_weights_and_products_are_refused(device):

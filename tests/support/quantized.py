@@ -2,11 +2,19 @@
 
 from dataclasses import dataclass
 
+import gguf
+import numpy as np
 import torch
 
 PACKED = "order", "codes", "group_scales", "zero_points", "row_scales"
 E2M1 = torch.tensor([0, 0.5, 1, 1.5, 2, 3, 4, 6, -0.0, -0.5, -1, -1.5, -2, -3, -4, -6])
 _AWQ_ORDER = [0, 2, 4, 6, 1, 3, 5, 7]
+# The bytes of each type's block that are float16 scales.
+GGUF_SCALES = {
+    **dict.fromkeys(["Q4_0", "Q5_0", "Q8_0"], slice(2)),
+    **dict.fromkeys(["Q4_1", "Q5_1", "Q4_K", "Q5_K"], slice(4)),
+    "Q6_K": slice(208, 210),
+}
 
 
 def words_of(fields, bits, order=None):
@@ -72,3 +80,14 @@ class Integers:
             weight_zero_point=words_of(self.zeros.T, self.bits).T.contiguous(),
             weight_g_idx=self.group_of.int(),
         )
+
+
+def gguf_blocks(seed, name, n, k):
+    """Random bytes [N, bytes] with sane scales, and the weight that the `gguf` package reads."""
+    random, kind = np.random.default_rng(seed), gguf.GGMLQuantizationType[name]
+    weights, size = gguf.GGML_QUANT_SIZES[kind]
+    blocks = random.integers(256, size=(n, k // weights, size), dtype=np.uint8)
+    scales = blocks[..., GGUF_SCALES[name]].view(np.float16)
+    scales[...] = random.normal(size=scales.shape) / 8 / weights
+    blocks = blocks.reshape(n, -1)
+    return torch.from_numpy(blocks), torch.from_numpy(gguf.dequantize(blocks, kind))

@@ -1,5 +1,7 @@
 #include "native/cpu/isa.h"
 
+#include <sys/auxv.h>
+
 #include <algorithm>
 #include <cstdlib>
 #include <iterator>
@@ -48,6 +50,16 @@ Isa ActiveIsa() {
 bool HasPairProducts() {
 #ifdef __x86_64__
   return __builtin_cpu_supports("avx512bf16");
+#else
+  return false;
+#endif
+}
+
+bool HasQuadProducts() {
+#if defined(__x86_64__)
+  return __builtin_cpu_supports("avx512vnni");
+#elif defined(__aarch64__)
+  return (getauxval(AT_HWCAP) & HWCAP_ASIMDDP) != 0;
 #else
   return false;
 #endif

@@ -19,6 +19,9 @@ Isa ActiveIsa();
 // Whether AVX-512 here has dot products of bfloat16 pairs.
 bool HasPairProducts();
 
+// Whether AVX-512 or NEON here has dot products of four bytes.
+bool HasQuadProducts();
+
 // For example "avx2, 8 threads".
 std::string Describe();
 

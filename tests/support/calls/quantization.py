@@ -1,7 +1,7 @@
 import torch
 
 from infini import ops
-from support.quantized import PACKED, Integers
+from support.quantized import PACKED, Integers, gguf_blocks
 
 
 def _packed(make, function, **arguments):
@@ -12,6 +12,10 @@ def _packed(make, function, **arguments):
 def _layer():
     generator = torch.Generator().manual_seed(0)
     return Integers.random(generator, 64, 512, 4, 4, torch.bfloat16, shuffled=True)
+
+
+def _blocks():
+    return dict(weight=gguf_blocks(0, "Q4_K", 24, 256)[0], type="Q4_K")
 
 
 def samples(make):
@@ -27,6 +31,11 @@ def samples(make):
             gated=True,
             out=x(t, 32),
         ),
+        "quantized_embedding": dict(
+            input=make.ids(),
+            **_packed(make, ops.pack_gguf, **_blocks()),
+            out=x(t, 256, dtype=torch.float32),
+        ),
     }
 
 
@@ -35,13 +44,15 @@ def variations(make, like):
         return {}
 
     def packing(function, stored):
-        on_device = {name: each.to(make.device) for name, each in stored.items()}
-        return on_device | _packed(make, function, **stored)
+        on_device = {name: x.to(make.device) for name, x in stored.items() if torch.is_tensor(x)}
+        return stored | on_device | _packed(make, function, **stored)
 
     layer = _layer()
     return {
         "pack_gptq": packing(ops.pack_gptq, layer.gptq(1)),
         "pack_awq": packing(ops.pack_awq, layer.awq()),
         "pack_compressed": packing(ops.pack_compressed, layer.compressed()),
+        "pack_gguf": packing(ops.pack_gguf, _blocks()),
+        "quantized_linear/int8": like("quantized_linear", int8_input=True),
         "quantize_weight": packing(ops.quantize_weight, dict(weight=layer.weight().float())),
     }

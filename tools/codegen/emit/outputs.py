@@ -22,6 +22,7 @@ _OPERATORS = {
 }
 _FUNCTIONS = {"broadcast": "BroadcastShapes", "ceil_div": "CeilDiv", "min": "Min<int64_t>"}
 _DTYPES = {
+    "float16": "kFloat16",
     "float32": "kFloat32",
     "int8": "kInt8",
     "int32": "kInt32",
@@ -120,6 +121,10 @@ class _Translator:
         match node:
             case ast.Constant(int(number)):
                 return str(number)
+            case ast.Constant(str(text)):
+                return f'"{text}"'
+            case ast.Compare(left, [ast.In()], [ast.Tuple(choices)]):
+                return f"({' || '.join(f'{value(left)} == {value(each)}' for each in choices)})"
             case ast.UnaryOp(ast.USub(), operand):
                 return f"-{value(operand)}"
             case ast.BinOp(left, sign, right) | ast.Compare(left, [sign], [right]) if (

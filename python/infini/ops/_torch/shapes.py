@@ -15,11 +15,12 @@ from infini.ops._signatures import Parameter
 
 Arguments: TypeAlias = SimpleNamespace
 
+_DTYPES = "float16", "float32", "int8", "int32", "int64", "uint8"
 _VOCABULARY = {
     "broadcast": torch.broadcast_shapes,
     "ceil_div": lambda a, b: (a + b - 1) // b,
     "min": torch.sym_min,
-    **{name: getattr(torch, name) for name in ("float32", "int8", "int32", "int64", "uint8")},
+    **{name: getattr(torch, name) for name in _DTYPES},
 }
 
 

@@ -1,16 +1,19 @@
 #include "native/cpu/ops/matmul/packed.h"
 #include "native/cpu/ops/matmul/thin.h"
 #include "native/cpu/ops/quantization/format.h"
+#include "native/cpu/ops/quantization/int8_product.h"
 #include "native/shared/ops/quantization/in_steps.h"
 
 namespace infini::ops::cpu::INFINI_OPS_ISA {
 
 namespace {
 
-void Multiply(const Context& /*context*/, const PackedWeight& weight,
+void Multiply(const Context& context, const PackedWeight& weight,
               const LinearArgs& args) {
   const MatrixProduct product = Lower(args);
-  const Quantized format(weight);
+  shared::Temporaries temporaries(context);
+  const WeightTiles tiles(weight, temporaries);
+  const Quantized format(tiles);
   VisitType(FloatTypes{}, product.y.dtype(), [&](auto type) {
     using T = decltype(type);
     // A thin product decodes the weight again for every four rows.
@@ -23,7 +26,9 @@ void Multiply(const Context& /*context*/, const PackedWeight& weight,
 }  // namespace
 
 void QuantizedLinear(const Context& context, const QuantizedLinearArgs& args) {
-  shared::QuantizedLinearInSteps(context, args, Multiply);
+  const bool rounds = args.int8_input && SuitsInt8Input(PackedWeight(args));
+  shared::QuantizedLinearInSteps(context, args,
+                                 rounds ? MultiplyInt8 : Multiply);
 }
 
 }  // namespace infini::ops::cpu::INFINI_OPS_ISA

@@ -5,6 +5,7 @@
 #include "native/cuda/device/pack.cuh"
 #include "native/cuda/launch.cuh"
 #include "native/shared/ops/quantization/in_steps.h"
+#include "native/shared/strided.h"
 #include "native/shared/temporaries.h"
 #include "steps.h"
 
@@ -15,24 +16,25 @@ namespace {
 constexpr int64_t kMostDequantizedBytes = 16 << 20;
 constexpr int kRun = kCodeBlock / 2;
 
-// A thread takes a run of a row.
+// A thread takes a run of a row, and its neighbours the same of a tile's
+// others.
 template <typename T>
 __global__ void DequantizeKernel(const PackedWeight weight, int64_t first_row,
-                                 int64_t count, T* out) {
+                                 int64_t height, T* out) {
+  int64_t item = ThreadIndex();
+  const int64_t within = shared::TakeLast(item, kTileHeight);
+  const int64_t place = shared::TakeLast(item, weight.depth() / kRun) * kRun;
+  const int64_t row = item * kTileHeight + within;
   AwaitEarlierKernels();
-  const int64_t first = ThreadIndex() * kRun;
-  if (first >= count) return;
-  const int64_t row = first_row + first / weight.depth();
-  const int64_t place = first % weight.depth();
-  const int64_t group = row * weight.groups + place / weight.padded_group;
-  const float scale = weight.scales.AtOffset(group) * weight.RowScale(row);
-  const float zero = weight.zero_points ? weight.zero_points[group] : 0;
-  const uint8_t* const bytes = weight.BytesAt(row, place);
+  if (row >= height) return;
+  const GroupTerms<float> terms = weight.TermsAt(first_row + row, place);
   Pack<T, kRun> values;
 #pragma unroll
-  for (int i = 0; i < kRun; ++i)
-    values.Set(i, (weight.ValueAt(bytes, i) - zero) * scale);
-  StorePack(values, out + first);
+  for (int i = 0; i < kRun; ++i) {
+    const uint32_t quad = weight.QuadAt(first_row + row, place + i / 4 * 4);
+    values.Set(i, weight.Dequantize(quad, i % 4, terms));
+  }
+  StorePack(values, out + row * weight.depth() + place);
 }
 
 void Multiply(const Context& context, const PackedWeight& weight,
@@ -47,10 +49,11 @@ void Multiply(const Context& context, const PackedWeight& weight,
   for (int64_t first = 0; first < weight.rows; first += step) {
     const int64_t height = Min(step, weight.rows - first);
     const Tensor plain = Narrow(rows, 0, 0, height);
+    const int64_t runs = RoundUp(height, kTileHeight) * weight.depth() / kRun;
     VisitType(FloatTypes{}, plain.dtype(), [&](auto type) {
       using T = decltype(type);
-      Launch<DequantizeKernel<T>>(context, ThreadsFor(Numel(plain) / kRun),
-                                  weight, first, Numel(plain), plain.data<T>());
+      Launch<DequantizeKernel<T>>(context, ThreadsFor(runs), weight, first,
+                                  height, plain.data<T>());
     });
     const std::optional<Tensor> bias =
         args.bias ? std::optional(Narrow(*args.bias, 0, first, height))

@@ -9,6 +9,10 @@ implementations:
     slot: 0
     symbol: shared::PackCompressed
     sources: [pack_compressed.cc, pack.cu]
+  - operator: pack_gguf
+    slot: 0
+    symbol: shared::PackGguf
+    sources: [pack_gguf.cu]
   - operator: pack_gptq
     slot: 0
     symbol: shared::PackGptq
@@ -17,3 +21,7 @@ implementations:
     slot: 0
     symbol: shared::QuantizeWeight
     sources: [quantize_weight.cu]
+  - operator: quantized_embedding
+    slot: 0
+    symbol: shared::QuantizedEmbedding
+    sources: [quantized_embedding.cu]

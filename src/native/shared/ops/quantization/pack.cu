@@ -180,18 +180,18 @@ struct PackGroup {
     // Padding meets zeros, so any finite terms serve it.
     const int64_t stored =
         sources.groups ? Max(sources.groups[group], 0) : group;
-    const int64_t index = row * packed.groups + group;
+    const int64_t index = packed.GroupIndex(row, group);
     const auto* const from =
         static_cast<const char*>(scales.values.floats.data) +
         scales.OffsetOf(row, stored) * scale_size;
     auto* const to =
         static_cast<char*>(packed.scales.floats.data) + index * scale_size;
     for (int i = 0; i < scale_size; ++i) to[i] = from[i];
-    if (packed.zero_points)
-      packed.zero_points[index] =
+    if (packed.shift != Shift::kNone)
+      static_cast<int8_t*>(packed.shifts)[index] =
           static_cast<int8_t>(zero_points.At(row, stored));
-    if (packed.row_scales && group == 0)
-      packed.row_scales[row] = 1 / divisors[row];
+    if (packed.scales_in_row > 0 && group == 0)
+      static_cast<float*>(packed.row_scales)[row] = 1 / divisors[row];
   }
 
   Fields codes;

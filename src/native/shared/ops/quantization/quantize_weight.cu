@@ -59,6 +59,7 @@ struct QuantizeGroup : Groups<T> {
     const int64_t size = this->size();
     const auto highest = static_cast<float>((1 << (packed.bits() - 1)) - 1);
     const float lowest = -highest - 1;
+    const bool has_zero_points = packed.shift != Shift::kNone;
     this->Visit(item, [&](int64_t row, int64_t group, auto at) {
       float least = 0;
       float most = 0;
@@ -68,18 +69,19 @@ struct QuantizeGroup : Groups<T> {
       }
       // Each is divided alone, since their difference could overflow.
       const T stored =
-          RoundedUp<T>(packed.zero_points ? most / (highest - lowest) -
-                                                least / (highest - lowest)
-                                          : Max(most, -least) / highest);
-      static_cast<T*>(packed.scales.floats.data)[item] = stored;
+          RoundedUp<T>(has_zero_points ? most / (highest - lowest) -
+                                             least / (highest - lowest)
+                                       : Max(most, -least) / highest);
+      const int64_t index = packed.GroupIndex(row, group);
+      static_cast<T*>(packed.scales.floats.data)[index] = stored;
       const auto scale = static_cast<float>(stored);
       const auto steps = [&](float x) {
         return scale > 0 ? rintf(x / scale) : 0;
       };
       float zero = 0;
-      if (packed.zero_points) {
+      if (has_zero_points) {
         zero = Min(lowest - steps(least), highest);
-        packed.zero_points[item] = static_cast<int8_t>(zero);
+        static_cast<int8_t*>(packed.shifts)[index] = static_cast<int8_t>(zero);
       }
       for (int64_t first = 0; first < size; first += kCodeBlock) {
         packed.StoreBlock(row, group * packed.padded_group + first, [&](int i) {
