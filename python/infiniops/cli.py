@@ -37,7 +37,11 @@ def _add_generate_options(parser: argparse.ArgumentParser) -> None:
     whole = _within(int, 0, 2**63 - 1, "a whole number, 0 or more")
     add = parser.add_argument
     add("prompt", metavar="PROMPT")
-    add("--model", default=DEFAULT_MODEL, help="a hub name or a folder (default: %(default)s)")
+    add(
+        "--model",
+        default=DEFAULT_MODEL,
+        help="a hub name, a folder or a GGUF file (default: %(default)s)",
+    )
     add("--device", help="cpu, cuda or cuda:N (default: a GPU if there is one)")
     add(
         "--dtype",
@@ -48,6 +52,11 @@ def _add_generate_options(parser: argparse.ArgumentParser) -> None:
         "--quantize",
         choices=("int4", "int8"),
         help="round the layers' weights to integers as they load (default: no)",
+    )
+    add(
+        "--int8-input",
+        action=argparse.BooleanOptionalAction,
+        help="let quantized products round their inputs, for speed on a CPU (default: for GGUF)",
     )
     add(
         "--temperature",

@@ -12,7 +12,7 @@ import time
 import numpy as np
 from tqdm import tqdm
 
-from infiniops.decoder import Checkpoint, Model, Sampler, Tokenizer, generate, memory_on, shards
+from infiniops.decoder import Model, Sampler, generate, memory_on, open_checkpoint, shards
 from infiniops.decoder.memory import Memory, TorchMemory
 from infiniops.devices import choose_device
 from infiniops.errors import UsageError
@@ -51,13 +51,16 @@ def run(options: argparse.Namespace) -> None:
 def _generate(
     options: argparse.Namespace, device: str, memory: Memory, shard: shards.Shard
 ) -> None:
-    checkpoint = Checkpoint(options.model)
+    checkpoint = open_checkpoint(options.model)
     dtype = _choose_dtype(options.dtype, checkpoint.config.dtype, device)
-    tokenizer = Tokenizer(checkpoint.folder)
+    tokenizer = checkpoint.open_tokenizer()
     prompt = tokenizer.encode(options.prompt, as_chat=not options.raw)
     stop_tokens = checkpoint.stop_tokens() | tokenizer.stop_tokens()
     progress = functools.partial(tqdm, desc="Loading", unit="layer", leave=False, disable=None)
-    model = Model.load(checkpoint, memory, dtype, shard, progress, options.quantize)
+    stored = checkpoint.config.quantization
+    quantization = stored.method if stored else options.quantize
+    int8_input = quantization == "gguf" if options.int8_input is None else options.int8_input
+    model = Model.load(checkpoint, memory, dtype, shard, progress, options.quantize, int8_input)
     seed = _common_seed(memory, shard) if options.seed is None else options.seed
     sampler = Sampler(options.temperature, options.top_k, options.top_p, seed)
 
@@ -69,9 +72,9 @@ def _generate(
     print(decode.flush(), flush=True)
 
     ranks = f", {shard.count} ranks" if shard.count > 1 else ""
-    stored = checkpoint.config.quantization
-    quantization = stored.method if stored else options.quantize
     weights = f", {quantization} weights" if quantization else ""
+    if quantization and int8_input and device == "cpu":
+        weights += ", int8 inputs"
     report = f"{device}{ranks}, {dtype}{weights}: {len(prompt)} prompt tokens"
     if len(times) > 1:
         report += f" at {len(prompt) / (times[1] - times[0]):.1f} tokens/s"

@@ -9,6 +9,7 @@ from infiniops.decoder.memory import memory_on
 from infiniops.decoder.model import Model
 from infiniops.decoder.sampler import Sampler
 from infiniops.decoder.shards import Shard
+from infiniops.decoder.sources import open_checkpoint
 from infiniops.decoder.tokenizer import Tokenizer
 
 __all__ = [
@@ -22,4 +23,5 @@ __all__ = [
     "Tokenizer",
     "generate",
     "memory_on",
+    "open_checkpoint",
 ]

@@ -15,9 +15,8 @@ _RENDERER = Path(__file__).with_name("template_process.py")
 _CPU_SECONDS = 2
 
 
-def render_chat(folder: Path, config: Options, text: str, special_tokens: Mapping[str, str]) -> str:
-    """The prompt for one message from the user."""
-    template, where = _find_template(folder, config)
+def render_chat(template: str, where: str, text: str, special_tokens: Mapping[str, str]) -> str:
+    """The prompt for one message from the user. `where` is the template's place, for errors."""
     variables = {
         **special_tokens,
         "messages": [{"role": "user", "content": text}],
@@ -45,7 +44,7 @@ def render_chat(folder: Path, config: Options, text: str, special_tokens: Mappin
     raise UsageError(f"the chat template failed: {where}: {cause or 'its process was killed'}")
 
 
-def _find_template(folder: Path, config: Options) -> tuple[str, str]:
+def find_template(folder: Path, config: Options) -> tuple[str, str]:
     """Also says where it is."""
     for name in ("additional_chat_templates/default.jinja", "chat_template.jinja"):
         if (folder / name).exists():

@@ -6,7 +6,9 @@ from pathlib import Path, PurePath
 from infiniops.decoder.config import Config
 from infiniops.decoder.models import FAMILIES
 from infiniops.decoder.options import Options, read_json
+from infiniops.decoder.safetensors_files import open_safetensors
 from infiniops.decoder.tensor_files import Weights
+from infiniops.decoder.tokenizer import Tokenizer
 from infiniops.errors import UsageError
 
 _SMALL_FILES = [
@@ -67,11 +69,14 @@ class Checkpoint:
             raise options.error("eos_token_id", "a whole number or a list of them")
         return set(tokens)
 
+    def open_tokenizer(self) -> Tokenizer:
+        return Tokenizer(self.folder)
+
     def open_weights(self, dtype: str = "float32") -> Weights:
         """`dtype` is the one that the weights must fit in."""
         path = self._first_weight_file()
         if not path.name.endswith(".json"):
-            return Weights([path], dtype=dtype)
+            return open_safetensors([path], {}, dtype)
         index = Options(read_json(path), path.name)
         weight_map = index.take_object("weight_map")
         files = {tensor: _file_name(weight_map, tensor) for tensor in weight_map.names()}
@@ -80,7 +85,7 @@ class Checkpoint:
         names = sorted(set(files.values()))
         folder = _fetch(self._model, list(map(glob.escape, names)))
         places = {tensor: folder / name for tensor, name in files.items()}
-        return Weights([folder / name for name in names], places, dtype)
+        return open_safetensors([folder / name for name in names], places, dtype)
 
     def _first_weight_file(self) -> Path:
         """Saving a model whole over its shards can leave their index behind, so that comes last."""

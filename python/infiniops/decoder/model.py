@@ -6,14 +6,13 @@ from dataclasses import replace
 from infini import ops
 from infiniops.decoder.batch import Batch
 from infiniops.decoder.cache import PagedCache
-from infiniops.decoder.checkpoint import Checkpoint
 from infiniops.decoder.config import Config
 from infiniops.decoder.layers import Projection, RmsNorm
-from infiniops.decoder.layers.formats import Dense
 from infiniops.decoder.memory import Memory, Tensor
 from infiniops.decoder.models import layer_of
 from infiniops.decoder.quantization import TARGETS, Target
 from infiniops.decoder.shards import WHOLE, Shard
+from infiniops.decoder.sources import AnyCheckpoint
 from infiniops.decoder.tensor_files import Weights
 from infiniops.decoder.weights import Cut, Source, WeightLoader
 from infiniops.errors import UsageError
@@ -26,6 +25,7 @@ class Model:
     """With a `shard`, `config` has only that shard's heads. `dtype` is that of the activations.
 
     `quantize` rounds the layers' weights as they load. A quantized checkpoint needs its `files`.
+    With `int8_input`, quantized products may round their inputs.
     """
 
     def __init__(
@@ -38,6 +38,7 @@ class Model:
         progress: Progress = iter,
         quantize: Target | None = None,
         files: Weights | None = None,
+        int8_input: bool = False,
     ) -> None:
         if quantize not in (None, *TARGETS):
             raise UsageError(f"`quantize` must be {' or '.join(TARGETS)}, got {quantize!r}")
@@ -50,30 +51,40 @@ class Model:
         self.memory, self.dtype, self._shard = memory, dtype, shard
         quantized = (files, config.quantization) if files and config.quantization else None
         weights = WeightLoader(
-            source, memory, shard, config.hidden_size, dtype, quantized=quantized, target=quantize
+            source,
+            memory,
+            shard,
+            config.hidden_size,
+            dtype,
+            quantized=quantized,
+            target=quantize,
+            int8_input=int8_input,
         )
         columns, vocabulary = weights.share_of(config.hidden_size), Cut.whole(config.vocabulary)
-        self._embedding = weights.stack(dtype, [("model.embed_tokens.weight", vocabulary)], columns)
+        self._embedding = Projection(("model.embed_tokens",)).load_table(
+            weights, columns, vocabulary
+        )
         self._layers = [
             layer_of(config, index).load(weights, index) for index in progress(range(config.layers))
         ]
         self._final_norm = RmsNorm("model.norm", config.norm_eps).load(weights, config.hidden_size)
         self._head = (
-            Dense(self._embedding, None)
+            self._embedding
             if config.tied_embedding
-            else Projection(("lm_head",)).load(replace(weights, target=None), columns, vocabulary)
+            else Projection(("lm_head",)).load_table(weights, columns, vocabulary)
         )
         self._columns = slice(columns.part.start, columns.part.stop)
         self._rope_tables = list(weights.rope_tables.values())
 
     @staticmethod
     def load(
-        checkpoint: Checkpoint,
+        checkpoint: AnyCheckpoint,
         memory: Memory,
         dtype: str,
         shard: Shard = WHOLE,
         progress: Progress = iter,
         quantize: Target | None = None,
+        int8_input: bool = False,
     ) -> "Model":
         weights = checkpoint.open_weights(dtype)
         is_tied = checkpoint.config.tied_embedding and weights.tie_head()
@@ -86,6 +97,7 @@ class Model:
             progress,
             quantize,
             weights,
+            int8_input,
         )
         weights.require_all_read()
         return model
@@ -106,11 +118,12 @@ class Model:
         return self._logits(hidden)
 
     def _embed(self, tokens: Tensor) -> Tensor:
-        if self._shard.count == 1:
-            return ops.embedding(tokens, self._embedding)
         hidden = self.memory.empty([len(tokens), self.config.hidden_size], self.dtype)
+        if self._shard.count == 1:
+            self._embedding.look_up(hidden, tokens)
+            return hidden
         ops.fill(hidden, 0.0, hidden)
-        ops.embedding(tokens, self._embedding, hidden[:, self._columns])
+        self._embedding.look_up(hidden[:, self._columns], tokens)
         self._shard.add_up(hidden)
         return hidden
 

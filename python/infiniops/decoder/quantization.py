@@ -9,7 +9,7 @@ from typing import Literal, get_args
 
 from infiniops.decoder.options import Options
 
-Method = Literal["gptq", "gptq_v2", "awq", "compressed-tensors"]
+Method = Literal["gptq", "gptq_v2", "awq", "compressed-tensors", "gguf"]
 # What plain weights can be rounded to as they load.
 Target = Literal["int4", "int8"]
 TARGETS: tuple[Target, ...] = get_args(Target)

@@ -74,6 +74,16 @@ class Rope:
 
 
 @dataclass(frozen=True)
+class RopeByWave(Rope):
+    """Each wave has a factor of its own, which is how GGUF files hold Llama 3's."""
+
+    factors: tuple[float, ...] = ()
+
+    def table(self, positions: int, head_size: int) -> NDArray[np.float32]:
+        return self._rows(positions, self._unscaled_speeds(head_size) / self.factors)
+
+
+@dataclass(frozen=True)
 class Yarn(Rope):
     """YaRN blends by a wave's index, between those that turn `beta_fast` and `beta_slow` times."""
 

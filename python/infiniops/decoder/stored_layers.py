@@ -1,7 +1,7 @@
 """A rank's part of a quantized module, on the host, as a packing operator takes it."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from infiniops.decoder.quantization import Quantization
-from infiniops.decoder.tensor_files import Weights
+from infiniops.decoder.tensor_files import GGUF_BLOCKS, Weights
 from infiniops.decoder.weights import Cut
 from infiniops.errors import UsageError
 
@@ -21,7 +21,7 @@ class StoredLayer:
     operator: str
     # By the operator's parameters.
     tensors: dict[str, Array]
-    options: dict[str, int]
+    options: Mapping[str, int | str]
     # Along which the tensors hold the outputs. Group indices have none.
     output_axis: int
     outputs: int
@@ -84,11 +84,11 @@ class _Module:
         shape = [each.size for each in cuts]
         return self._files.read_as_stored(f"{self._name}.{tensor}", shape, part)
 
-    def words_of(self, cut: Cut, per_word: int) -> Cut:
+    def words_of(self, cut: Cut, per_word: int, unit: str = "words") -> Cut:
         if cut.part.start % per_word or (cut.part.stop % per_word and cut.part.stop < cut.size):
             raise UsageError(
                 f"{self._name} cannot be cut at channels {cut.part.start} and {cut.part.stop}, "
-                f"since its words hold {per_word}"
+                f"since its {unit} hold {per_word}"
             )
         start, stop, size = (-(-x // per_word) for x in (cut.part.start, cut.part.stop, cut.size))
         return Cut(size, range(start, stop))
@@ -212,11 +212,22 @@ def _compressed(module: _Module) -> StoredLayer:
     return StoredLayer("pack_compressed", tensors, options, 0, len(outputs.part))
 
 
+def _gguf(module: _Module) -> StoredLayer | None:
+    kind = module.dtype_of("weight")
+    if kind not in GGUF_BLOCKS:
+        return None
+    module.words_of(module.inputs, GGUF_BLOCKS[kind], "blocks")
+    tensors = {"weight": module.read("weight", module.outputs, module.inputs)}
+    return StoredLayer("pack_gguf", tensors, {"type": kind}, 0, len(module.outputs.part))
+
+
 def read_layer(
     files: Weights, quantization: Quantization, name: str, outputs: Cut, inputs: Cut
 ) -> StoredLayer | None:
     """None if the module is not quantized."""
     module, method = _Module(files, quantization, name, outputs, inputs), quantization.method
+    if method == "gguf":
+        return _gguf(module)
     if method == "compressed-tensors":
         is_quantized = module.has("weight_packed") or module.has("weight_scale")
         return _compressed(module) if is_quantized else None

@@ -1,22 +1,24 @@
-"""The tensors in a checkpoint's safetensors files."""
+"""A checkpoint's tensors, checked against its config as they are read."""
 
 import math
 import re
 from collections.abc import Mapping, Sequence
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Protocol
 
 import ml_dtypes
 import numpy as np
 from numpy.typing import NDArray
-from safetensors import SafetensorError, safe_open
 
 from infiniops.errors import UsageError
 
 _EMBEDDING, _HEAD = "model.embed_tokens.weight", "lm_head.weight"
 _FLOATS = ("F16", "BF16", "F32", "F64")
 _CODES = ("I8", "U8", "I32", "I64", "F8_E4M3")
-_TRUNK = r"(embed_tokens|layers|norm)\."
+# The types that `pack_gguf` takes, and the weights in their blocks.
+GGUF_BLOCKS = {
+    **dict.fromkeys(["Q4_0", "Q4_1", "Q5_0", "Q5_1", "Q8_0"], 32),
+    **dict.fromkeys(["Q4_K", "Q5_K", "Q6_K"], 256),
+}
 _HARMLESS = "|".join(
     [
         # Buffers that older trainers saved among the weights.
@@ -27,22 +29,24 @@ _HARMLESS = "|".join(
 )
 
 
-class _Stored(NamedTuple):
-    path: Path
-    file: Any
-    key: str
+class Stored(Protocol):
+    """A tensor in a file. As text, it is its name and its file's."""
 
-    def __str__(self) -> str:
-        return f"{self.key} in {self.path.name}"
+    @property
+    def shape(self) -> list[int]: ...
 
-    def read(self, part: tuple[slice, ...] = (), dtypes: Sequence[str] = _FLOATS) -> NDArray[Any]:
-        view = self.file.get_slice(self.key)
-        if view.get_dtype() not in dtypes:
-            raise UsageError(f"{self} has the unsupported dtype {view.get_dtype()}")
-        if view.get_dtype() == "F8_E4M3":  # safetensors looks for it in NumPy itself.
-            vars(np).setdefault("float8_e4m3fn", ml_dtypes.float8_e4m3fn)
-        array: NDArray[Any] = view[part] if part else self.file.get_tensor(self.key)
-        return array
+    @property
+    def dtype(self) -> str: ...
+
+    def read(self, part: tuple[slice, ...]) -> NDArray[Any]: ...
+
+
+def _read(
+    stored: Stored, part: tuple[slice, ...] = (), dtypes: Sequence[str] = _FLOATS
+) -> NDArray[Any]:
+    if stored.dtype not in dtypes:
+        raise UsageError(f"{stored} has the unsupported dtype {stored.dtype}")
+    return stored.read(part)
 
 
 def _largest_magnitude(array: NDArray[Any]) -> float:
@@ -60,27 +64,19 @@ def _block_of(name: str) -> str:
 
 
 class Weights:
-    """Of a tensor's copies, the one in the file that `places` gives it counts."""
+    """`stored` is by transformers' names. `dtype` is the one that the weights must fit in."""
 
     def __init__(
-        self, paths: Sequence[Path], places: Mapping[str, Path] = {}, dtype: str = "float32"
+        self,
+        stored: Mapping[str, Stored],
+        where: str,
+        dtype: str,
+        described_by: str = "config.json",
     ) -> None:
+        self._stored, self._where, self._config = dict(stored), where, described_by
         self._dtype = dtype
         self._limit = float(ml_dtypes.finfo(dtype).max)  # type: ignore[no-untyped-call]
-        self._where = paths[0].name if len(paths) == 1 else "the files that its index names"
-        self._stored: dict[str, _Stored] = {}
         self._read: set[str] = set()
-        for path in paths:
-            try:
-                file = safe_open(path, "numpy")
-            except (OSError, SafetensorError) as error:
-                raise UsageError(f"cannot read the safetensors file {path}: {error}") from None
-            for key in file.keys():  # noqa: SIM118  (it cannot be iterated)
-                # A model saved without its head has no prefix.
-                name = f"model.{key}" if re.match(_TRUNK, key) else key
-                earlier = self._stored.get(name)
-                if earlier is None or earlier.path != places.get(key):
-                    self._stored[name] = _Stored(path, file, key)
 
     def tie_head(self) -> bool:
         """Leaves one tensor as both embedding and head, unless the files hold two that differ."""
@@ -88,7 +84,7 @@ class Weights:
             return False
         if head := self._stored.get(_HEAD):
             embedding = self._stored.setdefault(_EMBEDDING, head)
-            if embedding is not head and embedding.read().tobytes() != head.read().tobytes():
+            if embedding is not head and _read(embedding).tobytes() != _read(head).tobytes():
                 return False
             del self._stored[_HEAD]
         return True
@@ -96,45 +92,46 @@ class Weights:
     def __contains__(self, name: str) -> bool:
         return name in self._stored
 
-    def _find(self, name: str) -> _Stored:
+    def _find(self, name: str) -> Stored:
         if name not in self._stored:
             raise UsageError(
-                f"the checkpoint has no tensor {name} in {self._where}, but config.json implies it"
+                f"the checkpoint has no tensor {name} in {self._where}, "
+                f"but {self._config} implies it"
             )
         return self._stored[name]
 
-    def _take(self, name: str, shape: Sequence[int]) -> _Stored:
+    def _take(self, name: str, shape: Sequence[int]) -> Stored:
         stored = self._find(name)
         self._read.add(name)
-        if (found := self.shape_of(name)) != list(shape):
-            raise UsageError(f"{stored} has shape {found}, but config.json implies {list(shape)}")
+        if stored.shape != list(shape):
+            raise UsageError(
+                f"{stored} has shape {stored.shape}, but {self._config} implies {list(shape)}"
+            )
         return stored
 
     def place_of(self, name: str) -> str:
         return str(self._find(name))
 
     def shape_of(self, name: str) -> list[int]:
-        stored = self._find(name)
-        return list(stored.file.get_slice(stored.key).get_shape())
+        return self._find(name).shape
 
     def dtype_of(self, name: str) -> str:
-        """By safetensors' name for it."""
-        stored = self._find(name)
-        return str(stored.file.get_slice(stored.key).get_dtype())
+        """By the file's name for it."""
+        return self._find(name).dtype
 
     def ignore_zeros(self, name: str) -> None:
-        if name in self and not self._stored[name].read().any():
+        if name in self and not _read(self._stored[name]).any():
             self._read.add(name)
 
     def read_as_stored(
         self, name: str, shape: Sequence[int], part: tuple[slice, ...]
     ) -> NDArray[Any]:
         """For a quantized module, whose values the packing operators check."""
-        return self._take(name, shape).read(part, _FLOATS + _CODES)
+        return _read(self._take(name, shape), part, (*_FLOATS, *_CODES, *GGUF_BLOCKS))
 
     def read(self, name: str, shape: Sequence[int], part: tuple[slice, ...] = ()) -> NDArray[Any]:
         stored = self._take(name, shape)
-        array = stored.read(part)
+        array = _read(stored, part)
         if not math.isfinite(largest := _largest_magnitude(array)):
             raise UsageError(f"{stored} holds {'NaN' if math.isnan(largest) else 'an infinity'}")
         if largest > self._limit:
@@ -150,4 +147,4 @@ class Weights:
         for name, stored in self._stored.items():
             is_spare = name not in self._read and _block_of(name) in running
             if is_spare and not re.search(f"({_HARMLESS})$", name):
-                raise UsageError(f"config.json gives no use to the checkpoint's tensor {stored}")
+                raise UsageError(f"{self._config} gives no use to the checkpoint's tensor {stored}")

@@ -15,9 +15,9 @@ from infiniops.decoder.options import Options
 from infiniops.decoder.tokenizer_names import KNOWN_TO_TRANSFORMERS
 from infiniops.errors import UsageError
 
-_SPACE = "\N{LOWER ONE EIGHTH BLOCK}"
+SPACE = "\N{LOWER ONE EIGHTH BLOCK}"
 _END_OF_TEXT = "<|endoftext|>"
-_QWEN2_WORDS = "|".join(
+QWEN2_WORDS = "|".join(
     [
         r"(?i:'s|'t|'re|'ve|'m|'ll|'d)",
         r"[^\r\n\p{L}\p{N}]?\p{L}+",
@@ -113,20 +113,20 @@ def _read_merges(folder: Path, config: Options) -> Tokenizer:
 
 
 def _llama(tokenizer: Tokenizer, config: Options) -> Pipeline:
-    steps = [decoders.Replace(_SPACE, " "), decoders.ByteFallback(), decoders.Fuse()]
+    steps = [decoders.Replace(SPACE, " "), decoders.ByteFallback(), decoders.Fuse()]
     scheme = "never"
     if config.take("add_prefix_space", bool, True):
         # The legacy scheme also puts a space after each special token.
         scheme = "always" if config.take("legacy", bool, False) else "first"
         steps.append(decoders.Strip(" ", left=1))
-    tokenizer.pre_tokenizer = pre_tokenizers.Metaspace(_SPACE, prepend_scheme=scheme, split=False)
+    tokenizer.pre_tokenizer = pre_tokenizers.Metaspace(SPACE, prepend_scheme=scheme, split=False)
     tokenizer.decoder = decoders.Sequence(steps)
     return Pipeline(tokenizer, dict(bos_token="<s>", eos_token="</s>", unk_token="<unk>"))
 
 
 def _qwen2(tokenizer: Tokenizer, config: Options) -> Pipeline:
     has_prefix = config.take("add_prefix_space", bool, False)
-    words = pre_tokenizers.Split(Regex(_QWEN2_WORDS), "isolated")
+    words = pre_tokenizers.Split(Regex(QWEN2_WORDS), "isolated")
     as_bytes = pre_tokenizers.ByteLevel(add_prefix_space=has_prefix, use_regex=False)
     tokenizer.normalizer = normalizers.NFC()
     tokenizer.pre_tokenizer = pre_tokenizers.Sequence([words, as_bytes])
@@ -151,8 +151,8 @@ def _gpt_neox(tokenizer: Tokenizer, config: Options) -> Pipeline:
 
 def _gemma(tokenizer: Tokenizer, _config: Options) -> Pipeline:
     tokenizer.model.unk_token, tokenizer.model.fuse_unk = "<unk>", True
-    tokenizer.normalizer = normalizers.Replace(" ", _SPACE)
-    steps = [decoders.Replace(_SPACE, " "), decoders.ByteFallback(), decoders.Fuse()]
+    tokenizer.normalizer = normalizers.Replace(" ", SPACE)
+    steps = [decoders.Replace(SPACE, " "), decoders.ByteFallback(), decoders.Fuse()]
     tokenizer.decoder = decoders.Sequence(steps)
     roles = ("bos", "eos", "unk", "pad", "mask")
     return Pipeline(tokenizer, {f"{role}_token": f"<{role}>" for role in roles})

@@ -41,13 +41,17 @@ class WeightLoader:
     # A quantized checkpoint's files, whose tensors are packed as they are stored.
     quantized: tuple[Weights, Quantization] | None = None
     target: Target | None = None
+    # Whether quantized products may round their inputs.
+    int8_input: bool = False
 
     def within(self, module: str) -> "WeightLoader":
         return replace(self, prefix=f"{self.prefix}{module}.")
 
     def share_of(self, size: int) -> Cut:
         """Of quantized weights, in whole groups if there are enough, or else whole words."""
-        units = (128, 64, 32, 16, 8) if self.quantized or self.target else ()
+        units = [128, 64, 32, 16, 8] if self.quantized or self.target else []
+        if self.quantized and self.quantized[1].method == "gguf":
+            units.insert(0, 256)
         unit = next((x for x in units if size % x == 0 and size // x >= self.shard.count), 1)
         part = self.shard.part_of(size // unit)
         return Cut(size, range(part.start * unit, part.stop * unit))

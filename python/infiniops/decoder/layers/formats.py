@@ -20,6 +20,11 @@ class Linear(Protocol):
         """Writes a rank's term of a sum. The one that adds `residual` adds the bias too."""
 
 
+class Table(Linear, Protocol):
+    def look_up(self, out: Tensor, tokens: Tensor) -> None:
+        """Writes the weight's rows."""
+
+
 def load_bias(weights: WeightLoader, outputs: Sequence[tuple[str, Cut]]) -> Tensor:
     rows = [(f"{module}.bias", cut) for module, cut in outputs]
     return weights.stack(weights.activation_dtype, rows)
@@ -47,11 +52,15 @@ class Dense:
         bias = None if residual is None else self.bias
         ops.fused_linear(x, self.weight, bias, residual=residual, out=out)
 
+    def look_up(self, out: Tensor, tokens: Tensor) -> None:
+        ops.embedding(tokens, self.weight, out)
+
 
 @dataclass(frozen=True)
 class Quantized:
     packed: Sequence[Tensor]
     bias: Tensor | None
+    int8_input: bool
 
     def after_norm(self, x: Tensor, norm: LoadedNorm, gated: bool) -> Tensor:
         order, codes, scales, zeros, row_scales = self.packed
@@ -67,14 +76,28 @@ class Quantized:
             None,
             norm.eps,
             gated,
+            self.int8_input,
         )
 
     def into(self, out: Tensor, x: Tensor, residual: Tensor | None) -> None:
         order, codes, scales, zeros, row_scales = self.packed
         bias = None if residual is None else self.bias
         ops.quantized_linear(
-            x, order, codes, scales, zeros, row_scales, bias, residual=residual, out=out
+            x,
+            order,
+            codes,
+            scales,
+            zeros,
+            row_scales,
+            bias,
+            residual=residual,
+            int8_input=self.int8_input,
+            out=out,
         )
+
+    def look_up(self, out: Tensor, tokens: Tensor) -> None:
+        order, codes, scales, zeros, row_scales = self.packed
+        ops.quantized_embedding(tokens, order, codes, scales, zeros, row_scales, out)
 
 
 @dataclass(frozen=True)

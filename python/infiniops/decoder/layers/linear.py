@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from infini import ops
-from infiniops.decoder.layers.formats import Dense, Linear, Quantized, SideBySide, load_bias
+from infiniops.decoder.layers.formats import Dense, Linear, Quantized, SideBySide, Table, load_bias
 from infiniops.decoder.memory import Tensor
 from infiniops.decoder.stored_layers import StoredLayer, read_layer
 from infiniops.decoder.weights import Cut, WeightLoader
@@ -45,6 +45,14 @@ class Projection:
             ]
         )
 
+    def load_table(self, weights: WeightLoader, inputs: Cut, outputs: Cut) -> Table:
+        """Of one module, as it is stored."""
+        rows = [(self.modules[0], outputs)]
+        layer = self._stored(weights, *rows[0], inputs)
+        if layer is None:
+            return Dense.load(weights, rows, inputs, self.has_bias)
+        return self._packed(weights, rows, layer)
+
     def _stored(
         self, weights: WeightLoader, module: str, outputs: Cut, inputs: Cut
     ) -> StoredLayer | None:
@@ -64,9 +72,9 @@ class Projection:
         group = math.gcd(128, len(inputs.part))
         bits = 4 if weights.target == "int4" else 8
         packed = ops.quantize_weight(dense.weight, bits, group if group >= 16 else 0, bits == 8)
-        return Quantized(packed, dense.bias)
+        return Quantized(packed, dense.bias, weights.int8_input)
 
-    def _packed(self, weights: WeightLoader, rows: _Rows, layer: StoredLayer) -> Linear:
+    def _packed(self, weights: WeightLoader, rows: _Rows, layer: StoredLayer) -> Quantized:
         tensors: dict[str, Tensor] = {
             name: weights.memory.upload(np.ascontiguousarray(each))
             for name, each in layer.tensors.items()
@@ -76,7 +84,8 @@ class Projection:
         except (TypeError, ValueError) as error:
             modules = " and ".join(dict.fromkeys(weights.prefix + module for module, _ in rows))
             raise UsageError(f"the checkpoint's {modules} cannot be packed: {error}") from None
-        return Quantized(packed, load_bias(weights, rows) if self.has_bias else None)
+        bias = load_bias(weights, rows) if self.has_bias else None
+        return Quantized(packed, bias, weights.int8_input)
 
 
 def _end_to_end(cuts: Sequence[Cut]) -> list[Cut]:

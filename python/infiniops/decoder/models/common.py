@@ -33,7 +33,7 @@ _DTYPES = {
     **dict.fromkeys(["float16", "half"], "float16"),
     "bfloat16": "bfloat16",
 }
-_HEAD_SIZES = range(2, 257, 2)  # What rotary embedding and flash attention take.
+HEAD_SIZES = range(2, 257, 2)  # What rotary embedding and flash attention take.
 FULL_ATTENTION = ("full_attention", "attention")  # The second is its older name.
 
 
@@ -45,11 +45,11 @@ def _heads(options: Options, default_size: int | None) -> tuple[int, int, int]:
         raise options.error("num_key_value_heads", f"a divisor of num_attention_heads ({heads})")
     if options.take_any("head_dim", default_size) is None:
         size = options.take("hidden_size", int) // heads
-        if size not in _HEAD_SIZES:
-            wanted = f"an even number up to {_HEAD_SIZES[-1]} for each of {heads} heads"
+        if size not in HEAD_SIZES:
+            wanted = f"an even number up to {HEAD_SIZES[-1]} for each of {heads} heads"
             raise options.error("hidden_size", wanted)
-    elif (size := options.take("head_dim", int, default_size)) not in _HEAD_SIZES:
-        raise options.error("head_dim", f"even and at most {_HEAD_SIZES[-1]}")
+    elif (size := options.take("head_dim", int, default_size)) not in HEAD_SIZES:
+        raise options.error("head_dim", f"even and at most {HEAD_SIZES[-1]}")
     return heads, kv_heads, size
 
 
