@@ -1,4 +1,4 @@
-"""llama.cpp as a peer, through `llama-cpp-python` and `gguf`, on a model with random weights."""
+"""llama.cpp as a peer, through `llama-cpp-python`, on a model with random weights."""
 
 import ctypes
 import functools
@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+import gguf
 import numpy as np
 import torch
 
@@ -17,7 +18,7 @@ from infiniops.decoder import Config
 
 
 def is_available() -> bool:
-    return installed("llama_cpp") and installed("gguf")
+    return installed("llama_cpp")
 
 
 @functools.cache
@@ -53,7 +54,6 @@ def _shapes(config: Config) -> Iterator[tuple[str, list[int]]]:
 
 
 def _write_qwen3(path: Path, config: Config, dtype: torch.dtype) -> None:
-    gguf = __import__("gguf")
     writer = gguf.GGUFWriter(path, "qwen3")
     writer.add_tokenizer_model("none")
     writer.add_vocab_size(config.vocabulary)
@@ -80,16 +80,32 @@ def _write_qwen3(path: Path, config: Config, dtype: torch.dtype) -> None:
     writer.close()
 
 
+@functools.cache
+def _folder() -> tempfile.TemporaryDirectory[str]:
+    return tempfile.TemporaryDirectory()
+
+
+@functools.cache
+def quantized_file(config: Config, scheme: str) -> Path:
+    """By llama.cpp itself, which picks each tensor's type. It lasts as long as the process."""
+    library, _ = _library()
+    path = Path(_folder().name) / f"{hash(config)}-{scheme}.gguf"
+    options = library.llama_model_quantize_default_params()
+    options.ftype = getattr(library, f"LLAMA_FTYPE_MOSTLY_{scheme}")
+    with tempfile.NamedTemporaryFile() as plain:
+        _write_qwen3(Path(plain.name), config, torch.bfloat16)
+        if library.llama_model_quantize(plain.name.encode(), bytes(path), ctypes.byref(options)):
+            raise RuntimeError(f"llama.cpp could not quantize the model to {scheme}")
+    return path
+
+
 class _Model:
-    def __init__(self, config: Config, dtype: torch.dtype) -> None:
+    def __init__(self, path: Path, vocabulary: int) -> None:
         library, _ = _library()
-        self.vocabulary = config.vocabulary
+        self.vocabulary = vocabulary
         options = library.llama_model_default_params()
         options.use_mmap = False
-        with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder) / "model.gguf"
-            _write_qwen3(path, config, dtype)
-            self.handle = library.llama_model_load_from_file(bytes(path), options)
+        self.handle = library.llama_model_load_from_file(bytes(path), options)
         if not self.handle:
             raise RuntimeError("llama.cpp could not load the model")
         weakref.finalize(self, library.llama_model_free, self.handle)
@@ -117,11 +133,22 @@ class _Model:
             library.llama_free(context)
 
 
-def contenders(config: Config, prompt: Sequence[int], steps: int) -> Contenders:
+def contenders_on(
+    path: Path, name: str, vocabulary: int, prompt: Sequence[int], steps: int
+) -> Contenders:
     """Which settings are best depends on the CPU, so each takes part."""
+    model = _Model(path, vocabulary)
+    return {
+        f"llama.cpp {name}": model.steps(prompt, steps, flash=False).__next__,
+        f"llama.cpp {name} flash": model.steps(prompt, steps, flash=True).__next__,
+    }
+
+
+def contenders(config: Config, prompt: Sequence[int], steps: int) -> Contenders:
+    """With 16-bit weights."""
     calls: Contenders = {}
     for name, dtype in (("bf16", torch.bfloat16), ("f16", torch.float16)):
-        model = _Model(config, dtype)
-        calls[f"llama.cpp {name}"] = model.steps(prompt, steps, flash=False).__next__
-        calls[f"llama.cpp {name} flash"] = model.steps(prompt, steps, flash=True).__next__
+        with tempfile.NamedTemporaryFile() as file:
+            _write_qwen3(Path(file.name), config, dtype)
+            calls |= contenders_on(Path(file.name), name, config.vocabulary, prompt, steps)
     return calls

@@ -8,7 +8,7 @@ import torch
 
 from infiniops.bench import llama_cpp
 from infiniops.bench.case import DEVICE, OURS, Call, Case, Contenders, installed, on_gpu, random
-from infiniops.decoder import Config, Model, generate
+from infiniops.decoder import Config, Model, generate, memory_on, open_checkpoint
 from infiniops.decoder.memory import TorchMemory
 
 QWEN3_0_6B: Mapping[str, Any] = {
@@ -46,13 +46,17 @@ def _layer_weights(config: Config) -> int:
     return config.layers * config.hidden_size * (attention + 3 * config.mlp_size)
 
 
+def _steps_of(model: Model, prompts: list[list[int]], steps: int) -> Call:
+    runs = (generate(model, prompts, steps) for _ in itertools.count())
+    return itertools.chain.from_iterable(runs).__next__
+
+
 def our_steps(architecture: Mapping[str, Any], prompts: list[list[int]], steps: int) -> Call:
     config = Config.from_json(architecture)
     model = Model(
         config, lambda _, shape: random(*shape) * 0.02, TorchMemory(DEVICE.get()), "bfloat16"
     )
-    runs = (generate(model, prompts, steps) for _ in itertools.count())
-    return itertools.chain.from_iterable(runs).__next__
+    return _steps_of(model, prompts, steps)
 
 
 def _transformers_steps(model: Any, prompts: torch.Tensor, steps: int, *, compiled: bool) -> Call:
@@ -126,6 +130,23 @@ def patched(name: str, architecture: Mapping[str, Any], batch: int, tokens: int 
 
     work = f"prefill of {tokens}" if tokens else f"decode at batch {batch}"
     return Case(f"patched transformers {name}, {work}", prepare, clock="wall")
+
+
+def quantized(name: str, architecture: Mapping[str, Any], scheme: str, tokens: int | None) -> Case:
+    """A prefill of `tokens`, or else a decode step, beside llama.cpp on the same GGUF file."""
+
+    def prepare() -> Contenders:
+        config = Config.from_json(architecture)
+        path = llama_cpp.quantized_file(config, scheme)
+        prompt = torch.randint(config.vocabulary, [tokens or _DECODE_PROMPT]).tolist()
+        steps = 1 if tokens else _DECODE_STEPS
+        checkpoint = open_checkpoint(str(path))
+        model = Model.load(checkpoint, memory_on("cpu"), "bfloat16", int8_input=True)
+        peers = llama_cpp.contenders_on(path, scheme, config.vocabulary, prompt, steps)
+        return {OURS: _steps_of(model, [prompt], steps), **peers}
+
+    work = f"prefill of {tokens}" if tokens else "decode"
+    return Case(f"GGUF {name} {scheme}, {work}", prepare, clock="wall")
 
 
 def prefill(name: str, architecture: Mapping[str, Any], tokens: int) -> Case:

@@ -5,7 +5,7 @@ from typing import Any
 
 import torch
 
-from infiniops.bench import attention, matrices, models, moe, rowwise, sampling
+from infiniops.bench import attention, llama_cpp, matrices, models, moe, rowwise, sampling
 from infiniops.bench.case import Case, installed
 
 _VOCABULARY = 151936
@@ -14,6 +14,15 @@ _VOCABULARY = 151936
 def _patched(name: str, architecture: Mapping[str, Any], prompt: int) -> list[Case]:
     cases = [models.patched(name, architecture, 1, tokens) for tokens in (None, prompt)]
     return cases if installed("transformers") else []
+
+
+def _quantized(name: str, architecture: Mapping[str, Any]) -> list[Case]:
+    cases = [
+        models.quantized(name, architecture, scheme, tokens)
+        for scheme in ("Q4_0", "Q4_K_M", "Q8_0")
+        for tokens in (None, 512)
+    ]
+    return cases if llama_cpp.is_available() else []
 
 
 def gpu_cases() -> list[Case]:
@@ -92,5 +101,6 @@ def cpu_cases() -> list[Case]:
         models.decode("Qwen3-0.6B layer", models.QWEN3_0_6B_LAYER),
         models.prefill("Qwen3-0.6B", models.QWEN3_0_6B, 512),
         models.decode("Qwen3-0.6B", models.QWEN3_0_6B),
+        *_quantized("Qwen3-0.6B", models.QWEN3_0_6B),
         *_patched("Qwen3-0.6B", models.QWEN3_0_6B, 128),
     ]
