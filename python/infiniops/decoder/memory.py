@@ -11,22 +11,41 @@ from infiniops.errors import UsageError
 
 Tensor: TypeAlias = Any
 
+_SLAB_BYTES, _LINE_BYTES = 64 << 20, 64
+
 
 class Memory(Protocol):
     def empty(self, shape: Sequence[int], dtype: str) -> Tensor: ...
 
     def upload(self, array: NDArray[Any]) -> Tensor: ...
 
+    def keep(self, weight: Tensor) -> Tensor:
+        """The same values, where they are quickest to read at every step."""
+
     def repeat(self, step: Callable[[], None], count: int, result: Tensor) -> Iterator[list[int]]:
         """Runs `step` up to `count` times, and yields what each run leaves in `result`."""
 
 
 class NumPyMemory:
+    def __init__(self) -> None:
+        self._slab = np.empty(0, np.uint8)
+
     def empty(self, shape: Sequence[int], dtype: str) -> Tensor:
         return np.empty(shape, dtype)
 
     def upload(self, array: NDArray[Any]) -> Tensor:
         return array
+
+    def keep(self, weight: Tensor) -> Tensor:
+        """NumPy asks for huge pages only for large arrays, so small ones share a slab."""
+        if weight.nbytes > _SLAB_BYTES // 4:
+            return weight
+        if len(self._slab) < weight.nbytes + _LINE_BYTES:
+            self._slab = np.empty(_SLAB_BYTES, np.uint8)
+        first = -self._slab.ctypes.data % _LINE_BYTES
+        _, kept, self._slab = np.split(self._slab, [first, first + weight.nbytes])
+        kept[...] = weight.view(np.uint8).ravel()
+        return kept.view(weight.dtype).reshape(weight.shape)
 
     def repeat(self, step: Callable[[], None], count: int, result: Tensor) -> Iterator[list[int]]:
         for _ in range(count):
@@ -54,6 +73,9 @@ class TorchMemory:
         # As integers, since torch does not know NumPy's bfloat16.
         bits = self._torch.from_numpy(array.view(f"i{array.itemsize}"))
         return bits.view(getattr(self._torch, array.dtype.name)).to(self._device)
+
+    def keep(self, weight: Tensor) -> Tensor:
+        return weight
 
     def repeat(self, step: Callable[[], None], count: int, result: Tensor) -> Iterator[list[int]]:
         if not result.is_cuda:

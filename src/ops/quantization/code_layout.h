@@ -1,9 +1,10 @@
 // How a row's codes lie in 32-bit words. A quad is four neighbouring codes, a
 // byte each, which is what an integer dot product takes in one lane.
 //
-// 8-bit codes are their quads. Of narrower ones, two quads share a word, the
-// earlier in the bytes' low halves. A block of 5- or 6-bit codes ends with a
-// word of their upper bits, in which the first quad's are each byte's lowest.
+//   8 bits  A word is a quad.
+//   6 bits  Three words hold three quads, and in their bytes' tops a fourth.
+//   4 bits  A word holds two quads, the earlier in the bytes' low halves.
+//   5 bits  Four such words, and then one with each code's highest bit.
 
 #ifndef INFINI_OPS_OPS_QUANTIZATION_CODE_LAYOUT_H_
 #define INFINI_OPS_OPS_QUANTIZATION_CODE_LAYOUT_H_
@@ -40,33 +41,39 @@ INFINI_OPS_HOST_DEVICE constexpr uint32_t InEachByte(uint32_t byte) {
 template <typename WordAt>
 INFINI_OPS_HOST_DEVICE auto UnpackQuad(int bits, int quad, WordAt word_at) {
   if (bits == 8) return word_at(quad);
+  if (bits == 6) {
+    if (quad < 3) return word_at(quad) & InEachByte(63);
+    return (word_at(0) >> 6 & InEachByte(3)) |
+           (word_at(1) >> 4 & InEachByte(12)) |
+           (word_at(2) >> 2 & InEachByte(48));
+  }
   const auto lower = word_at(quad / 2) >> (quad % 2 * 4) & InEachByte(15);
   if (bits == 4) return lower;
-  const auto upper = word_at(BlockOf(bits) / 8);
-  const int shift = 4 - quad * (bits - 4);
-  return lower | ((shift < 0 ? upper >> -shift : upper << shift) &
-                  InEachByte((1 << bits) - 16));
+  const auto highest = word_at(4);
+  return lower | ((quad < 4 ? highest << (4 - quad) : highest >> (quad - 4)) &
+                  InEachByte(16));
 }
 
 // Calls `store(i, word)` for each of a block's words.
 template <typename QuadAt, typename Store>
 INFINI_OPS_HOST_DEVICE void PackBlock(int bits, QuadAt quad_at, Store store) {
-  const int quads = BlockOf(bits) / 4;
   if (bits == 8) {
-    for (int quad = 0; quad < quads; ++quad) store(quad, quad_at(quad));
-    return;
+    for (int i = 0; i < 4; ++i) store(i, quad_at(i));
+  } else if (bits == 6) {
+    const uint32_t last = quad_at(3);
+    for (int i = 0; i < 3; ++i)
+      store(i, quad_at(i) | (last >> (2 * i) & InEachByte(3)) << 6);
+  } else {
+    uint32_t highest = 0;
+    for (int i = 0; i < BlockOf(bits) / 8; ++i) {
+      const uint32_t even = quad_at(2 * i);
+      const uint32_t odd = quad_at(2 * i + 1);
+      store(i, (even & InEachByte(15)) | (odd & InEachByte(15)) << 4);
+      highest |= ((even >> 4 & InEachByte(1)) | (odd >> 3 & InEachByte(2)))
+                 << (2 * i);
+    }
+    if (bits == 5) store(4, highest);
   }
-  uint32_t lower = 0;
-  uint32_t upper = 0;
-  for (int quad = 0; quad < quads; ++quad) {
-    const uint32_t codes = quad_at(quad);
-    lower |= (codes & InEachByte(15)) << (quad % 2 * 4);
-    upper |= (codes >> 4 & InEachByte(15)) << (quad * (bits - 4));
-    if (quad % 2 == 0) continue;
-    store(quad / 2, lower);
-    lower = 0;
-  }
-  if (bits > 4) store(quads / 2, upper);
 }
 
 }  // namespace infini::ops

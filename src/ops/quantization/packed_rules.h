@@ -20,13 +20,10 @@ void CheckPart(const char* name, const Tensor& part, Types types, size_t rows,
 
 inline void CheckRowScales(const Tensor& scales, const PackedWeight& weight) {
   const auto rows = static_cast<size_t>(weight.rows);
-  if (!weight.has_super_blocks()) {
-    Require(weight.shift != Shift::kScaledMinimum,
-            "`zero_points` of uint8 need `group_scales` of int8");
+  if (!weight.has_super_blocks())
     return CheckPart("row_scales", scales, TypeList<float>{}, rows, 1);
-  }
   const int64_t columns =
-      weight.SuperColumn(RoundUp(weight.depth(), kSuperBlock));
+      SuperColumn(weight.shift, RoundUp(weight.depth(), kSuperBlock));
   RequireLike("row_scales", scales,
               Spec({weight.rows, columns}, DataType::kFloat16, scales));
   RequireContiguous("row_scales", scales);
@@ -57,6 +54,9 @@ void CheckPackedWeight(const Args& args) {
                                        kCodeBlock) == weight.padded_group);
   Require(fits, "`order` and `codes` must be of one packed weight, got shapes ",
           args.order.shape(), " and ", args.codes.shape());
+  Require(GoTogether(args.group_scales.dtype(), weight.shift),
+          "`group_scales` and `zero_points` must be of one packed weight, got ",
+          args.group_scales.dtype(), " and ", args.zero_points.dtype());
   CheckRowScales(args.row_scales, weight);
 }
 

@@ -4,7 +4,7 @@
 //   order        [K, 0 or 1]    Each input channel's place among the codes.
 //   codes        [N, G, bytes]  Each group padded to whole blocks.
 //   group_scales [N, G]
-//   zero_points  [N, 0 or G]    Or minimums; see `Shift`.
+//   zero_points  [N, 0 or G]    Or minimums; see `ShiftKind`.
 //   row_scales   [N, 0 or 1]    Or, with int8 group scales, those of each
 //                               super-block: the scales', then the minimums'.
 //
@@ -47,12 +47,24 @@ struct Scales {
 };
 
 // What `zero_points` holds.
-enum class Shift : uint8_t {
+enum class ShiftKind : uint8_t {
   kNone,
   kZeroPoint,      // int8, less the codes' excess.
   kMinimum,        // float16: the weight of a stored 0.
-  kScaledMinimum,  // uint8: the same, in units of minus a super-block's scale.
+  kScaledMinimum,  // uint8, below 64: minus the same, in a super-block's unit.
 };
+
+// Whether a packing operator makes such a pair.
+constexpr bool GoTogether(DataType scales, ShiftKind shift) {
+  if (shift == ShiftKind::kZeroPoint) return Contains(FloatTypes{}, scales);
+  if (shift == ShiftKind::kMinimum) return scales == DataType::kFloat16;
+  return shift == ShiftKind::kNone || scales == DataType::kInt8;
+}
+
+// The column of `row_scales` at which those of a place's super-block start.
+INFINI_OPS_HOST_DEVICE int64_t SuperColumn(ShiftKind shift, uint64_t place) {
+  return place / kSuperBlock * (shift == ShiftKind::kScaledMinimum ? 2 : 1);
+}
 
 // A weight is (stored code - zero) * scale + minimum.
 template <typename Float>
@@ -91,6 +103,10 @@ struct PackedWeight {
     return scales.floats.dtype == DataType::kInt8;
   }
 
+  INFINI_OPS_HOST_DEVICE bool has_row_scale() const {
+    return scales_in_row > 0 && !has_super_blocks();
+  }
+
   // Whether an input's channels meet the codes as they lie.
   bool is_in_order() const { return order == nullptr && depth() == inputs; }
 
@@ -110,11 +126,6 @@ struct PackedWeight {
 
   INFINI_OPS_HOST_DEVICE int64_t GroupIndex(int64_t row, int64_t group) const {
     return IndexOf(row, group, groups);
-  }
-
-  // The column of `row_scales` at which those of a place's super-block start.
-  INFINI_OPS_HOST_DEVICE int64_t SuperColumn(uint64_t place) const {
-    return place / kSuperBlock * (shift == Shift::kScaledMinimum ? 2 : 1);
   }
 
   // The `i`th word from the block at `place` on. It may be unaligned.
@@ -161,21 +172,18 @@ struct PackedWeight {
                                                    int64_t place) const {
     const int64_t index = GroupIndex(row, place / padded_group);
     const auto super_scale = [&](int i) {
-      return static_cast<float>(static_cast<const Float16*>(
-          row_scales)[IndexOf(row, SuperColumn(place) + i, scales_in_row)]);
+      return static_cast<float>(static_cast<const Float16*>(row_scales)[IndexOf(
+          row, SuperColumn(shift, place) + i, scales_in_row)]);
     };
     float scale = scales.AtOffset(index);
-    if (has_super_blocks()) {
-      scale *= super_scale(0);
-    } else if (scales_in_row > 0) {
-      scale *= static_cast<const float*>(row_scales)[row];
-    }
-    if (shift == Shift::kMinimum)
+    if (has_super_blocks()) scale *= super_scale(0);
+    if (has_row_scale()) scale *= static_cast<const float*>(row_scales)[row];
+    if (shift == ShiftKind::kMinimum)
       return {0, scale, Convert<float>(static_cast<Float16*>(shifts)[index])};
-    if (shift == Shift::kScaledMinimum)
+    if (shift == ShiftKind::kScaledMinimum)
       return {0, scale, -super_scale(1) * static_cast<uint8_t*>(shifts)[index]};
     const int point =
-        shift == Shift::kNone ? 0 : static_cast<int8_t*>(shifts)[index];
+        shift == ShiftKind::kNone ? 0 : static_cast<int8_t*>(shifts)[index];
     return {static_cast<float>(ExcessOf(type) + point), scale, 0};
   }
 
@@ -187,7 +195,7 @@ struct PackedWeight {
   }
 
   CodeType type;
-  Shift shift;
+  ShiftKind shift;
   int64_t inputs;
   int64_t rows;
   int64_t groups;
@@ -220,11 +228,12 @@ struct PackedWeight {
                : CodeType::kInt4;
   }
 
-  static Shift ShiftOf(const Tensor& zero_points) {
-    if (zero_points.size(1) == 0) return Shift::kNone;
-    if (zero_points.dtype() == DataType::kInt8) return Shift::kZeroPoint;
-    return zero_points.dtype() == DataType::kFloat16 ? Shift::kMinimum
-                                                     : Shift::kScaledMinimum;
+  static ShiftKind ShiftOf(const Tensor& zero_points) {
+    if (zero_points.size(1) == 0) return ShiftKind::kNone;
+    if (zero_points.dtype() == DataType::kInt8) return ShiftKind::kZeroPoint;
+    return zero_points.dtype() == DataType::kFloat16
+               ? ShiftKind::kMinimum
+               : ShiftKind::kScaledMinimum;
   }
 };
 

@@ -62,6 +62,10 @@ class Quantized:
     bias: Tensor | None
     int8_input: bool
 
+    @staticmethod
+    def of(weights: WeightLoader, packed: Sequence[Tensor], bias: Tensor | None) -> "Quantized":
+        return Quantized([weights.memory.keep(each) for each in packed], bias, weights.int8_input)
+
     def after_norm(self, x: Tensor, norm: LoadedNorm, gated: bool) -> Tensor:
         order, codes, scales, zeros, row_scales = self.packed
         return ops.quantized_linear(

@@ -72,7 +72,7 @@ class Projection:
         group = math.gcd(128, len(inputs.part))
         bits = 4 if weights.target == "int4" else 8
         packed = ops.quantize_weight(dense.weight, bits, group if group >= 16 else 0, bits == 8)
-        return Quantized(packed, dense.bias, weights.int8_input)
+        return Quantized.of(weights, packed, dense.bias)
 
     def _packed(self, weights: WeightLoader, rows: _Rows, layer: StoredLayer) -> Quantized:
         tensors: dict[str, Tensor] = {
@@ -85,7 +85,7 @@ class Projection:
             modules = " and ".join(dict.fromkeys(weights.prefix + module for module, _ in rows))
             raise UsageError(f"the checkpoint's {modules} cannot be packed: {error}") from None
         bias = load_bias(weights, rows) if self.has_bias else None
-        return Quantized(packed, bias, weights.int8_input)
+        return Quantized.of(weights, packed, bias)
 
 
 def _end_to_end(cuts: Sequence[Cut]) -> list[Cut]:

@@ -18,7 +18,7 @@ constexpr int BytesOf(int bits, int codes) {
 }
 
 // Memory is asked for codes this many bytes before they are read.
-inline constexpr int kCodesAhead = 2048;
+inline constexpr int kCodesAhead = 1024;
 
 // `block` is where the first lane's row has its block's first word.
 template <int kBits>
@@ -50,11 +50,11 @@ INFINI_OPS_INLINE Vec ValueOf(BitsVec quad, int i) {
   }
 }
 
-// Calls `visitor` with `type`, which is one of `kTypes`, as a constant.
-template <CodeType... kTypes, typename Visitor>
-void VisitCodeType(CodeType type, Visitor visitor) {
-  ((type == kTypes ? visitor(std::integral_constant<CodeType, kTypes>())
-                   : void()),
+// Calls `visitor` with `value`, which is one of `kValues`, as a constant.
+template <auto... kValues, typename Enum, typename Visitor>
+void VisitConstant(Enum value, Visitor visitor) {
+  ((value == kValues ? visitor(std::integral_constant<Enum, kValues>())
+                     : void()),
    ...);
 }
 

@@ -16,10 +16,22 @@ struct Stretch {
 
   Stretch(const WeightTile& tile, int64_t place, int64_t length)
       : codes(tile.CodesAt(place)) {
-    ForEachTerms(tile, place, length, BlockOf(tile.weight.bits()),
-                 [this](int64_t i, int lane, Vec zero, Vec scale, Vec minimum) {
-                   terms[i][lane / kLanes] = {zero, scale, minimum};
-                 });
+    const PackedWeight& weight = tile.weight;
+    VisitTerms(ScaleTypes{}, weight, [&](auto kind) {
+      const decltype(kind) stored(tile);
+      const float excess = ExcessOf(weight.type);
+      BlockWalk walk(weight, place, BlockOf(weight.bits()));
+      for (int i = 0; walk.place < place + length; ++i, walk.Step()) {
+        stored.PrefetchAfter(walk.group, walk.place);
+        for (int vector = 0; vector < kTileVectors; ++vector) {
+          const int lane = vector * kLanes;
+          terms[i][vector] = stored.At(walk.group, walk.place, lane, excess);
+          if (!weight.has_row_scale()) continue;
+          terms[i][vector].scale *=
+              Load(tile.StartOf<float>(weight.row_scales, 1) + lane);
+        }
+      }
+    });
   }
 
   // Calls `body(i, weights)` for each channel of a block, and a vector of rows.
@@ -91,7 +103,7 @@ class Quantized {
  private:
   template <typename Visitor>
   void Visit(Visitor visitor) const {
-    VisitCodeType<CodeType::kInt4, CodeType::kInt5, CodeType::kInt6,
+    VisitConstant<CodeType::kInt4, CodeType::kInt5, CodeType::kInt6,
                   CodeType::kInt8, CodeType::kE4M3, CodeType::kE2M1>(
         tiles_.weight().type, visitor);
   }

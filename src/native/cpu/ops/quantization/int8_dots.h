@@ -5,8 +5,8 @@
 #ifndef INFINI_OPS_NATIVE_CPU_OPS_QUANTIZATION_INT8_DOTS_H_
 #define INFINI_OPS_NATIVE_CPU_OPS_QUANTIZATION_INT8_DOTS_H_
 
-#include "native/cpu/ops/quantization/codes.h"
 #include "native/cpu/ops/quantization/int8_inputs.h"
+#include "native/cpu/ops/quantization/terms.h"
 #include "native/cpu/simd/bytes.h"
 
 namespace infini::ops::cpu::INFINI_OPS_ISA {
@@ -17,60 +17,68 @@ inline constexpr int kMostTokens = Min(kRegisters / 2 / kTileVectors, 8);
 // The channels that share their scales. Groups of 6-bit codes have only 16.
 constexpr int Int8BlockOf(int bits) { return bits == 6 ? 16 : 32; }
 
+using Int8ScaleTypes = TypeList<Float16, BFloat16, float, int8_t>;
+
 // A block's weights are code * scale + bias.
 struct BlockTerms {
-  Vec scale;
-  Vec bias;
+  Vec scales[kTileVectors];
+  Vec biases[kTileVectors];
 };
 
-template <int kBits, bool kHasQuadProducts>
-struct Int8Dots {
+template <CodeType kType, bool kHasQuadProducts>
+class Int8Dots {
+ public:
+  static constexpr int kBits = BitsOf(kType);
   static constexpr int kBlock = Int8BlockOf(kBits);
-  static constexpr bool kSigned = kBits == 8;
-  // What a code is taken for, less what it is.
-  static constexpr int kExcess = kSigned && kHasQuadProducts ? kQuadExcess : 0;
   using Input = InputBlock<kBlock>;
 
-  struct Operands {
-    const uint8_t* codes;
-    const BlockTerms* terms;  // For each block, `kTileVectors`.
-    int64_t blocks;
-    const Input* inputs;
-    int64_t input_stride;
-    float* sums;
-    int64_t sum_stride;
-  };
+  template <typename Terms>
+  INFINI_OPS_INLINE static BlockTerms TermsAt(const Terms& stored,
+                                              const BlockWalk& walk) {
+    constexpr float kSurplus = kSigned && kHasQuadProducts ? kQuadExcess : 0;
+    stored.PrefetchAfter(walk.group, walk.place);
+    BlockTerms terms;
+#pragma GCC unroll 4
+    for (int i = 0; i < kTileVectors; ++i) {
+      const auto [zero, scale, minimum] = stored.At(
+          walk.group, walk.place, i * kLanes, ExcessOf(kType) + kSurplus);
+      terms.scales[i] = scale;
+      terms.biases[i] = Terms::kHasMinimum ? minimum : -zero * scale;
+    }
+    return terms;
+  }
 
-  // Adds to the sums, from codes that are packed or a byte each.
-  template <int kTokens, bool kIsPacked>
-  [[gnu::flatten, gnu::noinline]] static void Add(Operands operands) {
-    constexpr int kLoadedBits = kIsPacked ? kBits : 8;
-    constexpr int kBytes = BytesOf(kLoadedBits, kBlock);
-    auto [codes, terms, blocks, inputs, input_stride, sums, sum_stride] =
-        operands;
-    for (; blocks > 0;
-         --blocks, codes += kBytes, terms += kTileVectors, ++inputs) {
-      if (kIsPacked) Prefetch<kBytes>(codes + kCodesAhead);
-      IntVec dots[kTokens * kTileVectors];
-      DotBlock<kTokens, kLoadedBits>(codes, inputs, input_stride, dots);
-#pragma GCC unroll 16
-      for (int i = 0; i < kTokens * kTileVectors; ++i) {
-        const Input& input = inputs[i / kTileVectors * input_stride];
-        const auto [scale, bias] = terms[i % kTileVectors];
-        float* const sum =
-            sums + i / kTileVectors * sum_stride + i % kTileVectors * kLanes;
-        const Vec dot = __builtin_convertvector(dots[i], Vec);
-        Store(MulAdd(dot * scale, Splat(input.scale),
-                     MulAdd(bias, Splat(input.sum), Load(sum))),
+  // Adds a block's products to the sums. Its codes have `kLoadedBits`: as they
+  // are packed, or a byte each.
+  template <int kTokens, int kLoadedBits>
+  INFINI_OPS_INLINE static void AddBlock(const uint8_t* codes,
+                                         const BlockTerms& terms,
+                                         Run<const Input> inputs,
+                                         Run<float> sums) {
+    IntVec dots[kTokens * kTileVectors];
+    DotBlock<kTokens, kLoadedBits>(codes, inputs, dots);
+#pragma GCC unroll 8
+    for (int token = 0; token < kTokens; ++token) {
+      const Vec scale = Splat(inputs[token].scale);
+      const Vec total = Splat(inputs[token].sum);
+#pragma GCC unroll 4
+      for (int i = 0; i < kTileVectors; ++i) {
+        float* const sum = &sums[token] + i * kLanes;
+        const Vec dot =
+            __builtin_convertvector(dots[token * kTileVectors + i], Vec);
+        Store(MulAdd(dot * terms.scales[i], scale,
+                     MulAdd(terms.biases[i], total, Load(sum))),
               sum);
       }
     }
   }
 
  private:
+  static constexpr bool kSigned = kBits == 8;
+
   template <int kTokens, int kLoadedBits>
   INFINI_OPS_INLINE static void DotBlock(
-      const uint8_t* codes, const Input* inputs, int64_t stride,
+      const uint8_t* codes, Run<const Input> inputs,
       IntVec (&dots)[kTokens * kTileVectors]) {
     // So many quads' pairs of products fit 16 bits.
     constexpr int kRun = kSigned ? 1 : 128 >> kBits;
@@ -83,8 +91,7 @@ struct Int8Dots {
         rows[i] = Settled(LoadQuad<kLoadedBits>(codes + i * sizeof(Vec), quad));
 #pragma GCC unroll 16
       for (int i = 0; i < kTokens * kTileVectors; ++i) {
-        const BitsVec x =
-            BitsVec{} + inputs[i / kTileVectors * stride].quads[quad];
+        const BitsVec x = BitsVec{} + inputs[i / kTileVectors].quads[quad];
         const BitsVec w = rows[i % kTileVectors];
         if constexpr (kHasQuadProducts) {
           dots[i] =

@@ -7,7 +7,8 @@
 
 namespace infini::ops::cpu::INFINI_OPS_ISA {
 
-// Whether the codes are integers, in groups of whole blocks of inputs.
+// Whether the codes are integers, in groups of whole blocks of inputs, with no
+// scale for the row.
 bool SuitsInt8Input(const PackedWeight& weight);
 
 // A `shared::PackedProduct` that rounds its input to int8.

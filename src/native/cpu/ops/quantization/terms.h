@@ -21,94 +21,117 @@ INFINI_OPS_INLINE IntVec LoadSignedBytes(const void* bytes) {
 #endif
 }
 
-template <typename T>
-INFINI_OPS_INLINE Vec LoadTerms(const T* terms) {
-  if constexpr (std::is_same_v<T, int8_t>) {
-    return __builtin_convertvector(LoadSignedBytes(terms), Vec);
-  } else if constexpr (std::is_same_v<T, uint8_t>) {
-    return __builtin_convertvector(LoadSignedBytes(terms) & 255, Vec);
-  } else {
-    return Load(terms);
-  }
-}
-
 template <typename Scale>
 INFINI_OPS_INLINE Vec LoadScales(const Scale* scales) {
   if constexpr (std::is_same_v<Scale, uint8_t>) {
     const IntVec exponents = LoadSignedBytes(scales) & 255;
     return exponents == 0 ? Splat(0x1p-127F) : BitCast<Vec>(exponents << 23);
+  } else if constexpr (std::is_same_v<Scale, int8_t>) {
+    return __builtin_convertvector(LoadSignedBytes(scales), Vec);
   } else {
-    return LoadTerms(scales);
+    return Load(scales);
   }
 }
 
-// Loads a column of a tile's terms, and asks for those that will follow later.
-template <typename T>
-INFINI_OPS_INLINE const T* ColumnOf(const void* terms, int64_t index) {
-  constexpr int kColumnsAhead = 64;
-  const T* const column = static_cast<const T*>(terms) + index;
-  Prefetch(column + kColumnsAhead * kTileHeight);
-  return column;
-}
+// Reads a tile's terms, but for float32 row scales.
+template <typename Scale, ShiftKind kShift>
+class TileTerms {
+ public:
+  static constexpr bool kHasMinimum =
+      kShift == ShiftKind::kMinimum || kShift == ShiftKind::kScaledMinimum;
 
-template <typename Scale, typename Body>
-[[gnu::flatten]] void ForEachTermsOf(const WeightTile& tile, int64_t place,
-                                     int64_t length, int block, Body body) {
-  constexpr bool kHasSuperBlocks = std::is_same_v<Scale, int8_t>;
-  const PackedWeight weight = tile.weight;  // No store can change a copy.
-  const Vec excess = Splat(ExcessOf(weight.type));
-  int64_t index = tile.first_row * weight.groups +
-                  place / weight.padded_group * kTileHeight;
-  int64_t within = place % weight.padded_group;
-  const int64_t end = place + length;
-  for (int64_t i = 0; place < end; ++i, place += block) {
-    const int64_t outer =
-        tile.first_row * weight.scales_in_row +
-        (kHasSuperBlocks ? weight.SuperColumn(place) * kTileHeight : 0);
-    const Scale* const scales =
-        ColumnOf<Scale>(weight.scales.floats.data, index);
-#pragma GCC unroll 4
-    for (int lane = 0; lane < kTileHeight; lane += kLanes) {
-      const auto super_scales = [&](int column) {
-        return Load(ColumnOf<Float16>(weight.row_scales, outer) +
-                    column * kTileHeight + lane);
-      };
-      const auto shifts = [&](auto type) {
-        return LoadTerms(ColumnOf<decltype(type)>(weight.shifts, index) + lane);
-      };
-      Vec scale = LoadScales(scales + lane);
-      if constexpr (kHasSuperBlocks) {
-        scale *= super_scales(0);
-      } else if (weight.scales_in_row > 0) {
-        scale *= Load(static_cast<float*>(weight.row_scales) + outer + lane);
-      }
-      if (weight.shift == Shift::kNone) {
-        body(i, lane, excess, scale, Vec{});
-      } else if (weight.shift == Shift::kScaledMinimum) {
-        body(i, lane, Vec{}, scale, -super_scales(1) * shifts(uint8_t{}));
-      } else if (weight.shift == Shift::kZeroPoint) {
-        body(i, lane, excess + shifts(int8_t{}), scale, Vec{});
-      } else {
-        body(i, lane, Vec{}, scale, shifts(Float16{}));
-      }
+  TileTerms() = default;
+
+  explicit TileTerms(const WeightTile& tile)
+      : scales_(tile.StartOf<Scale>(tile.weight.scales.floats.data,
+                                    tile.weight.groups)) {
+    const PackedWeight& weight = tile.weight;
+    if (kShift != ShiftKind::kNone)
+      shifts_ = tile.StartOf<Shifts>(weight.shifts, weight.groups);
+    if (kHasSuperBlocks)
+      supers_ = tile.StartOf<Float16>(weight.row_scales, weight.scales_in_row);
+  }
+
+  // Of the rows from `lane` on, at a place in `group`. Codes have `excess`.
+  INFINI_OPS_INLINE GroupTerms<Vec> At(int64_t group, int64_t place, int lane,
+                                       float excess) const {
+    const int64_t index = group * kTileHeight + lane;
+    Vec scale = LoadScales(scales_ + index);
+    if constexpr (kHasSuperBlocks) scale *= Load(SupersAt(place) + lane);
+    if constexpr (kShift == ShiftKind::kNone) {
+      return {Splat(excess), scale, Vec{}};
+    } else if constexpr (kShift == ShiftKind::kZeroPoint) {
+      return {LoadScales(shifts_ + index) + excess, scale, Vec{}};
+    } else if constexpr (kShift == ShiftKind::kMinimum) {
+      return {Vec{}, scale, Load(shifts_ + index)};
+    } else {
+      const Vec unit = -Load(SupersAt(place) + kTileHeight + lane);
+      return {Vec{}, scale, unit * LoadScales(shifts_ + index)};
     }
-    within += block;
-    if (within < weight.padded_group) continue;
-    within = 0;
-    index += kTileHeight;
   }
-}
 
-// Calls `body(i, first_lane, zero, scale, minimum)` with the `GroupTerms` of
-// the `i`th block of `length` codes from `place` on. Groups are of whole
-// blocks.
-template <typename Body>
-void ForEachTerms(const WeightTile& tile, int64_t place, int64_t length,
-                  int block, Body body) {
-  VisitType(ScaleTypes{}, tile.weight.scales.floats.dtype, [&](auto type) {
-    ForEachTermsOf<decltype(type)>(tile, place, length, block, body);
+  // Asks memory for the terms that come some groups later.
+  INFINI_OPS_INLINE void PrefetchAfter(int64_t group, int64_t place) const {
+    constexpr int kGroupsAhead = 16;
+    const int64_t index = (group + kGroupsAhead) * kTileHeight;
+    Prefetch(scales_ + index);
+    if (kShift != ShiftKind::kNone) Prefetch(shifts_ + index);
+    if (kHasSuperBlocks) Prefetch(SupersAt(place + 2 * kSuperBlock));
+  }
+
+ private:
+  static constexpr bool kHasSuperBlocks = std::is_same_v<Scale, int8_t>;
+  using Shifts =
+      std::conditional_t<kShift == ShiftKind::kMinimum, Float16, int8_t>;
+
+  INFINI_OPS_INLINE const Float16* SupersAt(int64_t place) const {
+    return supers_ + SuperColumn(kShift, place) * kTileHeight;
+  }
+
+  const Scale* scales_ = nullptr;
+  const Shifts* shifts_ = nullptr;
+  const Float16* supers_ = nullptr;
+};
+
+// Calls `visitor` with a `TileTerms` of the weight's kind, whose scales are one
+// of `types`.
+template <typename Types, typename Visitor>
+void VisitTerms(Types types, const PackedWeight& weight, Visitor visitor) {
+  VisitType(types, weight.scales.floats.dtype, [&](auto type) {
+    using Scale = std::decay_t<decltype(type)>;
+    VisitConstant<ShiftKind::kNone, ShiftKind::kZeroPoint, ShiftKind::kMinimum,
+                  ShiftKind::kScaledMinimum>(weight.shift, [&](auto shift) {
+      if constexpr (GoTogether(kDataTypeOf<Scale>, shift()))
+        visitor(TileTerms<Scale, shift()>());
+    });
   });
 }
+
+// Steps through a row's blocks, and keeps count of their groups.
+class BlockWalk {
+ public:
+  BlockWalk(const PackedWeight& weight, int64_t place, int block)
+      : place(place),
+        group(place / weight.padded_group),
+        block_(block),
+        group_size_(weight.padded_group),
+        group_end_((group + 1) * group_size_) {}
+
+  INFINI_OPS_INLINE void Step() {
+    place += block_;
+    if (place < group_end_) return;
+    group_end_ += group_size_;
+    ++group;
+  }
+
+  int64_t place;
+  int64_t group;
+
+ private:
+  int block_;
+  int64_t group_size_;
+  int64_t group_end_;
+};
 
 }  // namespace infini::ops::cpu::INFINI_OPS_ISA
 

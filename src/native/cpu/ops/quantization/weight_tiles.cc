@@ -27,9 +27,9 @@ WeightTiles::WeightTiles(const PackedWeight& weight,
   last_.codes = padded(weight.codes, weight.words(), 4);
   last_.scales.floats.data =
       padded(scales.data, weight.groups, kDataTypeToSize.at(scales.dtype));
-  last_.shifts =
-      padded(weight.shifts, weight.shift == Shift::kNone ? 0 : weight.groups,
-             weight.shift == Shift::kMinimum ? 2 : 1);
+  last_.shifts = padded(weight.shifts,
+                        weight.shift == ShiftKind::kNone ? 0 : weight.groups,
+                        weight.shift == ShiftKind::kMinimum ? 2 : 1);
   last_.row_scales = padded(weight.row_scales, weight.scales_in_row,
                             weight.has_super_blocks() ? 2 : 4);
 }

@@ -12,9 +12,15 @@ namespace infini::ops::cpu {
 inline constexpr int kTileLine = 4 * kTileHeight;
 
 struct WeightTile {
+  // Its part of a tensor that has `columns` for each row.
+  template <typename T>
+  const T* StartOf(const void* tensor, int64_t columns) const {
+    return static_cast<const T*>(tensor) + first_row * columns;
+  }
+
   // Of the block at `place`.
   const uint8_t* CodesAt(int64_t place) const {
-    return weight.codes + first_row * weight.words() * 4 +
+    return StartOf<uint8_t>(weight.codes, 4 * weight.words()) +
            place * weight.bits() / 32 * kTileLine;
   }
 

@@ -187,7 +187,7 @@ struct PackGroup {
     auto* const to =
         static_cast<char*>(packed.scales.floats.data) + index * scale_size;
     for (int i = 0; i < scale_size; ++i) to[i] = from[i];
-    if (packed.shift != Shift::kNone)
+    if (packed.shift != ShiftKind::kNone)
       static_cast<int8_t*>(packed.shifts)[index] =
           static_cast<int8_t>(zero_points.At(row, stored));
     if (packed.scales_in_row > 0 && group == 0)

@@ -71,7 +71,7 @@ struct PackGgufBlock : Blocks {
                                                   int64_t row,
                                                   int64_t index) const {
     const int groups = kSuperBlock / static_cast<int>(packed.padded_group);
-    const int64_t column = packed.SuperColumn(index * kSuperBlock);
+    const int64_t column = SuperColumn(packed.shift, index * kSuperBlock);
     const auto copy = [&](int field, int super_scale, void* to) {
       static_cast<Float16*>(packed.row_scales)[packed.IndexOf(
           row, column + field, packed.scales_in_row)] =

@@ -59,7 +59,7 @@ struct QuantizeGroup : Groups<T> {
     const int64_t size = this->size();
     const auto highest = static_cast<float>((1 << (packed.bits() - 1)) - 1);
     const float lowest = -highest - 1;
-    const bool has_zero_points = packed.shift != Shift::kNone;
+    const bool has_zero_points = packed.shift != ShiftKind::kNone;
     this->Visit(item, [&](int64_t row, int64_t group, auto at) {
       float least = 0;
       float most = 0;
