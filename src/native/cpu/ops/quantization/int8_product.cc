@@ -35,9 +35,9 @@ void Multiply(const Context& context, const PackedWeight& weight,
   const auto inputs = Rounded<typename Dots::Input>(
       args.input, weight.depth() / Dots::kBlock, temporaries);
   const Int8Outputs outputs(args);
-  outputs.tokens() <= kMostThinTokens
-      ? MultiplyThinInt8<Dots>(tiles, inputs, outputs)
-      : Int8Packed<Dots>::Multiply(tiles, inputs, outputs);
+  if (outputs.tokens() == 1)
+    return MultiplyOneToken<Dots>(tiles, inputs.data, outputs);
+  Int8Packed<Dots>::Multiply(tiles, inputs, outputs);
 }
 
 }  // namespace
