@@ -98,7 +98,13 @@ def test_paths_in_the_tree_keep_their_implementations(file):
 def test_the_example_is_what_the_decoder_calls():
     sources = "".join(path.read_text() for path in ROOT.glob("python/infiniops/decoder/**/*.py"))
     called = {name for name in slots(torch="off") if f"ops.{name}(" in sources}
-    only_when_quantized = {"cat", "quantize_weight", "quantized_linear", "silu_and_mul"}
+    only_when_quantized = {
+        "cat",
+        "quantize_weight",
+        "quantized_embedding",
+        "quantized_linear",
+        "silu_and_mul",
+    }
     assert only_when_quantized <= called
     assert slots("examples/qwen3.ops.json") == {name: [0] for name in called - only_when_quantized}
 

@@ -6,6 +6,12 @@ foreach(name IN ITEMS calls compat kernels scalars tensor)
 endforeach()
 target_include_directories(compat_test PRIVATE stand_ins)
 
+if(EXISTS "${PROJECT_BINARY_DIR}/generated/include/infini/ops/operators/pack_gguf.h")
+  add_executable(quantized_test quantized_test.cc)
+  target_link_libraries(quantized_test PRIVATE InfiniOps::infiniops)
+  add_test(NAME quantized COMMAND quantized_test)
+endif()
+
 # But for this one, which sees the vector layer.
 foreach(isa IN LISTS INFINI_OPS_ISAS)
   add_executable(simd_${isa}_test simd_test.cc)

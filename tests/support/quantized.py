@@ -82,12 +82,12 @@ class Integers:
         )
 
 
-def gguf_blocks(seed, name, n, k):
+def gguf_blocks(seed, name, n, k, spread=1.0):
     """Random bytes [N, bytes] with sane scales, and the weight that the `gguf` package reads."""
     random, kind = np.random.default_rng(seed), gguf.GGMLQuantizationType[name]
     weights, size = gguf.GGML_QUANT_SIZES[kind]
     blocks = random.integers(256, size=(n, k // weights, size), dtype=np.uint8)
     scales = blocks[..., GGUF_SCALES[name]].view(np.float16)
-    scales[...] = random.normal(size=scales.shape) / 8 / weights
+    scales[...] = random.normal(0, spread / 8 / weights, scales.shape)
     blocks = blocks.reshape(n, -1)
     return torch.from_numpy(blocks), torch.from_numpy(gguf.dequantize(blocks, kind))

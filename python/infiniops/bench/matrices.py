@@ -56,21 +56,52 @@ def linear(m: int, n: int, k: int, *, warm: bool = False) -> Case:
     return Case(name, prepare, "read", 2 * n * k, footprint=2 * n * k)
 
 
-def quantized_linear(m: int, n: int, k: int, bits: int = 4) -> Case:
+def quantized_linear(m: int, n: int, k: int, bits: int = 4, *, int8_input: bool = False) -> Case:
     """In groups of 128, beside `linear` on the weight that was quantized."""
 
     def prepare() -> Contenders:
         x, weight, out = random(m, k), random(n, k), random(m, n)
         order, codes, scales, zeros, row_scales = ops.quantize_weight(weight, bits, symmetric=True)
         return {
-            OURS: lambda: ops.quantized_linear(x, order, codes, scales, zeros, row_scales, out=out),
+            OURS: lambda: ops.quantized_linear(
+                x, order, codes, scales, zeros, row_scales, int8_input=int8_input, out=out
+            ),
             "ours in bf16": lambda: ops.linear(x, weight, None, out),
         }
 
-    name, size = f"quantized_linear M={m} {n}x{k} int{bits}", n * k * bits // 8 + n * k // 64
-    if m >= _fewest_compute_bound_rows():
-        return Case(name, prepare, "compute", 2 * m * n * k)
-    return Case(name, prepare, "read", size, footprint=size)
+    name = f"quantized_linear M={m} {n}x{k} int{bits}{', int8 input' * int8_input}"
+    size = n * k * bits // 8 + n * k // 64
+    if m < _fewest_compute_bound_rows():
+        return Case(name, prepare, "read", size, footprint=size)
+    # The ceiling is that of floats.
+    return Case(name, prepare) if int8_input else Case(name, prepare, "compute", 2 * m * n * k)
+
+
+def _q8_0_blocks(n: int, k: int) -> torch.Tensor:
+    """Every scale is finite, since no byte is above 0x3f."""
+    return torch.randint(64, [n, k // 32 * 34], dtype=torch.uint8)
+
+
+def pack_gguf(n: int, k: int) -> Case:
+    def prepare() -> Contenders:
+        blocks = _q8_0_blocks(n, k)
+        return {OURS: lambda: ops.pack_gguf(blocks, "Q8_0")}
+
+    return Case(f"pack_gguf {n}x{k} Q8_0", prepare, clock="wall")
+
+
+def quantized_embedding(tokens: int, n: int, k: int) -> Case:
+    def prepare() -> Contenders:
+        ids, weight, out = torch.randint(n, [tokens]), random(n, k), random(tokens, k)
+        order, codes, scales, zeros, row_scales = ops.pack_gguf(_q8_0_blocks(n, k), "Q8_0")
+        return {
+            OURS: lambda: ops.quantized_embedding(
+                ids, order, codes, scales, zeros, row_scales, out
+            ),
+            "ours in bf16": lambda: ops.embedding(ids, weight, out),
+        }
+
+    return Case(f"quantized_embedding {tokens} of {n}x{k} Q8_0", prepare)
 
 
 def float32_fused_linear(m: int, n: int, k: int) -> Case:

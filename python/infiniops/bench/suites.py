@@ -91,7 +91,14 @@ def cpu_cases() -> list[Case]:
         matrices.linear(1, 3072, 1024, warm=True),
         *(matrices.linear(m, 3072, 1024) for m in (1, 2, 3, 4)),
         *(matrices.wide_linear(512, 3072, 1024, each) for each in (torch.bfloat16, torch.float16)),
-        *(matrices.quantized_linear(m, 3072, 1024, bits) for m in (1, 512) for bits in (4, 8)),
+        *(
+            matrices.quantized_linear(m, 3072, 1024, bits, int8_input=rounds)
+            for rounds in (False, True)
+            for m in (1, 512)
+            for bits in (4, 8)
+        ),
+        matrices.pack_gguf(3072, 1024),
+        matrices.quantized_embedding(512, 32000, 1024),
         matrices.depthwise_conv2d(2000, 32),
         moe.wide_routing(64, 4000, 2000),
         attention.prefill(1, 2048, heads),

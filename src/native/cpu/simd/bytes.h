@@ -84,8 +84,10 @@ INFINI_OPS_INLINE IntVec AddQuadProducts([[maybe_unused]] BitsVec codes,
   asm("vpdpbusd %2, %1, %0"
       : "+v"(sums)
       : "v"(kSigned ? codes ^ 0x80808080U : codes), "v"(inputs));
+#elif defined(__ARM_FEATURE_DOTPROD)
+  sums = vdotq_s32(sums, BitCast<int8x16_t>(codes), BitCast<int8x16_t>(inputs));
 #elif defined(__aarch64__)
-  asm(".arch_extension dotprod\n\tsdot %0.4s, %1.16b, %2.16b"
+  asm(".arch armv8.2-a+dotprod\n\tsdot %0.4s, %1.16b, %2.16b"
       : "+w"(sums)
       : "w"(codes), "w"(inputs));
 #endif
