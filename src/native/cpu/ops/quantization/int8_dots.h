@@ -35,13 +35,12 @@ class Int8Dots {
   template <typename Terms>
   INFINI_OPS_INLINE static BlockTerms TermsAt(const Terms& stored,
                                               const BlockWalk& walk) {
-    constexpr float kSurplus = kSigned && kHasQuadProducts ? kQuadExcess : 0;
     stored.PrefetchAfter(walk.group, walk.place);
     BlockTerms terms;
 #pragma GCC unroll 4
     for (int i = 0; i < kTileVectors; ++i) {
-      const auto [zero, scale, minimum] = stored.At(
-          walk.group, walk.place, i * kLanes, ExcessOf(kType) + kSurplus);
+      const auto [zero, scale, minimum] =
+          stored.At(walk.group, walk.place, i * kLanes, ExcessOf(kType));
       terms.scales[i] = scale;
       terms.biases[i] = Terms::kHasMinimum ? minimum : -zero * scale;
     }
@@ -94,8 +93,10 @@ class Int8Dots {
         const BitsVec x = BitsVec{} + inputs[i / kTileVectors].quads[quad];
         const BitsVec w = rows[i % kTileVectors];
         if constexpr (kHasQuadProducts) {
-          dots[i] =
-              AddQuadProducts<kSigned>(w, x, quad > 0 ? dots[i] : IntVec{});
+          const int32_t excess = inputs[i / kTileVectors].sum_of_bytes *
+                                 (kSigned ? kQuadExcess : 0);
+          dots[i] = AddQuadProducts<kSigned>(
+              w, x, quad > 0 ? dots[i] : IntVec{} - excess);
         } else {
           const ShortVec products = PairProducts<kSigned>(w, x);
           pairs[i] = Settled(quad % kRun > 0 ? pairs[i] + products : products);

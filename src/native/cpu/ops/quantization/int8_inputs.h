@@ -12,6 +12,7 @@ struct InputBlock {
   uint32_t quads[kSize / 4];
   float scale;
   float sum;  // Of the rounded inputs, for the weights' zeros and minimums.
+  int32_t sum_of_bytes;
 };
 
 // Floats' bits order as their magnitudes do, with NaN above all.
@@ -42,6 +43,7 @@ INFINI_OPS_INLINE void RoundBlock(const Vec (&values)[kSize / kLanes],
   }
   block.scale = largest / 127;
   block.sum = SumOf(total) * block.scale;
+  block.sum_of_bytes = static_cast<int32_t>(SumOf(total));
 }
 
 template <int kSize, typename T>

@@ -8,6 +8,9 @@ namespace infini::ops::cpu::INFINI_OPS_ISA {
 
 namespace {
 
+static_assert(kThinGroup % kTileHeight == 0);
+static_assert(kBlockDepth <= Stretch::kLongest);
+
 void Multiply(const Context& context, const PackedWeight& weight,
               const LinearArgs& args) {
   const MatrixProduct product = Lower(args);
