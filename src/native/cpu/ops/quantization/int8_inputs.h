@@ -12,7 +12,7 @@ struct InputBlock {
   uint32_t quads[kSize / 4];
   float scale;
   float sum;  // Of the rounded inputs, for the weights' zeros and minimums.
-  int32_t sum_of_bytes;
+  int16_t sum_of_bytes;
 };
 
 // Floats' bits order as their magnitudes do, with NaN above all.
@@ -43,7 +43,8 @@ INFINI_OPS_INLINE void RoundBlock(const Vec (&values)[kSize / kLanes],
   }
   block.scale = largest / 127;
   block.sum = SumOf(total) * block.scale;
-  block.sum_of_bytes = static_cast<int32_t>(SumOf(total));
+  block.sum_of_bytes =
+      static_cast<int16_t>(BitCast<int32_t>(SumOf(total) + kRounder));
 }
 
 template <int kSize, typename T>
