@@ -23,6 +23,7 @@ doc: |
   blocks, as the `gguf` package reads it. `type` is Q4_0, Q4_1, Q5_0, Q5_1, Q8_0, Q4_K, Q5_K or
   Q6_K.
 example: |
-  >>> block = np.concatenate([np.float16([0.5]).view(np.uint8), np.full(32, 3, np.uint8)])
-  >>> ops.quantized_linear(np.ones(32, np.float32), *ops.pack_gguf(block[None], "Q8_0")).tolist()
+  >>> block = np.uint8([[0x00, 0x38] + [3] * 32])  # The scale is 0.5.
+  >>> packed = ops.pack_gguf(block, "Q8_0")
+  >>> ops.quantized_linear(np.ones(32, np.float32), *packed).tolist()
   [48.0]

@@ -228,6 +228,8 @@ def read_layer(
     module, method = _Module(files, quantization, name, outputs, inputs), quantization.method
     if method == "gguf":
         return _gguf(module)
+    if name.endswith("embed_tokens"):  # The other methods agree on no layout for it.
+        return None
     if method == "compressed-tensors":
         is_quantized = module.has("weight_packed") or module.has("weight_scale")
         return _compressed(module) if is_quantized else None
