@@ -1,6 +1,6 @@
 """The tokenizer and chat template in a GGUF file's metadata."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import tokenizers
@@ -27,7 +27,7 @@ def _take_list(metadata: Options, name: str, kind: type, count: int | None = Non
     return values
 
 
-def _byte_level(metadata: Options, ids: Mapping[str, int]) -> tokenizers.Tokenizer:
+def _byte_level(metadata: Options, ids: dict[str, int]) -> tokenizers.Tokenizer:
     metadata.take(f"{_KEY}.pre", str)
     style = metadata.take_choice(f"{_KEY}.pre", *_LLAMA3, *_QWEN2, "smollm", "gpt-2")
     merges = [tuple(each.split(" ")) for each in _take_list(metadata, "merges", str)]
@@ -35,22 +35,20 @@ def _byte_level(metadata: Options, ids: Mapping[str, int]) -> tokenizers.Tokeniz
         tokenizer = tokenizers.Tokenizer(models.BPE(ids, merges, ignore_merges=style in _LLAMA3))
     except Exception as error:  # The library raises nothing narrower.
         raise UsageError(f"cannot use {_KEY}.merges in {metadata.where}: {error}") from None
-    steps = [pre_tokenizers.Digits(individual_digits=True)] if style == "smollm" else []
-    if style in _LLAMA3 + _QWEN2:
-        words = _LLAMA3_WORDS if style in _LLAMA3 else QWEN2_WORDS
-        steps.append(pre_tokenizers.Split(Regex(words), "isolated"))
-    steps.append(
-        pre_tokenizers.ByteLevel(add_prefix_space=False, use_regex=style not in _LLAMA3 + _QWEN2)
-    )
+    words = _LLAMA3_WORDS if style in _LLAMA3 else QWEN2_WORDS if style in _QWEN2 else None
+    # Its own pattern is GPT-2's.
+    as_bytes = pre_tokenizers.ByteLevel(add_prefix_space=False, use_regex=words is None)
+    first = r"\p{N}" if style == "smollm" else words
+    splits = [pre_tokenizers.Split(Regex(first), "isolated")] if first else []
     if style in _QWEN2:
         tokenizer.normalizer = normalizers.NFC()
-    tokenizer.pre_tokenizer = pre_tokenizers.Sequence(steps)
+    tokenizer.pre_tokenizer = pre_tokenizers.Sequence([*splits, as_bytes])
     tokenizer.decoder = decoders.ByteLevel()
     return tokenizer
 
 
 def _sentencepiece(
-    metadata: Options, ids: Mapping[str, int], scores: Sequence[float]
+    metadata: Options, ids: dict[str, int], scores: Sequence[float]
 ) -> tokenizers.Tokenizer:
     """SentencePiece joins the neighbours whose token has the best score."""
     merges = [
@@ -60,7 +58,7 @@ def _sentencepiece(
         if token[:cut] in ids and token[cut:] in ids
     ]
     tokenizer = tokenizers.Tokenizer(models.BPE(ids, merges, byte_fallback=True))
-    before = [normalizers.Replace(" ", SPACE)]
+    before: list[normalizers.Normalizer] = [normalizers.Replace(" ", SPACE)]
     after = [decoders.Replace(SPACE, " "), decoders.ByteFallback(), decoders.Fuse()]
     if metadata.take(f"{_KEY}.add_space_prefix", bool, True):
         before.append(normalizers.Prepend(SPACE))
