@@ -5,7 +5,7 @@ from typing import Any
 
 import torch
 
-from infiniops.bench import attention, matrices, models, moe, rowwise, sampling
+from infiniops.bench import attention, llama_cpp, matrices, models, moe, rowwise, sampling
 from infiniops.bench.case import Case, installed
 
 _VOCABULARY = 151936
@@ -14,6 +14,15 @@ _VOCABULARY = 151936
 def _patched(name: str, architecture: Mapping[str, Any], prompt: int) -> list[Case]:
     cases = [models.patched(name, architecture, 1, tokens) for tokens in (None, prompt)]
     return cases if installed("transformers") else []
+
+
+def _quantized(name: str, architecture: Mapping[str, Any]) -> list[Case]:
+    cases = [
+        models.quantized(name, architecture, scheme, tokens)
+        for scheme in ("Q4_0", "Q4_K_M", "Q8_0")
+        for tokens in (None, 512)
+    ]
+    return cases if llama_cpp.is_available() else []
 
 
 def gpu_cases() -> list[Case]:
@@ -82,7 +91,14 @@ def cpu_cases() -> list[Case]:
         matrices.linear(1, 3072, 1024, warm=True),
         *(matrices.linear(m, 3072, 1024) for m in (1, 2, 3, 4)),
         *(matrices.wide_linear(512, 3072, 1024, each) for each in (torch.bfloat16, torch.float16)),
-        *(matrices.quantized_linear(m, 3072, 1024, bits) for m in (1, 512) for bits in (4, 8)),
+        *(
+            matrices.quantized_linear(m, 3072, 1024, bits, int8_input=rounds)
+            for rounds in (False, True)
+            for m in (1, 512)
+            for bits in (4, 8)
+        ),
+        matrices.pack_gguf(3072, 1024),
+        matrices.quantized_embedding(512, 32000, 1024),
         matrices.depthwise_conv2d(2000, 32),
         moe.wide_routing(64, 4000, 2000),
         attention.prefill(1, 2048, heads),
@@ -92,5 +108,6 @@ def cpu_cases() -> list[Case]:
         models.decode("Qwen3-0.6B layer", models.QWEN3_0_6B_LAYER),
         models.prefill("Qwen3-0.6B", models.QWEN3_0_6B, 512),
         models.decode("Qwen3-0.6B", models.QWEN3_0_6B),
+        *_quantized("Qwen3-0.6B", models.QWEN3_0_6B),
         *_patched("Qwen3-0.6B", models.QWEN3_0_6B, 128),
     ]
