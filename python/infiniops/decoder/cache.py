@@ -64,7 +64,8 @@ class PagedCache(Pools):
         counts = [len(tokens) for tokens in new_tokens.values()]
         lengths = [each.length + count for each, count in zip(sequences, counts, strict=True)]
         switch = self._rope.switch_length
-        if switch and any(0 < x.length <= switch < n for x, n in zip(sequences, lengths, strict=True)):
+        growths = zip(sequences, lengths, strict=True)
+        if switch and any(0 < each.length <= switch < length for each, length in growths):
             raise UsageError(
                 f"LongRoPE changes its factors after {switch} tokens, which makes a sequence's "
                 "cached keys stale: release it, and extend it by all its tokens"

@@ -30,7 +30,7 @@ def find_exports() -> tuple[list[int], int, list[int]] | None:
     words = list((ctypes.c_size_t * _OBJECT_WORDS).from_address(id(sample)))
     if body not in words or not all(hasattr(library, name) for name in _EXPORTS):
         return None
-    functions = [getattr(library, name, None) for name in (*_EXPORTS, _TO_DLPACK)]
+    functions = [getattr(library, name, 0) for name in (*_EXPORTS, _TO_DLPACK)]
     return (
         [ctypes.cast(function, ctypes.c_void_p).value or 0 for function in functions],
         words.index(body) * ctypes.sizeof(ctypes.c_size_t),
