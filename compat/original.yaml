@@ -7,7 +7,7 @@ lacking: [
   deepseek_v4_sparse_mla, deepseek_v4_store_mla, fused_gated_delta_net_gating, fused_marlin_moe,
   fused_qk_norm, fused_qk_norm_rope, fused_qk_rms_norm, get_cutlass_moe_mm_data,
   gptq_marlin_repack, i8_gemm, layer_norm, lightning_attention_infinilm, mamba_selective_scan,
-  marlin_gemm, moe_align, moe_fused_dense, moe_fused_gate, moe_topk_softmax, moe_wna16_gemm,
+  marlin_gemm, moe_align, moe_fused_gate, moe_topk_softmax, moe_wna16_gemm,
   moe_wna16_marlin_gemm, mrope, mul_scalar, pad, paged_attention_v1, per_channel_quant_i8,
   per_tensor_dequant_i8, per_tensor_quant_i8, prepare_moe_input, quick_gelu,
   recurrent_gated_delta_rule, row_l2_normalize, separate_table_rope, w4_marlin_gemm,

@@ -5,7 +5,7 @@ from typing import Any
 
 import torch
 
-from infiniops.bench import attention, llama_cpp, matrices, models, moe, rowwise, sampling
+from infiniops.bench import attention, experts, llama_cpp, matrices, models, moe, rowwise, sampling
 from infiniops.bench.case import Case, installed
 
 _VOCABULARY = 151936
@@ -57,6 +57,14 @@ def gpu_cases() -> list[Case]:
         ),
         *moe.cases(1),
         *moe.cases(4096),
+        *(
+            experts.fused_moe(layer, tokens)
+            for layer in (experts.QWEN3_30B, experts.MIXTRAL)
+            for tokens in (1, 16, 256, 4096)
+        ),
+        experts.fused_moe(experts.QWEN3_30B, 16, bits=4),
+        experts.fused_moe(experts.QWEN3_30B, 4096, is_skewed=True),
+        experts.grouped_linear(experts.QWEN3_30B, 16),
         *(attention.prefill(batch, length, heads) for batch, length in prefills),
         *(attention.prefill(8, 2048, each) for each in other_heads),
         attention.paged_prefill(8, 2048, 0, heads),
@@ -101,6 +109,13 @@ def cpu_cases() -> list[Case]:
         matrices.quantized_embedding(512, 32000, 1024),
         matrices.depthwise_conv2d(2000, 32),
         moe.wide_routing(64, 4000, 2000),
+        *(
+            experts.fused_moe(experts.GRANITE_1B, tokens, bits=bits)
+            for bits in (16, 4)
+            for tokens in (1, 8, 512)
+        ),
+        experts.fused_moe(experts.GRANITE_1B, 512, is_skewed=True),
+        experts.grouped_linear(experts.GRANITE_1B, 1),
         attention.prefill(1, 2048, heads),
         attention.decode(1, 4096, heads),
         attention.float8_decode(1, 4096, heads),

@@ -64,6 +64,24 @@ struct TanhGelu {
   }
 };
 
+// A gate that is chosen at run time, where it is a small part of the work.
+struct AnyGate {
+  enum class Kind : uint8_t { kSilu, kGelu, kTanhGelu, kClamped };
+
+  INFINI_OPS_HOST_DEVICE float operator()(float gate, float up) const {
+    if (kind == Kind::kSilu) return Gate()(gate, up);
+    if (kind == Kind::kGelu) return Gelu()(gate) * up;
+    if (kind == Kind::kTanhGelu) return TanhGelu()(gate) * up;
+    gate = Min(gate, limit);
+    return Logistic(gate, alpha * gate) * (Clamp(up, -limit, limit) + 1);
+  }
+
+  Kind kind;
+  // Of gpt-oss's clamped gate.
+  float alpha;
+  float limit;
+};
+
 }  // namespace activation
 
 }  // namespace infini::ops

@@ -146,6 +146,8 @@ class _Translator:
                 return f"Slice({value(shape)}, {', '.join(bounds)})"
             case ast.Subscript(ast.Attribute(tensor, "shape"), dim):
                 return f"Extent({value(tensor)}, {value(dim)})"
+            case ast.Subscript(ast.Name(name), ast.Constant(int(index))):
+                return f"args.{name}[{index}]"
             case ast.List(parts):
                 sizes = (each.value if isinstance(each, ast.Starred) else each for each in parts)
                 return f"Join({', '.join(map(value, sizes))})"

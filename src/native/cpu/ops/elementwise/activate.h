@@ -32,6 +32,18 @@ INFINI_OPS_INLINE Vec Apply(activation::TanhGelu /*kind*/, Vec x) {
                                 Splat(activation::TanhGelu::kLinear)));
 }
 
+INFINI_OPS_INLINE Vec Apply(activation::AnyGate any, Vec gate, Vec up) {
+  using Kind = activation::AnyGate::Kind;
+  if (any.kind == Kind::kSilu) return Apply(activation::Gate(), gate, up);
+  if (any.kind == Kind::kGelu) return Apply(activation::Gelu(), gate) * up;
+  if (any.kind == Kind::kTanhGelu)
+    return Apply(activation::TanhGelu(), gate) * up;
+  const Vec limit = Splat(any.limit);  // First, so that NaN passes.
+  gate = Smaller(limit, gate);
+  return Logistic(gate, any.alpha * gate) *
+         (Larger(-limit, Smaller(limit, up)) + 1);
+}
+
 template <typename Kind, typename... Tensors>
 void Activate(Kind kind, const Tensor& out, const Tensors&... inputs) {
   VisitType(FloatAndDoubleTypes{}, out.dtype(), [&](auto type) {

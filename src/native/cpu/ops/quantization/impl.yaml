@@ -3,7 +3,7 @@ implementations:
   - operator: quantized_linear
     slot: 0
     symbol: cpu::{isa}::QuantizedLinear
-    simd_sources: [quantized_linear.cc, int8_product.cc]
+    simd_sources: [quantized_linear.cc, multiply.cc, int8_product.cc]
     sources:
       - weight_tiles.cc
       - src/native/shared/ops/quantization/in_steps.cu

@@ -1,37 +1,11 @@
-#include "native/cpu/ops/matmul/packed.h"
-#include "native/cpu/ops/matmul/thin.h"
-#include "native/cpu/ops/quantization/format.h"
-#include "native/cpu/ops/quantization/int8_product.h"
+#include "native/cpu/ops/quantization/multiply.h"
 #include "native/shared/ops/quantization/in_steps.h"
 
 namespace infini::ops::cpu::INFINI_OPS_ISA {
 
-namespace {
-
-static_assert(kThinGroup % kTileHeight == 0);
-static_assert(kBlockDepth <= Stretch::kLongest);
-
-void Multiply(const Context& context, const PackedWeight& weight,
-              const LinearArgs& args) {
-  const MatrixProduct product = Lower(args);
-  shared::Temporaries temporaries(context);
-  const WeightTiles tiles(weight, temporaries);
-  const Quantized format(tiles);
-  VisitType(FloatTypes{}, product.y.dtype(), [&](auto type) {
-    using T = decltype(type);
-    // A thin product decodes the weight again for every four rows.
-    IsThin(product) && product.m() <= kMostThinRows
-        ? MultiplyThin<T>(product, format)
-        : MultiplyPacked<T>(product, format);
-  });
-}
-
-}  // namespace
-
 void QuantizedLinear(const Context& context, const QuantizedLinearArgs& args) {
-  const bool rounds = args.int8_input && SuitsInt8Input(PackedWeight(args));
-  shared::QuantizedLinearInSteps(context, args,
-                                 rounds ? MultiplyInt8 : Multiply);
+  shared::QuantizedLinearInSteps(
+      context, args, ProductFor(PackedWeight(args), args.int8_input));
 }
 
 }  // namespace infini::ops::cpu::INFINI_OPS_ISA

@@ -1,17 +1,10 @@
 #ifndef INFINI_OPS_NATIVE_SHARED_OPS_QUANTIZATION_IN_STEPS_H_
 #define INFINI_OPS_NATIVE_SHARED_OPS_QUANTIZATION_IN_STEPS_H_
 
-#include "core/context.h"
-#include "infini/ops/operators/linear.h"
 #include "infini/ops/operators/quantized_linear.h"
-#include "ops/quantization/packed_weight.h"
+#include "native/shared/ops/quantization/packed_product.h"
 
 namespace infini::ops::shared {
-
-// A product whose input lies as the codes do. `args.weight` has a shape alone.
-using PackedProduct = void (*)(const Context& context,
-                               const PackedWeight& weight,
-                               const LinearArgs& args);
 
 // `quantized_linear` as separate operators, with `multiply` for its product.
 void QuantizedLinearInSteps(const Context& context,
