@@ -3,7 +3,6 @@
 import functools
 import json
 import re
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import torch
@@ -11,15 +10,11 @@ from safetensors.torch import load_file, save_file
 
 from infini import ops
 from infiniops.cli import main
-from infiniops.decoder import Checkpoint, Model, Shard, memory_on
-from infiniops.decoder.memory import TorchMemory
+from infiniops.decoder import Checkpoint, Model, memory_on
 from support.models import (
     TINY,
-    decoder_logits,
+    assert_logits,
     random_model,
-    random_sequences,
-    reference_logits,
-    shards_in_threads,
 )
 from support.quantized import Integers
 
@@ -72,18 +67,6 @@ def save(folder, method, scheme_of, family="llama", **sizes):
 
 def in_layers(**scheme):
     return lambda name: None if name == "lm_head" else scheme
-
-
-def assert_logits(folder, reference, device="cpu", ranks=1, **options):
-    dtype, tolerance = ("float32", 1e-4) if device == "cpu" else ("float16", 3e-2)
-    memory = memory_on(device) if ranks == 1 else TorchMemory(device)
-    shards = shards_in_threads(ranks) if ranks > 1 else [Shard()]
-    models = [Model.load(Checkpoint(str(folder)), memory, dtype, x, **options) for x in shards]
-    sequences = random_sequences([9, 20], TINY["vocab_size"])
-    expected = reference_logits(reference, sequences, 3)
-    with ThreadPoolExecutor(ranks) as pool:
-        for logits in pool.map(lambda model: decoder_logits(model, sequences, 3), models):
-            torch.testing.assert_close(logits, expected, rtol=0, atol=tolerance)
 
 
 def mixed(name):

@@ -16,6 +16,8 @@ def called(monkeypatch):
 
         monkeypatch.setattr(ops, name, watched)
 
-    for name in ("flash_attn_with_kvcache", "linear", "rms_norm", "silu_and_mul", "swiglu"):
+    for name in (
+        *("flash_attn_with_kvcache", "fused_moe", "linear", "rms_norm", "silu_and_mul", "swiglu"),
+    ):
         watch(name, getattr(ops, name))
     return names

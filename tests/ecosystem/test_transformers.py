@@ -11,7 +11,7 @@ from torch.testing._internal.two_tensor import TwoTensor
 from infiniops.cli import DEFAULT_MODEL
 from infiniops.decoder.models import FAMILIES
 from infiniops.transformers import patch
-from support.models import TINY, YARN, longrope, random_model
+from support.models import GRANITE, MIXTURE, TINY, YARN, longrope, random_model
 from support.patching import LEFT_PADDED, MASKS, SLIDING, TOKENS, assert_same_outcome, both, logits
 
 VARIANTS = {
@@ -82,9 +82,44 @@ def test_a_window_of_one_key():
 
 @pytest.mark.parametrize("family", FAMILIES)
 def test_each_of_the_decoder_s_families_is_patched_whole(family, called):
-    both(family)[1](TOKENS)
+    both(family, **MIXTURE)[1](TOKENS)
     assert "rms_norm" in called
-    assert called & {"swiglu", "silu_and_mul"}
+    assert called & {"swiglu", "silu_and_mul", "fused_moe"}
+
+
+@pytest.mark.parametrize(
+    ("family", "options", "mlps"),
+    [
+        ("mixtral", dict(sliding_window=5), set()),
+        ("qwen3_moe", dict(mlp_only_layers=[0]), {"swiglu"}),
+        ("granitemoe", GRANITE, set()),
+        ("granitemoeshared", GRANITE | dict(shared_intermediate_size=48), {"silu_and_mul"}),
+    ],
+)
+def test_experts(family, options, mlps, device, called):
+    assert_same_outcome(logits, *both(family, device, **MIXTURE, **options))
+    assert called & {"swiglu", "silu_and_mul"} == mlps
+    assert ("fused_moe" in called) == (device == "cpu")
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda experts: experts.requires_grad_(),
+        lambda experts: setattr(experts, "act_fn", torch.nn.GELU()),
+        lambda experts: setattr(experts, "_apply_gate", lambda both: both.chunk(2, -1)[1]),
+    ],
+    ids=["gradients", "another activation", "another gate"],
+)
+def test_experts_that_do_something_else_keep_their_code(change, called):
+    def outcome(model):
+        experts = model.model.layers[0].mlp.experts
+        change(experts)
+        x = torch.linspace(-1, 1, 128).view(2, 64)
+        return experts(x, torch.tensor([[0, 3], [4, 3]]), torch.full([2, 2], 0.5))
+
+    assert_same_outcome(outcome, *both("mixtral", **MIXTURE))
+    assert not called
 
 
 def test_a_window_over_packed_sequences():

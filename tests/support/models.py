@@ -2,11 +2,13 @@
 
 import copy
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import torch
 import transformers
 
-from infiniops.decoder import PagedCache, Shard
+from infiniops.decoder import Checkpoint, Model, PagedCache, Shard, memory_on
+from infiniops.decoder.memory import TorchMemory
 
 TINY = {
     "vocab_size": 211,
@@ -17,6 +19,13 @@ TINY = {
     "num_key_value_heads": 2,
     "max_position_embeddings": 128,
     "initializer_range": 0.1,
+}
+MIXTURE = {"num_local_experts": 5, "num_experts_per_tok": 2, "moe_intermediate_size": 32}
+GRANITE = {
+    "attention_multiplier": 0.1,
+    "embedding_multiplier": 12.0,
+    "residual_multiplier": 0.22,
+    "logits_scaling": 3,
 }
 YARN = {"rope_type": "yarn", "factor": 4.0, "original_max_position_embeddings": 32}
 
@@ -77,3 +86,15 @@ def shards_in_threads(count):
         barrier.wait()
 
     return [Shard(rank, count, lambda x, rank=rank: add_up(x, rank)) for rank in range(count)]
+
+
+def assert_logits(folder, reference, device="cpu", ranks=1, **options):
+    dtype, tolerance = ("float32", 1e-4) if device == "cpu" else ("float16", 3e-2)
+    memory = memory_on(device) if ranks == 1 else TorchMemory(device)
+    shards = shards_in_threads(ranks) if ranks > 1 else [Shard()]
+    models = [Model.load(Checkpoint(str(folder)), memory, dtype, x, **options) for x in shards]
+    sequences = random_sequences([9, 20], TINY["vocab_size"])
+    expected = reference_logits(reference, sequences, 3)
+    with ThreadPoolExecutor(ranks) as pool:
+        for logits in pool.map(lambda model: decoder_logits(model, sequences, 3), models):
+            torch.testing.assert_close(logits, expected, rtol=0, atol=tolerance)

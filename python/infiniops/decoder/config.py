@@ -9,6 +9,21 @@ from infiniops.decoder.rope import Rope
 
 
 @dataclass(frozen=True)
+class Mixture:
+    """A layer's experts, of which a softmax chooses some for each token."""
+
+    experts: int
+    chosen: int
+    size: int
+    renormalizes: bool = True
+    # Of an MLP that every token goes through as well.
+    shared_size: int = 0
+    # The last of every so many layers has experts, unless it is among the dense ones.
+    layer_step: int = 1
+    dense_layers: Collection[int] = ()
+
+
+@dataclass(frozen=True)
 class Config:
     vocabulary: int
     hidden_size: int
@@ -32,6 +47,10 @@ class Config:
     window: int | None = None
     windowed_layers: Collection[int] = ()
     quantization: Quantization | None = None
+    mixture: Mixture | None = None
+    softmax_scale: float | None = None
+    embedding_scale: float = 1.0
+    logit_scale: float = 1.0
 
     @staticmethod
     def from_json(values: Mapping[str, object]) -> "Config":

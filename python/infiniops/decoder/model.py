@@ -49,14 +49,14 @@ class Model:
         heads, kv_heads = map(len, shard.heads_of(config))
         self.config = replace(config, heads=heads, kv_heads=kv_heads)
         self.memory, self.dtype, self._shard = memory, dtype, shard
-        quantized = (files, config.quantization) if files and config.quantization else None
         weights = WeightLoader(
             source,
             memory,
             shard,
             config.hidden_size,
             dtype,
-            quantized=quantized,
+            files=files,
+            quantization=config.quantization if files else None,
             target=quantize,
             int8_input=int8_input,
         )
@@ -110,12 +110,12 @@ class Model:
     def forward(self, batch: Batch, cache: PagedCache) -> Tensor:
         """Returns the logits that follow each sequence's last token."""
         self.prepare_for(batch.most_keys)
-        hidden = self._embed(batch.tokens)
+        hidden = _scale(self._embed(batch.tokens), self.config.embedding_scale)
         for layer in self._layers:
             layer.forward(hidden, batch, cache)
         if batch.most_queries > 1:
             hidden = ops.index_select(hidden, batch.last_tokens, 0)
-        return self._logits(hidden)
+        return _scale(self._logits(hidden), self.config.logit_scale)
 
     def _embed(self, tokens: Tensor) -> Tensor:
         hidden = self.memory.empty([len(tokens), self.config.hidden_size], self.dtype)
@@ -136,3 +136,10 @@ class Model:
         self._head.into(logits, normed[:, self._columns], None)
         self._shard.add_up(logits)
         return logits
+
+
+def _scale(x: Tensor, factor: float) -> Tensor:
+    """In place. `mul` would round the factor to the dtype."""
+    if factor != 1:
+        ops.add(x, x, factor - 1, x)
+    return x

@@ -123,6 +123,10 @@ class Weights:
         if name in self and not _read(self._stored[name]).any():
             self._read.add(name)
 
+    def leave_to_others(self, prefixes: tuple[str, ...]) -> None:
+        """Other ranks read the tensors whose names begin so."""
+        self._read.update(name for name in self._stored if name.startswith(prefixes))
+
     def read_as_stored(
         self, name: str, shape: Sequence[int], part: tuple[slice, ...]
     ) -> NDArray[Any]:

@@ -38,8 +38,9 @@ class WeightLoader:
     activation_dtype: str
     prefix: str = ""
     rope_tables: dict[tuple[Rope, int], RopeTable] = field(default_factory=dict)
-    # A quantized checkpoint's files, whose tensors are packed as they are stored.
-    quantized: tuple[Weights, Quantization] | None = None
+    # Those behind `source`, if it has any. With `quantization`, their tensors are packed as stored.
+    files: Weights | None = None
+    quantization: Quantization | None = None
     target: Target | None = None
     # Whether quantized products may round their inputs.
     int8_input: bool = False
@@ -47,10 +48,13 @@ class WeightLoader:
     def within(self, module: str) -> "WeightLoader":
         return replace(self, prefix=f"{self.prefix}{module}.")
 
+    def may_have(self, name: str) -> bool:
+        return self.files is None or self.prefix + name in self.files
+
     def share_of(self, size: int) -> Cut:
         """Of quantized weights, in whole groups if there are enough, or else whole words."""
-        units = [128, 64, 32, 16, 8] if self.quantized or self.target else []
-        if self.quantized and self.quantized[1].method == "gguf":
+        units = [128, 64, 32, 16, 8] if self.quantization or self.target else []
+        if self.quantization and self.quantization.method == "gguf":
             units.insert(0, 256)
         unit = next((x for x in units if size % x == 0 and size // x >= self.shard.count), 1)
         part = self.shard.part_of(size // unit)

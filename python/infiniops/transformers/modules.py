@@ -8,6 +8,7 @@ from torch import Tensor
 from torch.nn import functional
 from torch.nn.modules import module as every_module
 from transformers.activations import SiLUActivation
+from transformers.integrations import moe
 
 from infini import ops
 from infiniops.transformers import attention
@@ -21,6 +22,9 @@ _SILU_FORWARDS = {
     each: if_original(each.forward, f"{each.__module__}.{each.__name__}.forward")
     for each in (SiLUActivation, torch.nn.SiLU)
 }
+_APPLY_GATE = moe._default_apply_gate
+# Any other is a kernel that the user has asked for.
+_TORCH_S_EXPERTS = ("auto", "batched_mm", "eager", "grouped_mm")
 
 
 def _norm(module: Any, hidden_states: Tensor) -> Any:
@@ -64,15 +68,42 @@ def _fused_gated(activation: Any, gate_up: Tensor) -> Any:
     return up * activation(gate)
 
 
-# By `model_type`: how transformers begins the names of its classes, and its MLP. Their norms are
-# alike, and so is their attention's interface.
+def _shared_mlp(module: Any, hidden_states: Tensor) -> Any:
+    if not _is_unwatched_silu(module.activation):
+        return type(module).forward(module, hidden_states)
+    return module.output_linear(_fused_gated(module.activation, module.input_linear(hidden_states)))
+
+
+def _experts(module: Any, hidden_states: Tensor, top_k_index: Tensor, top_k_weights: Tensor) -> Any:
+    gate_up, down = module.gate_up_proj, module.down_proj
+    if (
+        can_serve(hidden_states, gate_up, down)
+        and can_serve(top_k_weights)
+        and hidden_states.is_cpu  # A GPU's `fused_moe` has no tensor cores, and torch's does.
+        and module.config._experts_implementation in _TORCH_S_EXPERTS
+        and getattr(module._apply_gate, "__func__", None) is _APPLY_GATE
+        and _is_unwatched_silu(module.act_fn)
+    ):
+        try:
+            return ops.fused_moe(hidden_states, gate_up, down, top_k_weights, top_k_index)
+        except REFUSALS:
+            pass
+    return type(module).forward(module, hidden_states, top_k_index, top_k_weights)
+
+
+# By `model_type`: how transformers begins the names of its classes, and its MLP. Their norms and
+# experts are alike, and so is their attention's interface.
 FAMILIES: dict[str, tuple[str, Callable[..., Any]]] = {
+    "granitemoe": ("GraniteMoe", _shared_mlp),
+    "granitemoeshared": ("GraniteMoeShared", _shared_mlp),
     "llama": ("Llama", _mlp),
     "ministral": ("Ministral", _mlp),
     "mistral": ("Mistral", _mlp),
+    "mixtral": ("Mixtral", _mlp),
     "phi3": ("Phi3", _fused_mlp),
     "qwen2": ("Qwen2", _mlp),
     "qwen3": ("Qwen3", _mlp),
+    "qwen3_moe": ("Qwen3Moe", _mlp),
 }
 
 
@@ -110,7 +141,7 @@ def _replace_forward(module: torch.nn.Module, forward: Callable[..., Any], kind:
 
 
 def patch(model: Model, *, linear: bool = False) -> Model:
-    """Makes a Llama, Mistral, Phi-3 or Qwen model use our attention, norms and activations.
+    """Makes a model of one of `FAMILIES` use our attention, norms, activations and experts.
 
     It works in place. With `linear`, on its `nn.Linear` layers too. What our kernels cannot serve,
     such as a gradient or a quantized weight, still runs the module's own code.
@@ -128,6 +159,8 @@ def patch(model: Model, *, linear: bool = False) -> Model:
     for module in model.modules():
         if (kind := f"{type(module).__module__}.{type(module).__name__}") in forwards:
             _replace_forward(module, forwards[kind], kind)
+        elif kind == f"{prefix}Experts":  # Its forward pass is a wrapper, which has another home.
+            _replace_forward(module, _experts, f"{moe.__name__}.{stem}Experts")
         if hasattr(type(module), name := "init_continuous_batching"):
             bind(module, name, Method(module, name, attention.init_continuous_batching))
     if config._attn_implementation == attention.REPLACED:

@@ -4,9 +4,20 @@ A description holds sizes and the names of tensors. Its `load` reads them, and g
 """
 
 from infiniops.decoder.layers.attention import Attention
+from infiniops.decoder.layers.expert_storage import Separate, Stacked
+from infiniops.decoder.layers.experts import Experts
 from infiniops.decoder.layers.layer import Layer
 from infiniops.decoder.layers.linear import Projection
 from infiniops.decoder.layers.mlp import GatedMlp
 from infiniops.decoder.layers.norm import RmsNorm
 
-__all__ = ["Attention", "GatedMlp", "Layer", "Projection", "RmsNorm"]
+__all__ = [
+    "Attention",
+    "Experts",
+    "GatedMlp",
+    "Layer",
+    "Projection",
+    "RmsNorm",
+    "Separate",
+    "Stacked",
+]

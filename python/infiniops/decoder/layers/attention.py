@@ -28,6 +28,7 @@ class Attention:
     head_norms: tuple[str, str] | None = None
     # The keys that a query sees, its own among them.
     window: int | None = None
+    softmax_scale: float | None = None
 
     @property
     def state(self) -> State:
@@ -54,6 +55,7 @@ class _LoadedAttention:
         self._layer = layer
         self._table = weights.rope_table(attention.rope, size)
         self._window = (attention.window - 1, 0) if attention.window else (-1, -1)
+        self._scale = attention.softmax_scale
         # Shapes and indices are made once, since a step at small batches is bound by the host.
         self._as_heads = -1, len(heads) + 2 * len(kv_heads), size
         self._as_rows = -1, len(q.part)
@@ -83,11 +85,13 @@ class _LoadedAttention:
             values,
         )
         attend = _decode if batch.most_queries == 1 else _prefill
-        attended = attend(q, keys, values, batch, self._window)
+        attended = attend(q, keys, values, batch, self._window, self._scale)
         self._output.into(hidden, attended.reshape(self._as_rows), residual)
 
 
-def _prefill(q: Tensor, keys: Tensor, values: Tensor, batch: Batch, window: _Window) -> Tensor:
+def _prefill(
+    q: Tensor, keys: Tensor, values: Tensor, batch: Batch, window: _Window, scale: float | None
+) -> Tensor:
     return ops.flash_attn_varlen_func(
         q,
         keys,
@@ -98,6 +102,7 @@ def _prefill(q: Tensor, keys: Tensor, values: Tensor, batch: Batch, window: _Win
         max_seqlen_q=batch.most_queries,
         max_seqlen_k=batch.most_keys,
         dropout_p=0.0,
+        softmax_scale=scale,
         causal=True,
         window_size=window,
         softcap=0.0,
@@ -106,13 +111,16 @@ def _prefill(q: Tensor, keys: Tensor, values: Tensor, batch: Batch, window: _Win
     )
 
 
-def _decode(q: Tensor, keys: Tensor, values: Tensor, batch: Batch, window: _Window) -> Tensor:
+def _decode(
+    q: Tensor, keys: Tensor, values: Tensor, batch: Batch, window: _Window, scale: float | None
+) -> Tensor:
     return ops.flash_attn_with_kvcache(
         q[:, None],
         keys,
         values,
         cache_seqlens=batch.key_counts,
         block_table=batch.block_table,
+        softmax_scale=scale,
         causal=True,
         window_size=window,
         softcap=0.0,

@@ -56,23 +56,16 @@ class Projection:
     def _stored(
         self, weights: WeightLoader, module: str, outputs: Cut, inputs: Cut
     ) -> StoredLayer | None:
-        if weights.quantized is None:
+        files, quantization = weights.files, weights.quantization
+        if files is None or quantization is None:
             return None
-        files, quantization = weights.quantized
         name = weights.prefix + module
         if not self.has_bias:
             files.ignore_zeros(f"{name}.bias")  # AutoGPTQ stored one for every module.
         return read_layer(files, quantization, name, outputs, inputs)
 
     def _plain(self, weights: WeightLoader, rows: _Rows, inputs: Cut) -> Linear:
-        dense = Dense.load(weights, rows, inputs, self.has_bias)
-        if weights.target is None:
-            return dense
-        # Where not even groups of 16 fit, a row is one group.
-        group = math.gcd(128, len(inputs.part))
-        bits = 4 if weights.target == "int4" else 8
-        packed = ops.quantize_weight(dense.weight, bits, group if group >= 16 else 0, bits == 8)
-        return Quantized.of(weights, packed, dense.bias)
+        return as_target(weights, Dense.load(weights, rows, inputs, self.has_bias))
 
     def _packed(self, weights: WeightLoader, rows: _Rows, layer: StoredLayer) -> Quantized:
         tensors: dict[str, Tensor] = {
@@ -86,6 +79,17 @@ class Projection:
             raise UsageError(f"the checkpoint's {modules} cannot be packed: {error}") from None
         bias = load_bias(weights, rows) if self.has_bias else None
         return Quantized.of(weights, packed, bias)
+
+
+def as_target(weights: WeightLoader, dense: Dense) -> Linear:
+    """Rounded, if the model is quantized as it loads."""
+    if weights.target is None:
+        return dense
+    # Where not even groups of 16 fit, a row is one group.
+    group = math.gcd(128, dense.weight.shape[1])
+    bits = 4 if weights.target == "int4" else 8
+    packed = ops.quantize_weight(dense.weight, bits, group if group >= 16 else 0, bits == 8)
+    return Quantized.of(weights, packed, dense.bias)
 
 
 def _end_to_end(cuts: Sequence[Cut]) -> list[Cut]:

@@ -5,19 +5,23 @@ from dataclasses import replace
 
 from infiniops.decoder.config import Config
 from infiniops.decoder.layers import Layer
-from infiniops.decoder.models import llama, mistral, phi3, qwen
+from infiniops.decoder.models import granite_moe, llama, mistral, mixtral, phi3, qwen, qwen_moe
 from infiniops.decoder.models.family import Family
 from infiniops.decoder.options import Options
 from infiniops.errors import UsageError
 
 # By `model_type`.
 FAMILIES: Mapping[str, Family] = {
+    "granitemoe": granite_moe.GRANITE_MOE,
+    "granitemoeshared": granite_moe.GRANITE_MOE_SHARED,
     "llama": llama.LLAMA,
     "ministral": mistral.MISTRAL,
     "mistral": mistral.MISTRAL,
+    "mixtral": mixtral.MIXTRAL,
     "phi3": phi3.PHI3,
     "qwen2": qwen.QWEN2,
     "qwen3": qwen.QWEN3,
+    "qwen3_moe": qwen_moe.QWEN3_MOE,
 }
 
 

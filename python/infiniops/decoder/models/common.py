@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 
-from infiniops.decoder.config import Config
+from infiniops.decoder.config import Config, Mixture
 from infiniops.decoder.options import Options
 from infiniops.decoder.quantization import read_quantization
 from infiniops.decoder.rope import Rope
@@ -34,6 +34,7 @@ _DTYPES = {
     "bfloat16": "bfloat16",
 }
 HEAD_SIZES = range(2, 257, 2)  # What rotary embedding and flash attention take.
+_MOST_EXPERTS = 4096  # That the routers take.
 FULL_ATTENTION = ("full_attention", "attention")  # The second is its older name.
 
 
@@ -97,6 +98,33 @@ def read(
         dtype=_DTYPES[options.take_choice(dtype_key, *_DTYPES)],
         quantization=read_quantization(options),
     )
+
+
+def read_mixture(options: Options, size: int, experts: int = 8, chosen: int = 2) -> Mixture:
+    """The last two numbers are the family's defaults."""
+    key = "num_local_experts" if options.take_any("num_experts") is None else "num_experts"
+    if (experts := options.take(key, int, experts)) > _MOST_EXPERTS:
+        raise options.error(key, f"at most {_MOST_EXPERTS}")
+    if (chosen := options.take("num_experts_per_tok", int, chosen)) > experts:
+        raise options.error("num_experts_per_tok", f"at most the {experts} experts")
+    return Mixture(experts, chosen, size)
+
+
+def with_window_throughout(config: Config, options: Options) -> Config:
+    has_full_layers = any(x in FULL_ATTENTION for x in options.take_list("layer_types"))
+    if window_of(config, options) and has_full_layers:
+        raise options.unsupported(
+            "layer_types", "in this family every layer has the sliding_window"
+        )
+    return with_window(config, options)
+
+
+def without_window(config: Config, options: Options) -> Config:
+    """transformers has no mask for one then, but its cache would drop the keys outside it."""
+    has_window = options.take_any("sliding_window") or options.take_list("layer_types")
+    if has_window and with_window(config, options).window:
+        raise options.unsupported("sliding_window", "this family must attend to the whole context")
+    return config
 
 
 def window_of(config: Config, options: Options) -> int | None:

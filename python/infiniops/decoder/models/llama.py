@@ -10,11 +10,7 @@ from infiniops.decoder.options import Options
 
 
 def _read(options: Options) -> Config:
-    config = common.read(options, context=2048)
-    # transformers' Llama has no mask for a window, but its cache would drop the keys outside one.
-    has_window = options.take_any("sliding_window") or options.take_list("layer_types")
-    if has_window and common.with_window(config, options).window:
-        raise options.unsupported("sliding_window", "a llama must attend to the whole context")
+    config = common.without_window(common.read(options, context=2048), options)
     has_bias = options.take("attention_bias", bool, False)
     mlp_bias = options.take("mlp_bias", bool, False)
     return replace(config, qkv_bias=has_bias, output_bias=has_bias, mlp_bias=mlp_bias)
@@ -36,6 +32,7 @@ def layer(
         output=Projection(("self_attn.o_proj",), config.output_bias),
         head_norms=("self_attn.q_norm", "self_attn.k_norm") if config.qk_norm else None,
         window=config.window if index in config.windowed_layers else None,
+        softmax_scale=config.softmax_scale,
     )
     mlp = GatedMlp(
         config.mlp_size,

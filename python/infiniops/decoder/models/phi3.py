@@ -21,10 +21,7 @@ def _read_rope(options: Options, context: int, head_size: int) -> Rope:
 
 def _read(options: Options) -> Config:
     config = common.read(options, context=4096, norm_eps=1e-5, read_rope=_read_rope)
-    has_full_layers = any(x in common.FULL_ATTENTION for x in options.take_list("layer_types"))
-    if common.window_of(config, options) and has_full_layers:
-        raise options.unsupported("layer_types", "every layer of a phi3 has its sliding_window")
-    return common.with_window(config, options)
+    return common.with_window_throughout(config, options)
 
 
 def _layer(config: Config, index: int) -> Layer:

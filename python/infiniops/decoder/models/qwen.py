@@ -23,19 +23,22 @@ def _read_qwen2(options: Options) -> Config:
     return _with_window(replace(common.read(options, context=32768), qkv_bias=True), options)
 
 
+def with_head_norms(config: Config, options: Options) -> Config:
+    has_bias = options.take("attention_bias", bool, False)
+    return replace(config, qk_norm=True, qkv_bias=has_bias, output_bias=has_bias)
+
+
 def _read_qwen3(options: Options) -> Config:
     config = common.read(options, context=32768, head_size=128)
-    has_bias = options.take("attention_bias", bool, False)
-    config = replace(config, qk_norm=True, qkv_bias=has_bias, output_bias=has_bias)
-    return _with_window(config, options)
+    return _with_window(with_head_norms(config, options), options)
 
 
-_DEFAULTS = llama.DEFAULTS | dict(
+DEFAULTS = llama.DEFAULTS | dict(
     vocab_size=151936,
     intermediate_size=22016,
     num_key_value_heads=32,
     sliding_window=4096,
     eos_token_id=None,
 )
-QWEN2 = Family(_read_qwen2, llama.layer, _DEFAULTS, lambda _: "Qwen2Tokenizer")
-QWEN3 = Family(_read_qwen3, llama.layer, _DEFAULTS, lambda named: named or "Qwen2Tokenizer")
+QWEN2 = Family(_read_qwen2, llama.layer, DEFAULTS, lambda _: "Qwen2Tokenizer")
+QWEN3 = Family(_read_qwen3, llama.layer, DEFAULTS, lambda named: named or "Qwen2Tokenizer")
