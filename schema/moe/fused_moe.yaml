@@ -2,7 +2,7 @@ signature: >-
   fused_moe(Tensor input, Tensor gate_up, Tensor down, Tensor topk_weights, Tensor topk_ids,
   Tensor? gate_up_bias, Tensor? down_bias, Tensor? expert_map, Tensor? residual,
   str activation="silu", bool interleaved=False, bool weight_on_input=False, float32 alpha=1.702,
-  float32 limit=7.0) -> Tensor out
+  float32 limit=7.0, bool int8_input=False) -> Tensor out
 more_forms:
   - signature: >-
       fused_moe(Tensor input, Tensor[] gate_up, Tensor[] down, Tensor topk_weights, Tensor topk_ids,
@@ -17,7 +17,8 @@ doc: |
   [E, H, I]. Gates are the first I rows, or with `interleaved` the even ones. `activation` is silu,
   gelu, gelu_tanh or swigluoai, which alone has `alpha` and `limit`. `weight_on_input` weights each
   expert's input instead of its result. Ids go through `expert_map`, and -1 is skipped. Quantized
-  weights are the five tensors of each expert's packed weight, stacked; see `quantized_linear`.
+  weights are the five tensors of each expert's packed weight, stacked, and `int8_input` is theirs
+  alone; see `quantized_linear`.
 example: |
   >>> gate_up, down = np.float32([[[1], [1]]]), np.float32([[[1]]])
   >>> x, weights = np.float32([[2]]), np.float32([[0.5, 9]])

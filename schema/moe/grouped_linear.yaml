@@ -1,6 +1,6 @@
 signature: >-
-  grouped_linear(Tensor input, Tensor weight, Tensor topk_ids, Tensor? bias, Tensor? expert_map)
-  -> Tensor out
+  grouped_linear(Tensor input, Tensor weight, Tensor topk_ids, Tensor? bias, Tensor? expert_map,
+  bool int8_input=False) -> Tensor out
 more_forms:
   - signature: >-
       grouped_linear(Tensor input, Tensor[] weight, Tensor topk_ids, Tensor? bias,

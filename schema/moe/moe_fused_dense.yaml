@@ -19,6 +19,7 @@ with:
   weight_on_input: "false"
   alpha: "1"
   limit: "1"
+  int8_input: "false"
   out: args.output
 aliasing: {output: [hidden_states]}
 doc: |

@@ -147,4 +147,5 @@ def test_every_operator_with_a_choice_has_a_typical_call(device):
 def test_help_names_the_families(arguments, capsys):
     with pytest.raises(SystemExit):
         main(arguments)
-    assert {"Llama,", "Mistral,", "Phi-3", "Qwen"} <= set(capsys.readouterr().out.split())
+    words = capsys.readouterr().out.replace(",", "").split()
+    assert {"Llama", "Mistral", "Mixtral", "Phi-3", "Qwen", "GraniteMoE"} <= set(words)

@@ -2,11 +2,12 @@
 
 import pytest
 import torch
+import transformers
 from safetensors.torch import load_file, save_file
 
 from infini import ops
 from infiniops.decoder import Checkpoint, Config, Model, Shard, memory_on
-from support.models import GRANITE, MIXTURE, TINY, assert_logits, random_model
+from support.models import GRANITE, MIXTURE, TINY, assert_logits, decoder_logits, random_model
 from support.quantized import Integers
 
 VARIANTS = {
@@ -40,7 +41,7 @@ def test_logits(family, options, ranks, device, tmp_path):
 
 @pytest.mark.parametrize("family", ["mixtral", "qwen3_moe", "granitemoe"])
 def test_a_config_has_transformers_defaults(family):
-    theirs = __import__("transformers").AutoConfig.for_model(family)
+    theirs = transformers.AutoConfig.for_model(family)
     assert Config.from_json({"model_type": family}) == Config.from_json(theirs.to_dict())
 
 
@@ -54,6 +55,23 @@ def test_quantizing_as_it_loads(family, tmp_path):
             packed = ops.quantize_weight(rows, 4, {64: 64, 96: 32}[rows.shape[1]])
             rows.copy_(ops.quantized_embedding(torch.arange(len(rows)), *packed))
     assert_logits(tmp_path, model, quantize="int4")
+
+
+def test_a_rank_with_no_share_of_the_shared_expert_quantizes_the_rest(tmp_path):
+    mixture("granitemoeshared", shared_intermediate_size=1).save_pretrained(tmp_path)
+    checkpoint = Checkpoint(str(tmp_path))
+    model = Model.load(checkpoint, memory_on("cpu"), "float32", Shard(0, 2), quantize="int8")
+    assert decoder_logits(model, [[1, 2, 3]], 1).isfinite().all()
+
+
+def test_the_manual_s_recipe_for_gpt_oss():
+    model = mixture("gpt_oss", head_dim=16, intermediate_size=64, initializer_range=0.5)
+    experts = model.model.layers[0].mlp.experts
+    biases = experts.gate_up_proj_bias.normal_(), experts.down_proj_bias.normal_()
+    x, weights, ids = torch.randn(3, 64), torch.rand(3, 2), torch.tensor([[0, 4], [2, 1], [4, 3]])
+    stacks = experts.gate_up_proj.mT, experts.down_proj.mT
+    out = ops.fused_moe(x, *stacks, weights, ids, *biases, activation="swigluoai", interleaved=True)
+    torch.testing.assert_close(out, experts(x, ids, weights), rtol=1e-4, atol=1e-3)
 
 
 def save_gptq(folder, bits_of=lambda _: 4):

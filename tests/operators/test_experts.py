@@ -254,6 +254,12 @@ def test_more_tokens_than_one_pass_holds(op):
     torch.testing.assert_close(call["input"], expected, rtol=1e-4, atol=1e-2)
 
 
+@each_layer
+def test_int8_input_leaves_plain_weights_exact(op):
+    call = small_layer(op.device)
+    assert_identical(op(**call, int8_input=True), op(**call))
+
+
 def test_the_cpu_s_bits_do_not_depend_on_its_threads():
     call, results = small_layer("cpu", tokens=50, experts=6, hidden=400, width=300), []
     try:

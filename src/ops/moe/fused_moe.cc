@@ -16,7 +16,7 @@ activation::AnyGate::Kind GateKindOf(std::string_view name) {
 }
 
 template <typename Args>
-ExpertLayer LayerOf(const Args& args, bool int8_input) {
+ExpertLayer LayerOf(const Args& args) {
   const ExpertWeights gate_up(args.gate_up, args.gate_up_bias);
   return {args.input,
           gate_up,
@@ -27,17 +27,15 @@ ExpertLayer LayerOf(const Args& args, bool int8_input) {
           {GateKindOf(args.activation), args.alpha, args.limit},
           args.interleaved,
           args.weight_on_input,
-          int8_input,
+          args.int8_input,
           args.out};
 }
 
 }  // namespace
 
-ExpertLayer Lower(const FusedMoeArgs& args) { return LayerOf(args, false); }
+ExpertLayer Lower(const FusedMoeArgs& args) { return LayerOf(args); }
 
-ExpertLayer Lower(const FusedMoeArgs2& args) {
-  return LayerOf(args, args.int8_input);
-}
+ExpertLayer Lower(const FusedMoeArgs2& args) { return LayerOf(args); }
 
 ExpertLayer ExpertLayer::OfTokens(int64_t first, int64_t length) const {
   const auto part = [&](const Tensor& tensor) {

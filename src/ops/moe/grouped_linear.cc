@@ -6,23 +6,19 @@ namespace infini::ops {
 namespace {
 
 template <typename Args>
-GroupedProduct ProductOf(const Args& args, bool int8_input) {
+GroupedProduct ProductOf(const Args& args) {
   const ExpertWeights weights(args.weight, args.bias);
   const Routes routes{args.topk_ids, args.expert_map, weights.experts()};
   const Tensor input =
       args.input.ndim() == 2 ? ForEachChoice(args.input, routes) : args.input;
-  return {input, std::nullopt, weights, routes, int8_input, args.out};
+  return {input, std::nullopt, weights, routes, args.int8_input, args.out};
 }
 
 }  // namespace
 
-GroupedProduct Lower(const GroupedLinearArgs& args) {
-  return ProductOf(args, false);
-}
+GroupedProduct Lower(const GroupedLinearArgs& args) { return ProductOf(args); }
 
-GroupedProduct Lower(const GroupedLinearArgs2& args) {
-  return ProductOf(args, args.int8_input);
-}
+GroupedProduct Lower(const GroupedLinearArgs2& args) { return ProductOf(args); }
 
 namespace rules {
 namespace {

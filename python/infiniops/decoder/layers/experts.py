@@ -43,12 +43,10 @@ class _LoadedExperts:
         self._shared = experts.shared.load(weights) if experts.shared else None
 
         self._mixture, self._memory, self._dtype = mixture, weights.memory, weights.activation_dtype
-        self._options: dict[str, Tensor] = {}
-        if isinstance(self._down, list):
-            self._options["int8_input"] = weights.int8_input
+        self._int8_input, self._expert_map = weights.int8_input, None
         if ranks > 1:
             places = [own.index(each) if each in own else -1 for each in range(mixture.experts)]
-            self._options["expert_map"] = weights.memory.upload(np.array(places, np.int32))
+            self._expert_map = weights.memory.upload(np.array(places, np.int32))
 
     def feed(self, hidden: Tensor, norm: LoadedNorm, residual: Tensor | None) -> None:
         normed = ops.rms_norm(hidden, norm.weight, norm.eps)
@@ -62,9 +60,10 @@ class _LoadedExperts:
             self._down,
             weights,
             ids,
+            expert_map=self._expert_map,
             residual=residual,
+            int8_input=self._int8_input,
             out=hidden,
-            **self._options,
         )
 
     def _route(self, normed: Tensor) -> tuple[Tensor, Tensor]:

@@ -83,7 +83,7 @@ class Projection:
 
 def as_target(weights: WeightLoader, dense: Dense) -> Linear:
     """Rounded, if the model is quantized as it loads."""
-    if weights.target is None:
+    if weights.target is None or 0 in dense.weight.shape:  # A rank's share may be empty.
         return dense
     # Where not even groups of 16 fit, a row is one group.
     group = math.gcd(128, dense.weight.shape[1])
