@@ -234,6 +234,36 @@ def test_truncated_and_foreign_files_are_refused(tmp_path):
     assert "No such file" in refusal(tmp_path / "absent.gguf")
 
 
+def test_a_corrupt_length_is_refused_before_the_array_is_walked(tmp_path):
+    path, key = small_file(tmp_path), b"tokenizer.ggml.token_type"
+    content = bytearray(path.read_bytes())
+    content[content.index(key) + len(key) + 8 + 5] = 1
+    path.write_bytes(content)
+    assert f"an array has {2**40 + byte_fallback().get_vocab_size()} items" in refusal(path)
+
+
+def test_a_folder_that_holds_the_file_names_it(tmp_path):
+    assert f"name a GGUF file itself, as {small_file(tmp_path)}" in refusal(tmp_path)
+
+
+def test_older_and_rarer_metadata(tmp_path):
+    metadata = {
+        "llama.rope.scale_linear": 4.0,
+        "tokenizer.ggml.padding_token_id": 2**32 - 1,
+        "tokenizer.ggml.add_eos_token": True,
+    }
+    checkpoint = open_checkpoint(str(small_file(tmp_path, metadata)))
+    assert checkpoint.config.rope.factor == 4
+    tokens = checkpoint.open_tokenizer().encode("a b", as_chat=False)
+    assert tokens == [*byte_fallback().encode("a b").ids, 2]
+
+
+@pytest.mark.parametrize("dtype", ["fp16", "auto", "float64", None, torch.bfloat16])
+def test_an_unknown_dtype_is_refused(dtype, tmp_path):
+    with pytest.raises(ValueError, match="`dtype` must be float32 or float16 or bfloat16"):
+        Model.load(open_checkpoint(str(small_file(tmp_path))), memory_on("cpu"), dtype)
+
+
 @pytest.mark.parametrize(("flags", "rounds"), [([], True), (["--no-int8-input"], False)])
 def test_the_command_rounds_inputs_unless_told_not_to(flags, rounds, tmp_path, capsys, monkeypatch):
     asked, load = [], Model.load

@@ -54,6 +54,9 @@ class Checkpoint:
     def __init__(self, model: str) -> None:
         self._model = model
         self.folder = _fetch(model, _SMALL_FILES)
+        if not (self.folder / "config.json").exists():
+            for file in self.folder.glob("*.gguf"):
+                raise UsageError(f"{model} has no config.json; name a GGUF file itself, as {file}")
         values = read_json(self.folder / "config.json")
         self.config = Config.from_json(values)
         self._options = Options(values, "config.json")

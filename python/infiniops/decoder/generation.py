@@ -14,7 +14,7 @@ def _check_prompt(prompt: Sequence[int], config: Config) -> None:
     if not 0 < len(prompt) <= config.context:
         raise UsageError(
             f"a prompt must have from 1 to {config.context} tokens "
-            f"(max_position_embeddings in config.json, or what YaRN makes of it), got {len(prompt)}"
+            f"(the model's context, or what YaRN makes of it), got {len(prompt)}"
         )
     if strays := [token for token in prompt if not 0 <= token < config.vocabulary]:
         raise UsageError(

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
+import numpy as np
+
 from infini import ops
 from infiniops.decoder.batch import Batch
 from infiniops.decoder.cache import PagedCache
@@ -19,6 +21,7 @@ from infiniops.errors import UsageError
 
 # Wraps the loop over the layers that are loaded, as `tqdm` does.
 Progress = Callable[[range], Iterable[int]]
+_DTYPES = "float32", "float16", "bfloat16"
 
 
 class Model:
@@ -86,6 +89,8 @@ class Model:
         quantize: Target | None = None,
         int8_input: bool = False,
     ) -> "Model":
+        if not any(np.dtype(each) == dtype for each in _DTYPES):
+            raise UsageError(f"`dtype` must be {' or '.join(_DTYPES)}, got {dtype!r}")
         weights = checkpoint.open_weights(dtype)
         is_tied = checkpoint.config.tied_embedding and weights.tie_head()
         model = Model(

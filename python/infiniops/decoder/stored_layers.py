@@ -88,7 +88,7 @@ class _Module:
         if cut.part.start % per_word or (cut.part.stop % per_word and cut.part.stop < cut.size):
             raise UsageError(
                 f"{self._name} cannot be cut at channels {cut.part.start} and {cut.part.stop}, "
-                f"since its {unit} hold {per_word}"
+                f"since its {unit} hold {per_word}; fewer ranks may be able to share it"
             )
         start, stop, size = (-(-x // per_word) for x in (cut.part.start, cut.part.stop, cut.size))
         return Cut(size, range(start, stop))

@@ -19,7 +19,6 @@ _NEUTRAL: Mapping[str, object] = {
     "attention.causal": True,
     "attention.scale": 0,
     "expert_count": 0,
-    "rope.scale_linear": 1,
     "rope.scaling.attn_factor": 1,
     "rope.scaling.yarn_attn_factor": 1,
     "rope.scaling.yarn_beta_fast": 32,
@@ -48,8 +47,8 @@ def _rope(metadata: Options, family: str, size: int, factors: ReaderTensor | Non
     key = f"{family}.rope"
     theta = metadata.take(f"{key}.freq_base", float, DEFAULT_THETA)
     kind = metadata.take_choice(f"{key}.scaling.type", "linear", "none", "yarn")
-    has_factor = kind != "none" and metadata.take_any(f"{key}.scaling.factor")
-    factor = metadata.take(f"{key}.scaling.factor", float) if has_factor else 1.0
+    given = [x for x in (f"{key}.scaling.factor", f"{key}.scale_linear") if metadata.take_any(x)]
+    factor = metadata.take(given[0], float) if given and kind != "none" else 1.0
     if factors is not None:
         waves = factors.data
         if waves.dtype != np.float32 or waves.shape != (size // 2,) or not (waves > 0).all():

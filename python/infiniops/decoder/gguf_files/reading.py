@@ -4,11 +4,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from gguf import GGUFReader, ReaderTensor
+from gguf import GGUFReader, GGUFValueType, ReaderTensor
 from numpy.typing import DTypeLike, NDArray
 
 from infiniops.decoder.options import Options
 from infiniops.errors import UsageError
+
+# The package walks an array item by item. The longest real ones, merges, have a quarter as many.
+_MOST_ITEMS = 1 << 21
 
 
 class _Reader(GGUFReader):
@@ -20,8 +23,15 @@ class _Reader(GGUFReader):
             raise ValueError("it is big-endian")
         end = int(offset) + int(count) * np.dtype(dtype).itemsize
         if end > len(self.data):
-            raise ValueError(f"it is truncated: it has {len(self.data)} bytes, and needs {end}")
+            raise ValueError(f"it is truncated: it has {len(self.data)} bytes, of at least {end}")
         return np.ndarray(int(count), dtype, self.data, offset)
+
+    def _get_field_parts(self, orig_offs: int, raw_type: int) -> Any:
+        if int(raw_type) == GGUFValueType.ARRAY:
+            (count,) = self._get(orig_offs + 4, np.uint64)  # After the items' type.
+            if count > _MOST_ITEMS:
+                raise ValueError(f"an array has {count} items, and the limit is {_MOST_ITEMS}")
+        return super()._get_field_parts(orig_offs, raw_type)
 
 
 def read_file(path: Path) -> tuple[Options, dict[str, ReaderTensor]]:

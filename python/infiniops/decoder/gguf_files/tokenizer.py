@@ -90,12 +90,10 @@ class GgufTokenizer(TextCodec):
         self._endings = {ids[token.content] for token in added if token.content in _ENDINGS}
 
         adds_bos = not is_byte_level or metadata.take_any(f"{_KEY}.pre") in _LLAMA3
-        if metadata.take(f"{_KEY}.add_bos_token", bool, adds_bos):
-            if (bos := self._id_of("bos")) is None:
-                raise UsageError(f"{metadata.where} has no {_KEY}.bos_token_id")
-            tokenizer.post_processor = processors.TemplateProcessing(
-                "bos $A", special_tokens=[("bos", bos)]
-            )
+        before, after = self._added("bos", adds_bos), self._added("eos", False)
+        tokenizer.post_processor = processors.TemplateProcessing(
+            [*before, "$A", *after], special_tokens=list((before | after).items())
+        )
         roles = {f"{role}_token": self._id_of(key) for role, key in _ROLES.items()}
         super().__init__(tokenizer, {key: tokens[i] for key, i in roles.items() if i is not None})
 
@@ -103,10 +101,20 @@ class GgufTokenizer(TextCodec):
         named = (self._id_of(role) for role in ("eos", "eot", "eom"))
         return self._endings | {token for token in named if token is not None}
 
+    def _added(self, role: str, default: bool) -> dict[str, int]:
+        """The role and its token, if raw text gets that."""
+        if not self._metadata.take(f"{_KEY}.add_{role}_token", bool, default):
+            return {}
+        if (token := self._id_of(role)) is None:
+            raise UsageError(f"{self._metadata.where} has no {_KEY}.{role}_token_id")
+        return {role: token}
+
     def _id_of(self, role: str) -> int | None:
         key = f"{_KEY}.{role}_token_id"
         token: int | None = self._metadata.take_any(key)
-        if token is not None and (type(token) is not int or not 0 <= token < len(self._tokens)):
+        if token in (None, -1, 2**32 - 1):  # Older converters wrote -1 for none.
+            return None
+        if type(token) is not int or not 0 <= token < len(self._tokens):
             raise self._metadata.error(key, f"from 0 to {len(self._tokens) - 1}")
         return token
 
