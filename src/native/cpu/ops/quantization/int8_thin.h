@@ -32,7 +32,11 @@ template <typename Dots, typename Terms>
   BlockWalk walk(tiles.weight(), 0, Dots::kBlock);
   for (int64_t offset = 0; walk.place < depth;
        walk.Step(), offset += kBytes, ++input) {
-    for (int i = 0; i < count; ++i) {
+    // Each stream needs its own load instructions. Zen 5 prefetches by those,
+    // and loses a third of its bandwidth to one that hops among three streams.
+#pragma GCC unroll 4
+    for (int i = 0; i < kMostStreams; ++i) {
+      if (i >= count) break;
       const uint8_t* const codes = streams[i].codes + offset;
       Prefetch<kBytes>(codes + kCodesAhead);
       const BlockTerms terms = Dots::TermsAt(streams[i].terms, walk);
