@@ -7,6 +7,10 @@
 #include <iterator>
 #include <string_view>
 
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
+
 #include "core/fail.h"
 #include "native/cpu/parallel.h"
 
@@ -60,6 +64,21 @@ bool HasQuadProducts() {
   return __builtin_cpu_supports("avx512vnni");
 #elif defined(__aarch64__)
   return (getauxval(AT_HWCAP) & HWCAP_ASIMDDP) != 0;
+#else
+  return false;
+#endif
+}
+
+bool PrefersOneStream() {
+#ifdef __x86_64__
+  static const bool kIsZen5 = [] {
+    unsigned signature = 0;
+    unsigned unused = 0;
+    __get_cpuid(1, &signature, &unused, &unused, &unused);
+    const unsigned family = (signature >> 8 & 0xf) + (signature >> 20 & 0xff);
+    return __builtin_cpu_is("amd") && family == 0x1a;
+  }();
+  return kIsZen5;
 #else
   return false;
 #endif

@@ -22,6 +22,10 @@ bool HasPairProducts();
 // Whether AVX-512 or NEON here has dot products of four bytes.
 bool HasQuadProducts();
 
+// Whether a core reads memory fastest as one stream, with non-temporal
+// prefetches far ahead. Zen 5 does, by about a tenth, and Zen 3 does not.
+bool PrefersOneStream();
+
 // For example "avx2, 8 threads".
 std::string Describe();
 

@@ -82,6 +82,14 @@ INFINI_OPS_INLINE void Prefetch(const T* data) {
   for (int i = 0; i < kCount; i += kLineOf<T>) __builtin_prefetch(data + i);
 }
 
+// Non-temporal: for what is read once, and should displace nothing.
+template <int kCount, typename T>
+INFINI_OPS_INLINE void PrefetchOnce(const T* data) {
+#pragma GCC unroll 32
+  for (int i = 0; i < kCount; i += kLineOf<T>)
+    __builtin_prefetch(data + i, 0, 0);
+}
+
 }  // namespace infini::ops::cpu::INFINI_OPS_ISA
 
 #endif  // INFINI_OPS_NATIVE_CPU_SIMD_CHUNKS_H_

@@ -1,17 +1,20 @@
 // The integer product for one token. Codes and terms go from memory straight
-// into registers. Bound by memory, which serves a core fastest when it reads
-// several long streams, so a task takes tiles from different parts of the
+// into registers. Bound by memory, which serves most cores fastest when they
+// read several long streams, so a task takes tiles from different parts of the
 // weight.
 
 #ifndef INFINI_OPS_NATIVE_CPU_OPS_QUANTIZATION_INT8_THIN_H_
 #define INFINI_OPS_NATIVE_CPU_OPS_QUANTIZATION_INT8_THIN_H_
 
+#include "native/cpu/isa.h"
 #include "native/cpu/ops/quantization/int8_dots.h"
 #include "native/cpu/ops/quantization/int8_outputs.h"
 
 namespace infini::ops::cpu::INFINI_OPS_ISA {
 
 inline constexpr int kMostStreams = 3;
+// For `PrefersOneStream`, in place of `kCodesAhead`.
+inline constexpr int kOneStreamAhead = 4096;
 
 // For the tiles that start at `columns`.
 template <typename Dots, typename Terms>
@@ -29,16 +32,18 @@ template <typename Dots, typename Terms>
     streams[i] = {tile.CodesAt(0), Terms(tile)};
   }
   const int64_t depth = tiles.weight().depth();
+  const bool is_one_stream = PrefersOneStream();
   BlockWalk walk(tiles.weight(), 0, Dots::kBlock);
   for (int64_t offset = 0; walk.place < depth;
        walk.Step(), offset += kBytes, ++input) {
-    // Each stream needs its own load instructions. Zen 5 prefetches by those,
-    // and loses a third of its bandwidth to one that hops among three streams.
+    // Each stream needs its own load instructions: a stride prefetcher follows
+    // those, and one that hops among three can waste a third of the bandwidth.
 #pragma GCC unroll 4
     for (int i = 0; i < kMostStreams; ++i) {
       if (i >= count) break;
       const uint8_t* const codes = streams[i].codes + offset;
-      Prefetch<kBytes>(codes + kCodesAhead);
+      is_one_stream ? PrefetchOnce<kBytes>(codes + kOneStreamAhead)
+                    : Prefetch<kBytes>(codes + kCodesAhead);
       const BlockTerms terms = Dots::TermsAt(streams[i].terms, walk);
       Dots::template AddBlock<1, Dots::kBits>(codes, terms, {input, 0},
                                               {sums[i], 0});
@@ -57,8 +62,8 @@ void MultiplyOneToken(const WeightTiles& tiles,
   });
   const int64_t tile_count = CeilDiv(weight.rows, kTileHeight);
   // Fewer streams, where that is what it takes to give each thread a few tasks.
-  const int64_t streams =
-      Clamp<int64_t>(tile_count / (4 * ThreadCount()), 1, kMostStreams);
+  const int64_t streams = Clamp<int64_t>(tile_count / (4 * ThreadCount()), 1,
+                                         PrefersOneStream() ? 1 : kMostStreams);
   const int64_t tasks = CeilDiv(tile_count, streams);
   ParallelForEach(tasks, streams * weight.depth(), [&](int64_t task) {
     int64_t columns[kMostStreams] = {};
