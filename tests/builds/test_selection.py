@@ -105,8 +105,9 @@ def test_the_example_is_what_the_decoder_calls():
         "quantized_linear",
         "silu_and_mul",
     }
-    assert only_when_quantized <= called
-    assert slots("examples/qwen3.ops.json") == {name: [0] for name in called - only_when_quantized}
+    optional = only_when_quantized | {"fused_moe", "topk_softmax"}
+    assert optional <= called
+    assert slots("examples/qwen3.ops.json") == {name: [0] for name in called - optional}
 
 
 def test_what_the_installed_torch_lacks_is_skipped_and_listed(monkeypatch, file):
