@@ -42,5 +42,9 @@ def on_gpu() -> bool:
     return DEVICE.get() != "cpu"
 
 
+def fewest_compute_bound_rows() -> int:
+    return 256 if on_gpu() else 64
+
+
 def installed(package: str) -> bool:
     return importlib.util.find_spec(package) is not None

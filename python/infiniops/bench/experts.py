@@ -8,7 +8,15 @@ import torch
 from torch.nn import functional
 
 from infini import ops
-from infiniops.bench.case import OURS, Call, Case, Contenders, on_gpu, random
+from infiniops.bench.case import (
+    OURS,
+    Call,
+    Case,
+    Contenders,
+    fewest_compute_bound_rows,
+    on_gpu,
+    random,
+)
 
 
 class Layer(NamedTuple):
@@ -91,7 +99,7 @@ def fused_moe(layer: Layer, tokens: int, *, bits: int = 16, is_skewed: bool = Fa
     name += ", skewed" * is_skewed
     size = 3 * hidden * width
     expert_bytes = size * bits // 8
-    if tokens * chosen / routes.used_experts < (150 if on_gpu() else 4):
+    if tokens * chosen / routes.used_experts < fewest_compute_bound_rows():
         read = routes.used_experts * expert_bytes
         return Case(name, prepare, "read", read, footprint=experts * expert_bytes)
     if bits < 16:  # The ceiling is that of floats.

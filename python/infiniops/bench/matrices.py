@@ -3,11 +3,7 @@
 import torch
 
 from infini import ops
-from infiniops.bench.case import OURS, Case, Contenders, on_gpu, random
-
-
-def _fewest_compute_bound_rows() -> int:
-    return 256 if on_gpu() else 64
+from infiniops.bench.case import OURS, Case, Contenders, fewest_compute_bound_rows, random
 
 
 def gemm(m: int, n: int, k: int, layout: str) -> Case:
@@ -51,7 +47,7 @@ def linear(m: int, n: int, k: int, *, warm: bool = False) -> Case:
     name = f"linear M={m} {n}x{k}"
     if warm:
         return Case(f"{name}, cache-warm", prepare)
-    if m >= _fewest_compute_bound_rows():
+    if m >= fewest_compute_bound_rows():
         return Case(name, prepare, "compute", 2 * m * n * k)
     return Case(name, prepare, "read", 2 * n * k, footprint=2 * n * k)
 
@@ -71,7 +67,7 @@ def quantized_linear(m: int, n: int, k: int, bits: int = 4, *, int8_input: bool 
 
     name = f"quantized_linear M={m} {n}x{k} int{bits}{', int8 input' * int8_input}"
     size = n * k * bits // 8 + n * k // 64
-    if m < _fewest_compute_bound_rows():
+    if m < fewest_compute_bound_rows():
         return Case(name, prepare, "read", size, footprint=size)
     # The ceiling is that of floats.
     return Case(name, prepare) if int8_input else Case(name, prepare, "compute", 2 * m * n * k)

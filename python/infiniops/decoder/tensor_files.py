@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Protocol
 
 import ml_dtypes
@@ -123,9 +123,11 @@ class Weights:
         if name in self and not _read(self._stored[name]).any():
             self._read.add(name)
 
-    def leave_to_others(self, prefixes: tuple[str, ...]) -> None:
-        """Other ranks read the tensors whose names begin so."""
-        self._read.update(name for name in self._stored if name.startswith(prefixes))
+    def leave_to_others(self, parent: str, children: Iterable[int]) -> None:
+        """Other ranks read the tensors of these numbered modules."""
+        prefixes = tuple(f"{parent}.{each}." for each in children)
+        within = (name for name in self._stored if name.startswith(parent))
+        self._read.update(name for name in within if name.startswith(prefixes))
 
     def read_as_stored(
         self, name: str, shape: Sequence[int], part: tuple[slice, ...]

@@ -3,6 +3,7 @@
 #ifndef INFINI_OPS_OPS_MOE_EXPERTS_H_
 #define INFINI_OPS_OPS_MOE_EXPERTS_H_
 
+#include "core/context.h"
 #include "ops/elementwise/activations.h"
 #include "ops/moe/expert_weights.h"
 
@@ -54,10 +55,12 @@ class RouteTable {
   int64_t strides_[2];
 };
 
-// Calls `body(first, length)` on equal runs of the tokens, so that scratch of
+// Runs a layer or a product on equal runs of its tokens, so that scratch of
 // `route_bytes` for each route stays bounded. Each pass reads the weights anew.
-template <typename Body>
-void ForEachPass(const Routes& routes, int64_t route_bytes, const Body& body) {
+template <typename Work>
+void RunInPasses(const Context& context, const Work& work, int64_t route_bytes,
+                 void (*run_pass)(const Context&, const Work&)) {
+  const Routes& routes = work.routes;
   constexpr int64_t kMostBytes = 128 << 20;
   constexpr int64_t kIndexBytes = 16;
   const int64_t token_bytes = routes.choices() * (route_bytes + kIndexBytes);
@@ -65,7 +68,7 @@ void ForEachPass(const Routes& routes, int64_t route_bytes, const Body& body) {
   const int64_t tokens = routes.tokens();
   const int64_t step = CeilDiv(tokens, CeilDiv(tokens, most));
   for (int64_t first = 0; first < tokens; first += step)
-    body(first, Min(step, tokens - first));
+    run_pass(context, work.OfTokens(first, Min(step, tokens - first)));
 }
 
 // `input` [T, C] as [T, K, C]: a row for each route.

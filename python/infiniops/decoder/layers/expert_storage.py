@@ -49,8 +49,7 @@ class Separate:
 
         others = [each for each in range(own.size) if each not in own.part]
         if weights.files and others:
-            prefixes = (f"{weights.prefix}{self.parent}.{each}." for each in others)
-            weights.files.leave_to_others(tuple(prefixes))
+            weights.files.leave_to_others(weights.prefix + self.parent, others)
         hidden, inner = Cut.whole(weights.hidden_size), Cut.whole(size)
         gate_up = _stack(weights, own, load(self.gate_up, hidden, inner, inner))
         down = _stack(weights, own, load((self.down,), inner, hidden))

@@ -100,6 +100,11 @@ def read(
     )
 
 
+def with_attention_bias(config: Config, options: Options) -> Config:
+    has_bias = options.take("attention_bias", bool, False)
+    return replace(config, qkv_bias=has_bias, output_bias=has_bias)
+
+
 def read_mixture(options: Options, size: int, experts: int = 8, chosen: int = 2) -> Mixture:
     """The last two numbers are the family's defaults."""
     key = "num_local_experts" if options.take_any("num_experts") is None else "num_experts"

@@ -29,11 +29,9 @@ _RELEASED = Stacked(
 def _read(options: Options, shared_size: int = 0) -> Config:
     config = common.read(options, context=2048, own_keys=_MULTIPLIERS)
     attention, embedding, residual, logits = (options.take(x, float, 1.0) for x in _MULTIPLIERS)
-    has_bias = options.take("attention_bias", bool, False)
+    config = common.with_attention_bias(config, options)
     return replace(
         common.without_window(config, options),
-        qkv_bias=has_bias,
-        output_bias=has_bias,
         mixture=replace(common.read_mixture(options, config.mlp_size), shared_size=shared_size),
         softmax_scale=attention,
         # Hidden states are kept divided by the residual multiplier, which only the norms' eps sees.

@@ -11,9 +11,8 @@ from infiniops.decoder.options import Options
 
 def _read(options: Options) -> Config:
     config = common.without_window(common.read(options, context=2048), options)
-    has_bias = options.take("attention_bias", bool, False)
-    mlp_bias = options.take("mlp_bias", bool, False)
-    return replace(config, qkv_bias=has_bias, output_bias=has_bias, mlp_bias=mlp_bias)
+    config = common.with_attention_bias(config, options)
+    return replace(config, mlp_bias=options.take("mlp_bias", bool, False))
 
 
 def layer(

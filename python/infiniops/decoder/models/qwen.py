@@ -24,8 +24,7 @@ def _read_qwen2(options: Options) -> Config:
 
 
 def with_head_norms(config: Config, options: Options) -> Config:
-    has_bias = options.take("attention_bias", bool, False)
-    return replace(config, qk_norm=True, qkv_bias=has_bias, output_bias=has_bias)
+    return replace(common.with_attention_bias(config, options), qk_norm=True)
 
 
 def _read_qwen3(options: Options) -> Config:

@@ -75,19 +75,13 @@ template <typename Body>
 template <typename T>
 inline constexpr int kLineOf = 64 / sizeof(T);
 
-// `data` may point anywhere.
-template <int kCount = 1, typename T>
+// `data` may point anywhere. What is read once can be non-temporal, and so
+// displace nothing.
+template <int kCount = 1, bool kNonTemporal = false, typename T>
 INFINI_OPS_INLINE void Prefetch(const T* data) {
 #pragma GCC unroll 32
-  for (int i = 0; i < kCount; i += kLineOf<T>) __builtin_prefetch(data + i);
-}
-
-// Non-temporal: for what is read once, and should displace nothing.
-template <int kCount, typename T>
-INFINI_OPS_INLINE void PrefetchOnce(const T* data) {
-#pragma GCC unroll 32
   for (int i = 0; i < kCount; i += kLineOf<T>)
-    __builtin_prefetch(data + i, 0, 0);
+    __builtin_prefetch(data + i, 0, kNonTemporal ? 0 : 3);
 }
 
 }  // namespace infini::ops::cpu::INFINI_OPS_ISA

@@ -80,10 +80,7 @@ void RunPass(const Context& context, const ExpertLayer& layer) {
 
 void RunLayer(const Context& context, const ExpertLayer& layer) {
   RequireKnownExperts(layer.routes);
-  ForEachPass(layer.routes, layer.route_bytes(),
-              [&](int64_t first, int64_t length) {
-                RunPass(context, layer.OfTokens(first, length));
-              });
+  RunInPasses(context, layer, layer.route_bytes(), RunPass);
 }
 
 }  // namespace

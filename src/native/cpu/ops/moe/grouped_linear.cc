@@ -46,9 +46,7 @@ void RunProduct(const Context& context, const GroupedProduct& product) {
   const int64_t route_bytes =
       (product.weights.inputs() + product.weights.outputs()) *
       static_cast<int64_t>(product.input.element_size());
-  ForEachPass(product.routes, route_bytes, [&](int64_t first, int64_t length) {
-    RunPass(context, product.OfTokens(first, length));
-  });
+  RunInPasses(context, product, route_bytes, RunPass);
 }
 
 }  // namespace

@@ -53,6 +53,7 @@ void ForEachStrip(const Tensor& input, const ExpertWeights& weights,
 }
 
 // With each channel where its expert's codes are, and zeros for their padding.
+// By rows: `quantized_linear`'s task for each element costs a layer a quarter.
 Tensor Arranged(const Tensor& input, const PackedExperts& experts,
                 const SortedRoutes& routes, shared::Temporaries& temporaries) {
   const int64_t depth = experts.At(0).depth();

@@ -42,8 +42,9 @@ template <typename Dots, typename Terms>
     for (int i = 0; i < kMostStreams; ++i) {
       if (i >= count) break;
       const uint8_t* const codes = streams[i].codes + offset;
-      is_one_stream ? PrefetchOnce<kBytes>(codes + kOneStreamAhead)
-                    : Prefetch<kBytes>(codes + kCodesAhead);
+      is_one_stream
+          ? Prefetch<kBytes, /*kNonTemporal=*/true>(codes + kOneStreamAhead)
+          : Prefetch<kBytes>(codes + kCodesAhead);
       const BlockTerms terms = Dots::TermsAt(streams[i].terms, walk);
       Dots::template AddBlock<1, Dots::kBits>(codes, terms, {input, 0},
                                               {sums[i], 0});

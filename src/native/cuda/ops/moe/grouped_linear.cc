@@ -4,22 +4,12 @@
 
 namespace infini::ops::cuda {
 
-namespace {
-
-void RunProduct(const Context& context, const GroupedProduct& product) {
-  ForEachPass(product.routes, 0, [&](int64_t first, int64_t length) {
-    MultiplyGroups(context, product.OfTokens(first, length));
-  });
-}
-
-}  // namespace
-
 void GroupedLinear(const Context& context, const GroupedLinearArgs& args) {
-  RunProduct(context, Lower(args));
+  RunInPasses(context, Lower(args), 0, MultiplyGroups);
 }
 
 void GroupedLinear(const Context& context, const GroupedLinearArgs2& args) {
-  RunProduct(context, Lower(args));
+  RunInPasses(context, Lower(args), 0, MultiplyGroups);
 }
 
 }  // namespace infini::ops::cuda
