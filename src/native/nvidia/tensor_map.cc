@@ -3,10 +3,11 @@
 
 namespace infini::ops::nvidia {
 
-CUtensorMap MapOf(void* data, size_t element_size, const MapDim (&dims)[4]) {
-  constexpr CUtensorMapDataType kTypes[] = {CU_TENSOR_MAP_DATA_TYPE_UINT8,
-                                            CU_TENSOR_MAP_DATA_TYPE_UINT16,
-                                            CU_TENSOR_MAP_DATA_TYPE_UINT32};
+CUtensorMap MapOf(void* data, size_t element_size, const MapDim (&dims)[4],
+                  CUtensorMapSwizzle swizzle) {
+  constexpr CUtensorMapDataType kTypes[] = {
+      CU_TENSOR_MAP_DATA_TYPE_UINT8, CU_TENSOR_MAP_DATA_TYPE_UINT16,
+      CU_TENSOR_MAP_DATA_TYPE_UINT32, CU_TENSOR_MAP_DATA_TYPE_UINT64};
   static const auto kEncode =
       reinterpret_cast<decltype(&cuTensorMapEncodeTiled)>(
           cuda::FindInDriver("cuTensorMapEncodeTiled"));
@@ -22,8 +23,8 @@ CUtensorMap MapOf(void* data, size_t element_size, const MapDim (&dims)[4]) {
   CUtensorMap map;
   const auto encode = [&] {
     return kEncode(
-        &map, kTypes[element_size / 2], 4, data, sizes, strides + 1, box, steps,
-        CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_128B,
+        &map, kTypes[Min<size_t>(element_size / 2, 3)], 4, data, sizes, strides + 1, box, steps,
+        CU_TENSOR_MAP_INTERLEAVE_NONE, swizzle,
         CU_TENSOR_MAP_L2_PROMOTION_L2_256B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
   };
   CUresult status = encode();

@@ -21,9 +21,9 @@ struct MapDim {
   int box;
 };
 
-// Of elements of 1, 2 or 4 bytes, innermost dimension first. In shared memory,
-// boxes have 128-byte swizzling.
-CUtensorMap MapOf(void* data, size_t element_size, const MapDim (&dims)[4]);
+// Of elements of 1, 2, 4 or 8 bytes, innermost dimension first.
+CUtensorMap MapOf(void* data, size_t element_size, const MapDim (&dims)[4],
+                  CUtensorMapSwizzle swizzle = CU_TENSOR_MAP_SWIZZLE_128B);
 
 // Whether TMA can address a matrix, or a vector as one row.
 inline bool CanMap(const Tensor& matrix) {

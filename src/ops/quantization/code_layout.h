@@ -3,7 +3,9 @@
 //
 //   8 bits  A word is a quad.
 //   6 bits  Three words hold three quads, and in their bytes' tops a fourth.
-//   4 bits  A word holds two quads, the earlier in the bytes' low halves.
+//   4 bits  Two words hold the first two quads in the bytes' low halves, and
+//           the next two in the high ones. So each 16 bits are one lane's part
+//           of a row in a tensor core's fragment.
 //   5 bits  Four such words, and then one with each code's highest bit.
 
 #ifndef INFINI_OPS_OPS_QUANTIZATION_CODE_LAYOUT_H_
@@ -47,7 +49,8 @@ INFINI_OPS_HOST_DEVICE auto UnpackQuad(int bits, int quad, WordAt word_at) {
            (word_at(1) >> 4 & InEachByte(12)) |
            (word_at(2) >> 2 & InEachByte(48));
   }
-  const auto lower = word_at(quad / 2) >> (quad % 2 * 4) & InEachByte(15);
+  const auto lower =
+      word_at(quad / 4 * 2 + quad % 2) >> (quad & 2) * 2 & InEachByte(15);
   if (bits == 4) return lower;
   const auto highest = word_at(4);
   return lower | ((quad < 4 ? highest << (4 - quad) : highest >> (quad - 4)) &
@@ -66,11 +69,12 @@ INFINI_OPS_HOST_DEVICE void PackBlock(int bits, QuadAt quad_at, Store store) {
   } else {
     uint32_t highest = 0;
     for (int i = 0; i < BlockOf(bits) / 8; ++i) {
-      const uint32_t even = quad_at(2 * i);
-      const uint32_t odd = quad_at(2 * i + 1);
-      store(i, (even & InEachByte(15)) | (odd & InEachByte(15)) << 4);
-      highest |= ((even >> 4 & InEachByte(1)) | (odd >> 3 & InEachByte(2)))
-                 << (2 * i);
+      const int quad = i / 2 * 4 + i % 2;
+      const uint32_t low = quad_at(quad);
+      const uint32_t high = quad_at(quad + 2);
+      store(i, (low & InEachByte(15)) | (high & InEachByte(15)) << 4);
+      highest |= ((low >> 4 & InEachByte(1)) | (high >> 2 & InEachByte(4)))
+                 << quad;
     }
     if (bits == 5) store(4, highest);
   }

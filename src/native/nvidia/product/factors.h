@@ -9,6 +9,7 @@
 
 #include "core/host_device.h"
 #include "core/views.h"
+#include "native/cuda/last_kernel.h"
 
 namespace infini::ops::nvidia {
 
@@ -25,6 +26,13 @@ struct Factors {
            InRange(depth() - 1, kLargestExtent);
   }
 
+  bool IsWeightSettled(const Context& context) const {
+    const auto is_settled = [&](const Tensor* part) {
+      return part == nullptr || cuda::IsSettled(context, *part);
+    };
+    return is_settled(&weight) && is_settled(scales) && is_settled(zero_points);
+  }
+
   const Tensor& input;
   const Tensor& weight;
   // Then an output has two rows: its gate, and its partner in the later half.
@@ -32,6 +40,9 @@ struct Factors {
   // Of an RMS norm of the input. The sums take its factor at the end.
   const Tensor* norm_weight = nullptr;
   float eps = 0;
+  // Of a packed weight, for which `weight` holds the codes.
+  const Tensor* scales = nullptr;
+  const Tensor* zero_points = nullptr;
 };
 
 }  // namespace infini::ops::nvidia

@@ -18,7 +18,8 @@ inline constexpr bool kCanFuseNorm = std::is_same_v<T, BFloat16>;
 template <typename T>
 __device__ void WeighForNorm(Chunk weights, Chunk& chunk, float& squares) {
   using Values = cuda::Pack<T, cuda::kFullPack<T>>;
-  const auto x = BitCast<Values>(chunk);
+  const Chunk loaded = chunk;  // In one access, which `BitCast` is not.
+  const auto x = BitCast<Values>(loaded);
 #pragma unroll
   for (int i = 0; i < cuda::kFullPack<T>; ++i) squares += x[i] * x[i];
   chunk = BitCast<Chunk>(cuda::Combine(x, BitCast<Values>(weights),

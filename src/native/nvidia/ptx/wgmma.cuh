@@ -48,7 +48,8 @@ __device__ inline void Pin(float& value) {
   asm volatile("" : "+f"(value)::"memory");
 }
 
-__device__ inline void Pin(int32_t& value) {
+template <typename Integer>
+__device__ void Pin(Integer& value) {
   asm volatile("" : "+r"(value)::"memory");
 }
 
@@ -100,6 +101,11 @@ __device__ void GrowRegistersTo() {
   } else if constexpr (kColumns == n) { \
     INFINI_OPS_HALVES(n, flag, factors ", adds, 1, 1, 0, 0", "l"(a), "l"(b)); \
   }
+#define INFINI_OPS_REGISTERS(n, flag, operands) \
+  if constexpr (kColumns == n) { \
+    INFINI_OPS_HALVES(n, flag, operands, "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), \
+                      "n"(int{kIsMnMajor})); \
+  }
 
 // sums (64 x n) = (sums or 0) + a (64 x 32 bytes) * the transpose of b (n x 32 bytes).
 template <typename T, int kColumns>
@@ -114,21 +120,20 @@ __device__ void StartProduct(SumOf<T> (*sums)[4], uint64_t a, uint64_t b, bool a
   INFINI_OPS_SHARED(256, "%128", "%129, %130")
 }
 
-// sums (64 x n) = (sums or 0) + a (64 x 16, in registers) * b (16 x n). Here b is
-// MN-major, as attention's values are.
-template <typename T, int kColumns>
-__device__ void StartMnMajorProduct(float (*sums)[4], const uint32_t (&a)[4], uint64_t b, bool adds) {
-  static_assert(kIsOneOf<T, HalfTypes> && (kColumns == 64 || kColumns == 128));
-  if constexpr (kColumns == 64) {
-    INFINI_OPS_HALVES(64, "%32", "{%33, %34, %35, %36}, %37, adds, 1, 1, 1",
-                      "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b));
-  } else {
-    INFINI_OPS_HALVES(128, "%64", "{%65, %66, %67, %68}, %69, adds, 1, 1, 1",
-                      "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b));
-  }
+// The same with a in registers. If `kIsMnMajor`, b is not transposed, as attention's values are not.
+template <typename T, int kColumns, bool kIsMnMajor = false>
+__device__ void StartProduct(float (*sums)[4], const uint32_t (&a)[4], uint64_t b, bool adds) {
+  static_assert(kIsOneOf<T, HalfTypes>);
+  static_assert(kColumns == 256 || (kColumns % 32 == 0 && kColumns <= 128));
+  INFINI_OPS_REGISTERS(32, "%16", "{%17, %18, %19, %20}, %21, adds, 1, 1, %22")
+  INFINI_OPS_REGISTERS(64, "%32", "{%33, %34, %35, %36}, %37, adds, 1, 1, %38")
+  INFINI_OPS_REGISTERS(96, "%48", "{%49, %50, %51, %52}, %53, adds, 1, 1, %54")
+  INFINI_OPS_REGISTERS(128, "%64", "{%65, %66, %67, %68}, %69, adds, 1, 1, %70")
+  INFINI_OPS_REGISTERS(256, "%128", "{%129, %130, %131, %132}, %133, adds, 1, 1, %134")
 }
 // clang-format on
 
+#undef INFINI_OPS_REGISTERS
 #undef INFINI_OPS_SHARED
 #undef INFINI_OPS_HALVES
 #undef INFINI_OPS_WGMMA

@@ -1,4 +1,4 @@
-platforms: [cuda]
+platforms: [portable]
 implementations:
   - operator: quantized_linear
     slot: 0

@@ -2,6 +2,8 @@
 // input's dtype, few enough to stay in the L2 cache, and multiplied as plain
 // ones. Bound by writing and reading them.
 
+#include "native/cuda/ops/quantization/quantized_linear.h"
+
 #include "native/cuda/device/pack.cuh"
 #include "native/cuda/launch.cuh"
 #include "native/shared/ops/quantization/in_steps.h"
@@ -37,16 +39,18 @@ __global__ void DequantizeKernel(const PackedWeight weight, int64_t first_row,
   StorePack(values, out + row * weight.depth() + place);
 }
 
-void Multiply(const Context& context, const PackedWeight& weight,
-              const LinearArgs& args) {
+}  // namespace
+
+void MultiplyDequantized(const Context& context, const PackedWeight& weight,
+              const LinearArgs& args, int64_t first_row) {
   const auto row_bytes =
       weight.depth() * static_cast<int64_t>(args.input.element_size());
   const int64_t step =
-      Min(RoundUp(CeilDiv(kMostDequantizedBytes, row_bytes), 128), weight.rows);
+      Min(RoundUp(CeilDiv(kMostDequantizedBytes, row_bytes), 128), weight.rows - first_row);
   shared::Temporaries temporaries(context);
   const Tensor rows =
       temporaries.Take({step, weight.depth()}, args.input.dtype());
-  for (int64_t first = 0; first < weight.rows; first += step) {
+  for (int64_t first = first_row; first < weight.rows; first += step) {
     const int64_t height = Min(step, weight.rows - first);
     const Tensor plain = Narrow(rows, 0, 0, height);
     const int64_t runs = RoundUp(height, kTileHeight) * weight.depth() / kRun;
@@ -66,10 +70,11 @@ void Multiply(const Context& context, const PackedWeight& weight,
   }
 }
 
-}  // namespace
-
 void QuantizedLinear(const Context& context, const QuantizedLinearArgs& args) {
-  shared::QuantizedLinearInSteps(context, args, Multiply);
+  shared::QuantizedLinearInSteps(context, args,
+      [](const Context& steps, const PackedWeight& weight, const LinearArgs& product) {
+        MultiplyDequantized(steps, weight, product, 0);
+      });
 }
 
 }  // namespace infini::ops::cuda

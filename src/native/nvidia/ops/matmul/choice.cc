@@ -2,42 +2,13 @@
 
 #include <algorithm>
 
-#include "core/element_types.h"
-#include "native/cuda/packed_rows.h"
-#include "native/nvidia/tensor_map.h"
+#include "native/nvidia/ops/matmul/fits.h"
 
 namespace infini::ops::nvidia {
 
 namespace {
 
 constexpr int kMostThinTokens = 16;
-
-bool HasChunks(const Tensor& tensor) {
-  return cuda::HasPackedRows(tensor, thin::kChunkBytes / 2, thin::kChunkBytes);
-}
-
-bool FitsOurKernels(const LinearProblem& problem) {
-  const Factors& factors = problem.factors;
-  const DataType dtype = problem.out.dtype();
-  // A norm's weights are applied before its factor, which float16 has no range
-  // for.
-  return problem.out.ndim() == 2 && Contains(HalfTypes{}, dtype) &&
-         HasChunks(factors.input) && HasChunks(factors.weight) &&
-         factors.has_int_extents() &&
-         (factors.norm_weight == nullptr ||
-          (dtype == DataType::kBFloat16 && HasChunks(*factors.norm_weight)));
-}
-
-bool FitsHopper(Gpu gpu, const LinearProblem& problem) {
-  const auto has_runs = [](const Tensor* tensor) {
-    return tensor == nullptr || cuda::HasPackedRows(*tensor, 4, 8);
-  };
-  return gpu.runs_hopper_kernels && problem.out.numel() > 0 &&
-         problem.factors.tokens() <= sm90::kMostSplitTokens &&
-         CanMap(problem.factors.input) && CanMap(problem.factors.weight) &&
-         has_runs(&problem.out) && has_runs(problem.bias) &&
-         has_runs(problem.residual);
-}
 
 // Past 64 tokens, cuBLASLt's tiles lose less time to their sums. We then gain
 // only by a fused step, or where it would split K with a second kernel.
@@ -128,11 +99,12 @@ ProductKernel ChooseThin(int64_t multiprocessors, const Factors& factors) {
 }  // namespace
 
 ProductChoice ChooseProduct(Gpu gpu, const LinearProblem& problem) {
-  if (!FitsOurKernels(problem)) return {ProductKernel::kCublasLt};
+  if (!FitsSkeletons(problem) || !HasChunks(problem.factors.weight)) return {ProductKernel::kCublasLt};
   const Factors& factors = problem.factors;
   if (factors.tokens() <= kMostThinTokens)
     return {ChooseThin(gpu.multiprocessors, factors)};
-  if (!FitsHopper(gpu, problem) || !HopperIsFaster(problem))
+  if (!FitsHopper(gpu, problem) || !CanMap(factors.weight) ||
+ factors.tokens() > sm90::kMostSplitTokens || !HopperIsFaster(problem))
     return {ProductKernel::kCublasLt};
   const sm90::SplitPlan plan = sm90::PlanSplit(gpu.multiprocessors, factors);
   if (factors.norm_weight != nullptr && !RepaysFusedNorm(plan))

@@ -1,6 +1,5 @@
 #include "native/cuda/ops/matmul/fused_linear.h"
 
-#include "core/loop_nest.h"
 #include "infini/ops/operators/linear.h"
 #include "native/cuda/ops/matmul/multiply.h"
 #include "native/nvidia/ops/matmul/kernels.h"
@@ -10,20 +9,6 @@
 namespace infini::ops::nvidia {
 
 namespace {
-
-// As a matrix, if its strides let its leading dimensions be one.
-Tensor Stacked(const Tensor& tensor) {
-  const LoopNest<1> rows = RowsOf(tensor);
-  if (rows.depth > 1) return tensor;
-  return {tensor.data(),
-          Tensor::Shape{static_cast<size_t>(rows.count), tensor.size(-1)},
-          tensor.dtype(), tensor.device(),
-          Tensor::Strides{rows.strides[0][0], tensor.stride(-1)}};
-}
-
-const Tensor* OrNull(const std::optional<Tensor>& tensor) {
-  return tensor ? &*tensor : nullptr;
-}
 
 bool TryInOneKernel(const Context& context, const FusedLinearArgs& args) {
   const Tensor input = Stacked(args.input);

@@ -15,7 +15,7 @@ void MultiplyScaled(const Context& context, const CutlassScaledMmArgs& args,
   const Factors factors{args.a, weight};
   const ScalingEpilogue epilogue(args);
   if (choice.kernel == ScaledKernel::kHopperSplit)
-    return LaunchSplit<Format>(context, factors, choice.plan, epilogue,
+    return LaunchSplit(context, factors, Format(factors, choice.plan.tiling), choice.plan, epilogue,
                                args.out);
   VisitType(FloatTypes{}, args.out.dtype(), [&](auto type) {
     using Out = decltype(type);

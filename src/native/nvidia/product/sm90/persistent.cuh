@@ -31,7 +31,7 @@ class PersistentBlock {
   using OutputTerms = typename Epilogue::template OutputTerms<1>;
 
   static constexpr int kStageBytes =
-      kMostRows * Format::kRowBytes + kTokens * kSwizzledBytes;
+      Format::StageBytes(kMostRows) + kTokens * kSwizzledBytes;
   static constexpr int kStages = (192 << 10) / kStageBytes;
   // A warpgroup's 64 outputs of a token lie in one or two strips.
   static constexpr int kStrips = 64 * sizeof(Out) / kSwizzledBytes;
@@ -138,7 +138,7 @@ class PersistentBlock {
     int earlier = 0;
     for (int slice = 0; slice < task_.slices; ++slice, pipeline_.Advance()) {
       pipeline_.AwaitStage();
-      pipeline_.StartProducts(sums, Warpgroup(), slice > 0);
+      pipeline_.StartProducts(typename Format::NoDecoder(), sums, Warpgroup(), slice, slice > 0);
       ptx::WaitForProducts<1>();
       if (slice > 0) pipeline_.Release(earlier);
       earlier = pipeline_.stage();
@@ -216,7 +216,7 @@ void LaunchPersistent(const Context& context, const Factors& factors,
                       const Epilogue& epilogue, const Tensor& out) {
   using Block = PersistentBlock<Format, Epilogue, Out, kTokens>;
   const PersistentTask<Format, Epilogue> task{
-      {context, factors, Block::tiling()},
+      {context, factors, {factors, Block::tiling()}, Block::tiling()},
       MapOfRows(out, Block::kStripTokens),
       static_cast<int>(
           CeilDiv(factors.depth(), Pipeline<Format, kTokens>::kSliceDepth)),

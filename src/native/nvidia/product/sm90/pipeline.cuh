@@ -36,8 +36,9 @@ __device__ inline bool IsConsumer() { return UniformWarpgroup() < 2; }
 
 template <typename Format>
 struct Operands {
-  Operands(const Context& context, const Factors& factors, const Tiling& tiling)
-      : weight(factors, tiling.rows),
+  Operands(const Context& context, const Factors& factors, const Format& weight,
+           const Tiling& tiling)
+      : weight(weight),
         tokens(static_cast<int>(factors.tokens())),
         outputs(static_cast<int>(factors.outputs())),
         // TMA is slow to fill in rows that do not exist. Sums of the stale ones
@@ -47,7 +48,7 @@ struct Operands {
                 ? RoundUp(CeilDiv(Min(tokens, tiling.tokens), tiling.sharers),
                           8)
                 : Min(tokens, tiling.tokens)),
-        is_weight_settled(cuda::IsSettled(context, factors.weight)),
+        is_weight_settled(factors.IsWeightSettled(context)),
         input(MapOfRows(factors.input, box_tokens)) {}
 
   Format weight;
@@ -64,8 +65,12 @@ template <typename Format, int kTokens>
 class Pipeline {
  public:
   using Sums = typename Format::Sum[kTokens / 8][4];
-  static constexpr int kSliceDepth =
+  // A slice of the tokens is so many strips of swizzled rows.
+  static constexpr int kStrips = Format::StripsFor(kTokens);
+  static constexpr int kStripBytes = kTokens * kSwizzledBytes;
+  static constexpr int kStripDepth =
       kSwizzledBytes / sizeof(typename Format::Input);
+  static constexpr int kSliceDepth = kStrips * kStripDepth;
 
   __device__ Pipeline(const Operands<Format>& operands, const Tiling& tiling,
                       int rank, ProductRing& ring, char* stages,
@@ -99,8 +104,8 @@ class Pipeline {
                               int extra_bytes) {
     ptx::Barrier& full = ring_.full[stage];
     full.ArriveExpecting(
-        tiling_.rows * Format::kRowBytes +
-        tiling_.sharers * operands_.box_tokens * kSwizzledBytes + extra_bytes);
+        operands_.weight.LoadedBytes(tiling_.rows) +
+        kStrips * tiling_.sharers * operands_.box_tokens * kSwizzledBytes + extra_bytes);
     operands_.weight.Load(WeightsOf(stage), tile.first_output,
                           slice * kSliceDepth, full, weight_policy_);
   }
@@ -112,14 +117,19 @@ class Pipeline {
     ptx::Barrier& full = cursor_.AwaitEmpty();
     if (!has_weights) LoadWeights(tile, slice, stage(), extra_bytes);
     const int token = tiling_.sharers > 1 ? rank_ * operands_.box_tokens : 0;
-    char* const to = TokensOf(stage()) + token * kSwizzledBytes;
-    const int4 at{slice * kSliceDepth, tile.first_token + token, 0, 0};
     const uint64_t policy = ptx::CachePolicy(false);
-    if (tiling_.sharers == 1) {
-      ptx::LoadBox(to, operands_.input, at, full, policy);
-    } else {
-      ptx::MulticastBox(to, operands_.input, at, full, policy,
-                        (1 << tiling_.sharers) - 1);
+#pragma unroll
+    for (int strip = 0; strip < kStrips; ++strip) {
+      char* const to =
+          TokensOf(stage()) + strip * kStripBytes + token * kSwizzledBytes;
+      const int4 at{slice * kSliceDepth + strip * kStripDepth,
+                    tile.first_token + token, 0, 0};
+      if (tiling_.sharers == 1) {
+        ptx::LoadBox(to, operands_.input, at, full, policy);
+      } else {
+        ptx::MulticastBox(to, operands_.input, at, full, policy,
+                          (1 << tiling_.sharers) - 1);
+      }
     }
     cursor_.Advance();
     return full;
@@ -129,9 +139,12 @@ class Pipeline {
 
   __device__ void AwaitStage() { cursor_.AwaitFull(); }
 
-  __device__ void StartProducts(Sums& sums, int warpgroup, bool adds) {
-    Format::template StartProducts<kTokens>(
-        sums, WeightsOf(stage()) + warpgroup * 64 * Format::kRowBytes,
+  // `decoder` is what the format's `WithDecoder` gave.
+  template <typename Decoder>
+  __device__ void StartProducts(Decoder decoder, Sums& sums, int warpgroup,
+                                int slice, bool adds) {
+    operands_.weight.template StartProducts<kTokens>(
+        decoder, sums, WeightsOf(stage()), warpgroup, slice * kSliceDepth,
         ptx::SharedMatrix(ptx::SharedAddress(TokensOf(stage()))), adds);
   }
 
@@ -145,7 +158,7 @@ class Pipeline {
   __device__ int stage() const { return cursor_.stage(); }
 
   __device__ char* TokensOf(int stage) const {
-    return WeightsOf(tiling_.stages) + stage * kTokens * kSwizzledBytes;
+    return WeightsOf(tiling_.stages) + stage * kStrips * kStripBytes;
   }
 
   static __device__ void Pin(Sums& sums) {
@@ -155,7 +168,7 @@ class Pipeline {
 
  private:
   __device__ char* WeightsOf(int stage) const {
-    return stages_ + stage * tiling_.rows * Format::kRowBytes;
+    return stages_ + stage * operands_.weight.StageBytes(tiling_.rows);
   }
 
   const Operands<Format>& operands_;

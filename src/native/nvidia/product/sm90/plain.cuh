@@ -3,7 +3,7 @@
 #ifndef INFINI_OPS_NATIVE_NVIDIA_PRODUCT_SM90_PLAIN_CUH_
 #define INFINI_OPS_NATIVE_NVIDIA_PRODUCT_SM90_PLAIN_CUH_
 
-#include "native/nvidia/product/factors.h"
+#include "native/nvidia/product/sm90/tiling.h"
 #include "native/nvidia/ptx/tma.cuh"
 #include "native/nvidia/ptx/wgmma.cuh"
 #include "native/nvidia/tensor_map.h"
@@ -15,12 +15,19 @@ struct Plain {
   using Input = T;
   using Sum = ptx::SumOf<T>;
 
-  static constexpr int kRowBytes = kSwizzledBytes;  // Of a slice, in a stage.
+  struct NoDecoder {};
+
+  static constexpr bool kDecodes = false;
+
+  static constexpr int BlocksAtOnce(int /*tokens*/) { return 2; }
+  static constexpr int StripsFor(int /*tokens*/) { return 1; }
+  static constexpr int StageBytes(int rows) { return rows * kSwizzledBytes; }
+  static constexpr int LoadedBytes(int rows) { return StageBytes(rows); }
 
   // With a gate, the later half of a tile's rows are the earlier half's
   // partners.
-  Plain(const Factors& factors, int rows)
-      : map(MapOfRows(factors.weight, rows, factors.gated ? 2 : 1)) {}
+  Plain(const Factors& factors, const Tiling& tiling)
+      : map(MapOfRows(factors.weight, tiling.rows, factors.gated ? 2 : 1)) {}
 
   __device__ void PrefetchMaps() const { ptx::PrefetchMap(map); }
 
@@ -29,12 +36,17 @@ struct Plain {
     ptx::LoadBox(to, map, {depth, output, 0, 0}, full, policy);
   }
 
+  template <typename Body>
+  static __device__ void WithDecoder(Body body) {
+    body(NoDecoder());
+  }
+
   // Starts a warpgroup's products of its 64 rows of a slice with the tokens'.
   template <int kTokens>
-  static __device__ void StartProducts(Sum (&sums)[kTokens / 8][4],
-                                       const void* rows,
+  static __device__ void StartProducts(NoDecoder, Sum (&sums)[kTokens / 8][4],
+                                       const char* stage, int warpgroup, int /*depth*/,
                                        ptx::SharedMatrix tokens, bool adds) {
-    const ptx::SharedMatrix weights(ptx::SharedAddress(rows));
+    const ptx::SharedMatrix weights(ptx::SharedAddress(stage + StageBytes(64) * warpgroup));
     ptx::BeginProducts();
 #pragma unroll
     for (int first = 0; first < kSwizzledBytes; first += 32) {

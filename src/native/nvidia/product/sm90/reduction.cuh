@@ -62,6 +62,16 @@ class Reduction {
     }
   }
 
+  // The same where a lane's two rows are neighbours, and have factors.
+  __device__ void Leave(const Sum (&sums)[kTokens / 8][4], float2 factors) {
+#pragma unroll
+    for (int i = 0; i < kTokens / 4; ++i) {
+      const int token = i / 2 * 8 + threadIdx.x % 4 * 2 + i % 2;
+      reinterpret_cast<float2*>(shared_.sums[token])[threadIdx.x / 4] = {
+          sums[i / 2][i % 2] * factors.x, sums[i / 2][i % 2 + 2] * factors.y};
+    }
+  }
+
   // For all the consumers, once they have left their sums and squares.
   __device__ void Finish(bool norms, int depth, float eps) {
     norms_ = norms;

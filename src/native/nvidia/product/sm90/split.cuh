@@ -34,6 +34,12 @@ class SplitBlock {
   using Task = SplitTask<Format, Epilogue>;
   using End = Reduction<typename Format::Sum, Epilogue, kTokens>;
 
+  // Then the producer is a whole warpgroup, and gives most of its registers to
+  // the consumers.
+  static constexpr bool kSharesRegisters = kTokens > 128;
+  static constexpr int kThreads =
+      kSharesRegisters ? kConsumers + ptx::kWarpgroupSize : kProductThreads;
+
   __device__ SplitBlock(const Task& task, TileCorner tile, int rank,
                         char* shared)
       : task_(task),
@@ -43,7 +49,7 @@ class SplitBlock {
                   shared + sizeof(SplitHeader),
                   // Read once, the weight should not push activations, keys
                   // and code out of the cache.
-                  ptx::CachePolicy(true)) {
+                  ptx::CachePolicy(task.operands.tokens <= kTokens)) {
     share_.width = tiling_.rows / (task.epilogue.gated() ? 2 : 1);
     share_.tokens = Min(task.operands.tokens - tile.first_token, kTokens);
     share_.split = tiling_.sharers > 1 ? 0 : rank;
@@ -55,15 +61,20 @@ class SplitBlock {
     first_slice_ = share_.split * each + Min(share_.split, longer);
     slices_ = each + (share_.split < longer);
     // In pairs, which the L2 cache fetches together.
-    stagger_ = 2 * ptx::ClusterIndex() % slices_;
+    stagger_ = task.plan.staggers ? 2 * ptx::ClusterIndex() % slices_ : 0;
   }
 
-  __device__ void Run() {
+  __device__ __forceinline__ void Run() {
     pipeline_.Initialize();
     if (IsConsumer()) {
+      if constexpr (kSharesRegisters) ptx::GrowRegistersTo<232>();
       cuda::AwaitEarlierGrids();
       Consume();
     } else {
+      if constexpr (kSharesRegisters) {
+        ptx::ShrinkRegistersTo<40>();
+        if (__shfl_sync(~0U, threadIdx.x, 0) > kConsumers) return;
+      }
       if (ptx::ElectOne()) Produce();
       __syncwarp();
       if (task_.plan.splits > 1) ptx::SyncCluster();  // The reduction's.
@@ -91,7 +102,7 @@ class SplitBlock {
   }
 
   __device__ void Produce() {
-    const int extra = norms() ? kSwizzledBytes : 0;
+    const int extra = norms() ? Pipe::kStrips * kSwizzledBytes : 0;
     if (norms()) ptx::PrefetchMap(task_.norm_weight);
     const int early =
         task_.operands.is_weight_settled ? Min(tiling_.stages, slices_) : 0;
@@ -104,10 +115,13 @@ class SplitBlock {
       const int stage = pipeline_.stage();
       ptx::Barrier& full =
           pipeline_.Produce(share_.tile, SliceAt(i), i < early, extra);
-      if (norms()) {
-        ptx::LoadBox(header_.norm_weights[stage], task_.norm_weight,
-                     {SliceAt(i) * Pipe::kSliceDepth, 0, 0, 0}, full,
-                     ptx::CachePolicy(false));
+#pragma unroll
+      for (int strip = 0; strip < Pipe::kStrips && norms(); ++strip) {
+        ptx::LoadBox(
+            header_.norm_weights[stage * Pipe::kStrips + strip],
+            task_.norm_weight,
+            {SliceAt(i) * Pipe::kSliceDepth + strip * Pipe::kStripDepth, 0, 0, 0},
+            full, ptx::CachePolicy(false));
       }
       if (i == Max(slices_ - kLead, 0)) cuda::AllowNextGrid();
     }
@@ -116,28 +130,45 @@ class SplitBlock {
   // A thread has the same chunk of tokens that lie 32 apart.
   __device__ void WeighStage(float (&squares)[kOwnTokens]) {
     const int stage = pipeline_.stage();
-    // Swizzling has moved the chunks of each row, by the row's address.
-    const Chunk weights =
-        header_
-            .norm_weights[stage][(threadIdx.x ^ threadIdx.x / 8 ^ stage) % 8];
     Chunk* const chunks =
         reinterpret_cast<Chunk*>(pipeline_.TokensOf(stage)) + threadIdx.x;
 #pragma unroll
-    for (int i = 0; i < kOwnTokens; ++i)
-      WeighForNorm<Input>(weights, chunks[i * kConsumers], squares[i]);
+    for (int strip = 0; strip < Pipe::kStrips; ++strip) {
+      // Swizzling has moved the chunks of each row, by the row's address.
+      const int row = stage * Pipe::kStrips + strip;
+      const Chunk weights =
+          header_.norm_weights[row][(threadIdx.x ^ threadIdx.x / 8 ^ row) % 8];
+#pragma unroll
+      for (int i = 0; i < kOwnTokens; ++i) {
+        WeighForNorm<Input>(weights,
+                            chunks[(strip * kOwnTokens + i) * kConsumers],
+                            squares[i]);
+      }
+    }
     ptx::PublishSharedStores();
     ptx::SyncThreads<kConsumers>(kConsumerBarrier);
   }
 
-  __device__ void Consume() {
-    // It replaces the stages.
-    static_assert(sizeof(typename End::Shared) <= kSplitStageBytes);
-    auto& shared = *reinterpret_cast<typename End::Shared*>(&header_ + 1);
-    End end(task_.epilogue, task_.plan, share_, task_.operands.outputs, shared);
-    const int warpgroup = UniformWarpgroup();
-    const bool has_rows = warpgroup * 64 < tiling_.rows;
-    typename Pipe::Sums sums;
-    float squares[kOwnTokens] = {};
+  // Of the two rows that a lane decodes.
+  __device__ float2 FetchRowFactors() const {
+    if constexpr (Format::kDecodes) {
+      const int outputs = task_.operands.outputs;
+      const int own = threadIdx.x / 4 * 2;
+      const bool is_partner = own >= share_.width && task_.epilogue.gated();
+      const int row = Min(share_.tile.first_output + own -
+                              (is_partner ? share_.width : 0),
+                          outputs - 2) +
+                      (is_partner ? outputs : 0);
+      const Format& weight = task_.operands.weight;
+      return {weight.FactorOf(row), weight.FactorOf(row + 1)};
+    }
+    return {};
+  }
+
+  template <typename Decoder>
+  __device__ __forceinline__ void Multiply(Decoder decoder, int warpgroup,
+                           typename Pipe::Sums& sums,
+                           float (&squares)[kOwnTokens]) {
     int earlier = 0;
 #pragma unroll 1
     for (int i = 0; i < slices_; ++i, pipeline_.Advance()) {
@@ -145,8 +176,10 @@ class SplitBlock {
       if constexpr (kCanNorm) {
         if (task_.norms) WeighStage(squares);
       }
-      if (has_rows) pipeline_.StartProducts(sums, warpgroup, i > 0);
-      if (tiling_.rows <= 64) {  // No other warpgroup would fill a pause.
+      if (warpgroup * 64 < tiling_.rows)
+        pipeline_.StartProducts(decoder, sums, warpgroup, SliceAt(i), i > 0);
+      // With one warpgroup, no other would fill a pause.
+      if (Format::kDecodes || tiling_.rows <= 64) {
         ptx::WaitForProducts<1>();
         if (i > 0) pipeline_.Release(earlier);
         earlier = pipeline_.stage();
@@ -157,8 +190,32 @@ class SplitBlock {
     }
     ptx::WaitForProducts<0>();
     Pipe::Pin(sums);
+  }
+
+  __device__ __forceinline__ void Consume() {
+    // It replaces the stages.
+    static_assert(sizeof(typename End::Shared) <= SplitStageBytes(Format::BlocksAtOnce(kTokens)));
+    auto& shared = *reinterpret_cast<typename End::Shared*>(&header_ + 1);
+    const int warpgroup = UniformWarpgroup();
+    typename Pipe::Sums sums;
+    float squares[kOwnTokens] = {};
+    const auto multiply = [&](auto decoder) __attribute__((always_inline)) {
+      Multiply(decoder, warpgroup, sums, squares);
+    };
+    // Many sums leave a decoder no registers for terms that are fetched early.
+    constexpr bool kFetchesEarly = !Format::kDecodes || kTokens <= 32;
+    if constexpr (!kFetchesEarly) task_.operands.weight.WithDecoder(multiply);
+    End end(task_.epilogue, task_.plan, share_, task_.operands.outputs, shared);
+    const float2 row_factors = FetchRowFactors();
+    if constexpr (kFetchesEarly) task_.operands.weight.WithDecoder(multiply);
     ptx::SyncThreads<kConsumers>(kConsumerBarrier);
-    if (has_rows) end.Leave(sums);
+    if (warpgroup * 64 < tiling_.rows) {
+      if constexpr (Format::kDecodes) {
+        end.Leave(sums, row_factors);
+      } else {
+        end.Leave(sums);
+      }
+    }
     if (norms()) {
 #pragma unroll
       for (int i = 0; i < kOwnTokens; ++i) {
@@ -181,7 +238,7 @@ class SplitBlock {
 };
 
 template <typename Format, typename Scheduler, typename Epilogue, int kTokens>
-__global__ void __launch_bounds__(kProductThreads, 2)
+__global__ void __launch_bounds__(SplitBlock<Format, Epilogue, kTokens>::kThreads, Format::BlocksAtOnce(kTokens))
     SplitKernel(const __grid_constant__ SplitTask<Format, Epilogue> task,
                 const __grid_constant__ Scheduler scheduler) {
   extern __shared__ __align__(1024) char shared[];
@@ -192,12 +249,12 @@ __global__ void __launch_bounds__(kProductThreads, 2)
 
 template <typename Format, typename Epilogue>
 void LaunchSplit(const Context& context, const Factors& factors,
-                 const SplitPlan& plan, const Epilogue& epilogue,
+                 const Format& weight, const SplitPlan& plan, const Epilogue& epilogue,
                  const Tensor& out) {
   const Tiling& tiling = plan.tiling;
   const bool norms = factors.norm_weight != nullptr;
   const SplitTask<Format, Epilogue> task{
-      {context, factors, tiling},
+      {context, factors, weight, tiling},
       norms ? MapOfRows(*factors.norm_weight, 1) : CUtensorMap{},
       plan,
       norms,
@@ -205,15 +262,15 @@ void LaunchSplit(const Context& context, const Factors& factors,
       static_cast<int>(factors.depth()),
       epilogue};
   const int width = tiling.sharers * tiling.rows / (factors.gated ? 2 : 1);
-  const RowScheduler scheduler{CeilDiv(task.operands.outputs, width), width};
+  const DenseScheduler scheduler(factors.tokens(), factors.outputs(), tiling.tokens, width);
   const size_t shared_bytes = SharedBytesFor(
       cuda::MultiprocessorCount(context), plan, cuda::LastFootprint(context));
   const unsigned cluster = plan.splits * tiling.sharers;
   const auto launch = [&](auto tokens) {
-    cuda::Launch<SplitKernel<Format, RowScheduler, Epilogue, tokens>>(
+    cuda::Launch<SplitKernel<Format, DenseScheduler, Epilogue, tokens>>(
         context,
         {scheduler.count() * cluster,
-         kProductThreads,
+         SplitBlock<Format, Epilogue, tokens>::kThreads,
          shared_bytes,
          {&out},
          {cluster}},
@@ -226,8 +283,10 @@ void LaunchSplit(const Context& context, const Factors& factors,
       return launch(std::integral_constant<int, 64>());
     case 96:
       return launch(std::integral_constant<int, 96>());
-    default:
+    case 128:
       return launch(std::integral_constant<int, 128>());
+    default:
+      if constexpr (Format::kDecodes) launch(std::integral_constant<int, 256>());
   }
 }
 

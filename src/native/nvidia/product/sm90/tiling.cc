@@ -67,6 +67,7 @@ size_t SharedBytesFor(int multiprocessors, const SplitPlan& plan,
   constexpr size_t kUnderHalf = kSplitHeaderBytes + kSplitStageBytes;
   constexpr size_t kOverHalf = (113 << 10) + 128;  // The GPU adds 1 KB.
   static_assert(kUnderHalf + kOverHalf <= 226 << 10);
+  if (plan.shared_bytes) return plan.shared_bytes;  // TUNE
   if (plan.blocks > multiprocessors) return kUnderHalf;
   // Behind another such wave, each busy SM has room for just one, which can
   // start early. Idle ones may still get two, as only a short product affords.

@@ -19,6 +19,10 @@ inline constexpr int kMostNormedTokens = 64;
 inline constexpr int kSplitStageBytes = 110 << 10;
 inline constexpr int kSplitHeaderBytes = 2 << 10;
 
+constexpr int SplitStageBytes(int blocks_at_once) {
+  return blocks_at_once == 2 ? kSplitStageBytes : 225 << 10;
+}
+
 struct Tiling {
   int tokens;
   int rows;  // Of the weight: a multiple of 8, or with a gate of 16.
@@ -34,6 +38,8 @@ struct SplitPlan {
   int blocks;
   int64_t slices_per_sm;
   int64_t weight_bytes;
+  bool staggers = true;
+  int shared_bytes = 0;  // TUNE
 };
 
 SplitPlan PlanSplit(int multiprocessors, const Factors& factors);

@@ -33,7 +33,8 @@ struct MoveChannel {
   PackedWeight weight;
 };
 
-// With each channel where its codes are, and zeros for their padding.
+}  // namespace
+
 Tensor Arranged(const Context& context, const Tensor& input,
                 const PackedWeight& weight, Temporaries& temporaries) {
   Tensor::Shape shape = input.shape();
@@ -41,7 +42,8 @@ Tensor Arranged(const Context& context, const Tensor& input,
   const Tensor arranged = temporaries.Take(shape, input.dtype());
   const auto arrange = [&](auto bits) {
     using Bits = decltype(bits);
-    ForEachItem(context, Numel(arranged), Clear<Bits>{arranged.data<Bits>()});
+    if (weight.depth() > weight.inputs)
+      ForEachItem(context, Numel(arranged), Clear<Bits>{arranged.data<Bits>()});
     ForEachItem(
         context, Numel(input),
         MoveChannel<Bits>{input.data<Bits>(), RowsOf(input), input.stride(-1),
@@ -50,8 +52,6 @@ Tensor Arranged(const Context& context, const Tensor& input,
   input.element_size() == 2 ? arrange(uint16_t{}) : arrange(uint32_t{});
   return arranged;
 }
-
-}  // namespace
 
 void QuantizedLinearInSteps(const Context& context,
                             const QuantizedLinearArgs& args,

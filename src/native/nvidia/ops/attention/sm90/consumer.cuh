@@ -105,7 +105,7 @@ class Consumer {
       for (int channel = 0; channel < S::kHeadSize; channel += kWidth) {
         const int bytes =
             channel / kStripWidth * S::Keys::kStripBytes + key * kRowBytes;
-        ptx::StartMnMajorProduct<T, kWidth>(&outputs_.tiles[0][channel / 8],
+        ptx::StartProduct<T, kWidth, true>(&outputs_.tiles[0][channel / 8],
                                             weights_[key / 16],
                                             values.At(bytes), adds || key > 0);
       }

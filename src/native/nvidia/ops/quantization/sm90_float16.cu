@@ -1,0 +1,8 @@
+#include "native/nvidia/ops/quantization/sm90.cuh"
+
+namespace infini::ops::nvidia::sm90 {
+
+template void MultiplyPacked<Float16>(const Context&, const LinearProblem&,
+                                  const PackedTiles&, const SplitPlan&);
+
+}  // namespace infini::ops::nvidia::sm90
