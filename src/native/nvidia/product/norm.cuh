@@ -16,14 +16,22 @@ template <typename T>
 inline constexpr bool kCanFuseNorm = std::is_same_v<T, BFloat16>;
 
 template <typename T>
+using ChunkOf = cuda::Pack<T, cuda::kFullPack<T>>;
+
+template <typename T>
+__device__ Chunk Weighed(Chunk weights, Chunk chunk) {
+  return BitCast<Chunk>(cuda::Combine(BitCast<ChunkOf<T>>(chunk),
+                                      BitCast<ChunkOf<T>>(weights),
+                                      [](auto a, auto b) { return a * b; }));
+}
+
+template <typename T>
 __device__ void WeighForNorm(Chunk weights, Chunk& chunk, float& squares) {
-  using Values = cuda::Pack<T, cuda::kFullPack<T>>;
-  const Chunk loaded = chunk;  // In one access, which `BitCast` is not.
-  const auto x = BitCast<Values>(loaded);
+  const Chunk loaded = chunk;  // `BitCast` would load it byte by byte.
+  const auto x = BitCast<ChunkOf<T>>(loaded);
 #pragma unroll
   for (int i = 0; i < cuda::kFullPack<T>; ++i) squares += x[i] * x[i];
-  chunk = BitCast<Chunk>(cuda::Combine(x, BitCast<Values>(weights),
-                                       [](auto a, auto b) { return a * b; }));
+  chunk = Weighed<T>(weights, loaded);
 }
 
 __device__ inline float NormFactor(float squares, int depth, float eps) {

@@ -29,16 +29,6 @@ __device__ inline uint4 LoadPastL1(const void* address, uint64_t policy) {
   return chunk;
 }
 
-__device__ inline uint2 LoadHalfPastL1(const void* address, uint64_t policy) {
-  uint2 words;
-  asm volatile(
-      "ld.global.L1::no_allocate.L2::cache_hint.L2::128B.v2.u32 {%0, %1}, "
-      "[%2], %3;"
-      : "=r"(words.x), "=r"(words.y)
-      : "l"(address), "l"(policy));
-  return words;
-}
-
 // Later loads then miss what the L1 cache held (sm_90).
 __device__ inline void InvalidateL1() {
 #if CUDART_VERSION >= 12080

@@ -48,7 +48,8 @@ __device__ inline void Pin(float& value) {
   asm volatile("" : "+f"(value)::"memory");
 }
 
-template <typename Integer>
+template <typename Integer,
+          typename = std::enable_if_t<std::is_integral_v<Integer>>>
 __device__ void Pin(Integer& value) {
   asm volatile("" : "+r"(value)::"memory");
 }

@@ -18,16 +18,20 @@ constexpr int kMostThinTokens = 128;
 
 PackedChoice ChoosePackedKernel(Gpu gpu, const LinearProblem& problem,
                                 const PackedTiles& tiles) {
-  if (!FitsSkeletons(problem)) return {PackedKernel::kNone};
+  if (!FitsSkeletons(problem) || problem.factors.outputs() % kTileHeight != 0) return {PackedKernel::kNone};
   const Factors& factors = problem.factors;
-  int kind = factors.tokens() <= 4 ? 0 : 1, a = 128, b = 2, c = 1, d = 14, e = 0, f = 1, g = 0;
-  if (kind == 0) a = b = 0;
+  int kind = factors.tokens() <= 16 ? 0 : 1, a = 128, b = 2, c = 1, d = 14, e = 0, f = 1, g = 0;
+  if (kind == 0) {
+    a = Min<int>(CeilDiv(CeilDiv(Extent(factors.weight, 0), 32), 132), 8);
+    b = a == 1 ? 8 : a == 2 ? 4 : a <= 4 ? 2 : 1;
+    c = 7; d = 0;
+  }
   if (const char* tune = getenv("TUNE"))
     sscanf(tune, "%d,%d,%d,%d,%d,%d,%d,%d", &kind, &a, &b, &c, &d, &e, &f, &g);
   if (kind == 2) return {PackedKernel::kNone};
-  if (kind == 0) return {PackedKernel::kThin, {}, a, b};
+  if (kind == 0) return {PackedKernel::kThin, {}, {a, b, c, d, e}};
   if (!FitsHopper(gpu, problem) || factors.outputs() % kTileHeight != 0)
-    return {factors.tokens() <= kMostThinTokens ? PackedKernel::kThin : PackedKernel::kNone};
+    return {factors.tokens() <= kMostThinTokens ? PackedKernel::kThin : PackedKernel::kNone, {}, {2, 4, 7, 0, 0}};
   const int down = CeilDiv(factors.tokens(), g ? g : 128);
   int tokens = RoundUp(CeilDiv(factors.tokens(), down), 32);
   if (tokens > 128) tokens = 256;

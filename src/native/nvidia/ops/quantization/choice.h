@@ -7,6 +7,7 @@
 #include "native/nvidia/ops/matmul/problem.h"
 #include "native/nvidia/product/packed/tiles.h"
 #include "native/nvidia/product/sm90/tiling.h"
+#include "native/nvidia/product/thin/stream_plan.h"
 
 namespace infini::ops::nvidia {
 
@@ -19,8 +20,7 @@ enum class PackedKernel : uint8_t {
 struct PackedChoice {
   PackedKernel kernel;
   sm90::SplitPlan plan = {};
-  int shape = 0;  // TUNE
-  int ahead = 0;
+  thin::StreamPlan stream = {};
 };
 
 // The problem's weight has whole tiles.

@@ -8,7 +8,7 @@
 namespace infini::ops::nvidia {
 
 void MultiplyPackedThin(const Context& context, const LinearProblem& problem,
-                        const PackedTiles& tiles, const PackedChoice& choice);
+                        const PackedTiles& tiles, const thin::StreamPlan& plan);
 
 namespace sm90 {
 

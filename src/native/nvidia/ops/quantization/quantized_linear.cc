@@ -39,7 +39,7 @@ class TiledWeight {
     if (choice.kernel == PackedKernel::kNone) return false;
     TraceKernel(NameOf(choice.kernel));
     if (choice.kernel == PackedKernel::kThin) {
-      MultiplyPackedThin(context, problem, tiles_, choice);
+      MultiplyPackedThin(context, problem, tiles_, choice.stream);
     } else if constexpr (kHasHopperKernels) {
       VisitType(HalfTypes{}, out.dtype(), [&](auto type) {
         sm90::MultiplyPacked<decltype(type)>(context, problem, tiles_,

@@ -14,6 +14,8 @@ namespace infini::ops::nvidia {
 // Kinds of scales, beside their element types.
 struct ByChannel {};  // They go into the sums.
 struct AnyFloats {};  // Slower, but for all the float dtypes, and by channel.
+struct OnSums {};  // The same, which the caller applies to each span's sums.
+struct OnSums2 {};
 
 template <typename T>
 using OtherHalf =
@@ -29,6 +31,13 @@ class Decoder {
   using Input = T;
   static constexpr int kBits = BitsOf(kType);
   static constexpr int kSpan = kSpanSize;
+  static constexpr bool kShiftsSums = std::is_same_v<Scale, OnSums2>;
+  static constexpr bool kScalesSums = std::is_same_v<Scale, OnSums> || kShiftsSums;
+  static constexpr bool kTakesAnyFloats =
+      kScalesSums || std::is_same_v<Scale, AnyFloats>;
+  static constexpr int kMostScaleBytes = kTakesAnyFloats ? 4 : sizeof(Scale);
+  static constexpr bool kIsInteger =
+      kType == CodeType::kInt4 || kType == CodeType::kInt8;
 
   // A group's terms for two neighbouring rows, as they were loaded.
   struct StoredTerms {
@@ -40,11 +49,12 @@ class Decoder {
     Pair zeros;
     Pair scales;
     Pair rests;  // What the scales lost in rounding to `T`.
+    float2 factors;  // Of the sums.
   };
 
   static __host__ __device__ bool Fits(const PackedTiles& tiles) {
     if (tiles.type != kType || tiles.group_size % kSpan != 0) return false;
-    if constexpr (kScaleIs<AnyFloats>) {
+    if constexpr (kTakesAnyFloats) {
       return true;
     } else if constexpr (kScaleIs<ByChannel>) {
       return tiles.is_by_channel;
@@ -58,7 +68,7 @@ class Decoder {
                                      const void* scales,
                                      const void* zero_points, int pair) {
     StoredTerms stored{};
-    if constexpr (kScaleIs<AnyFloats>) {
+    if constexpr (kTakesAnyFloats) {
       if (!tiles.is_by_channel && tiles.scale_bytes == 4)
         stored.scales = static_cast<const uint2*>(scales)[pair];
       if (!tiles.is_by_channel && tiles.scale_bytes == 2)
@@ -84,6 +94,7 @@ class Decoder {
     if constexpr (kScaleIs<Float8E4M3>) terms.scales = FromE4M3(bits);
     if constexpr (kScaleIs<uint8_t>)
       terms.scales = Narrow(PowerOfTwo(bits & 255), PowerOfTwo(bits >> 8));
+    if constexpr (kScalesSums) terms.factors = FloatsOf(tiles, stored.scales);
     if constexpr (kHasRests) {
       const float2 scales = FloatsOf(tiles, stored.scales);
       terms.scales = Narrow(scales.x, scales.y);
@@ -100,11 +111,11 @@ class Decoder {
       return row == 0 ? Pair(rows.x, rows.x) : Pair(rows.y, rows.y);
     };
     Pair weights = Widen(quad, half);
-    if constexpr (kIsInteger) weights = __hsub2(weights, of_row(terms.zeros));
+    if constexpr (kIsInteger && !kShiftsSums) weights = __hsub2(weights, of_row(terms.zeros));
     if constexpr (kHasRests) {
       weights = __hfma2(weights, of_row(terms.scales),
                         __hmul2(weights, of_row(terms.rests)));
-    } else if constexpr (!kScaleIs<ByChannel>) {
+    } else if constexpr (!kScaleIs<ByChannel> && !kScalesSums) {
       weights = __hmul2(weights, of_row(terms.scales));
     }
     return BitCast<uint32_t>(weights);
@@ -115,8 +126,6 @@ class Decoder {
   static constexpr bool kScaleIs = std::is_same_v<Scale, Kind>;
   static constexpr bool kHasRests =
       kScaleIs<AnyFloats> || kScaleIs<OtherHalf<T>>;
-  static constexpr bool kIsInteger =
-      kType == CodeType::kInt4 || kType == CodeType::kInt8;
   static constexpr float kMagic = kIsFloat16 ? 1024 : 128;  // Its ulp is 1.
 
   static __device__ Pair Narrow(float first, float second) {
@@ -167,14 +176,14 @@ class Decoder {
   }
 
   static __device__ float2 FloatsOf(const PackedTiles& tiles, uint2 scales) {
-    const DataType dtype = kScaleIs<AnyFloats> ? tiles.scales.floats.dtype
+    const DataType dtype = kTakesAnyFloats ? tiles.scales.floats.dtype
                                                : kDataTypeOf<OtherHalf<T>>;
     float2 floats = BitCast<float2>(scales);
     if (dtype == DataType::kFloat16)
       floats = __half22float2(BitCast<__half2>(scales.x));
     if (dtype == DataType::kBFloat16)
       floats = __bfloat1622float2(BitCast<__nv_bfloat162>(scales.x));
-    return kScaleIs<AnyFloats> && tiles.is_by_channel ? float2{1, 1} : floats;
+    return kTakesAnyFloats && tiles.is_by_channel ? float2{1, 1} : floats;
   }
 };
 

@@ -243,7 +243,7 @@ __global__ void __launch_bounds__(SplitBlock<Format, Epilogue, kTokens>::kThread
                 const __grid_constant__ Scheduler scheduler) {
   extern __shared__ __align__(1024) char shared[];
   SplitBlock<Format, Epilogue, kTokens>(task, scheduler.At(ptx::ClusterIndex()),
-                                        ptx::RankInCluster(), shared)
+                                        ptx::RankInCluster(), Format::kDecodes ? ptx::PinnedShared(shared) : shared)
       .Run();
 }
 

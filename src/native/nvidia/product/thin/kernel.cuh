@@ -1,5 +1,5 @@
 // The thin skeleton, for a few tokens on any GPU. A block takes a few groups of
-// the weight's rows, and its warps split K. Both factors go from memory
+// 8 of the weight's rows, and its warps split K. Both factors go from memory
 // straight into the tensor cores' registers. Where the weight is settled, its
 // first loads start while the kernel before this one still runs. The order of
 // each sum depends on the depth alone. Bound by memory, and with more tokens by
@@ -10,43 +10,13 @@
 
 #include "native/cuda/device/reduce.cuh"
 #include "native/cuda/launch.cuh"
-#include "native/nvidia/product/factors.h"
 #include "native/nvidia/product/norm.cuh"
 #include "native/nvidia/product/schedulers.h"
 #include "native/nvidia/product/thin/shape.h"
+#include "native/nvidia/product/thin/task.h"
 #include "native/nvidia/ptx/cache.cuh"
 
 namespace infini::ops::nvidia::thin {
-
-template <typename Format, typename Epilogue>
-struct Task {
-  using Input = typename Format::Input;
-
-  Task(const Context& context, const Factors& factors, const Format& weight,
-       const Epilogue& epilogue)
-      : weight(weight),
-        input(factors.input.data<Input>()),
-        input_stride(factors.input.stride(0)),
-        norm_weight(factors.norm_weight ? factors.norm_weight->data<Input>()
-                                        : nullptr),
-        eps(factors.eps),
-        tokens(static_cast<int>(factors.tokens())),
-        outputs(static_cast<int>(factors.outputs())),
-        depth(static_cast<int>(factors.depth())),
-        is_weight_settled(factors.IsWeightSettled(context)),
-        epilogue(epilogue) {}
-
-  Format weight;
-  const Input* input;
-  int64_t input_stride;
-  const Input* norm_weight;
-  float eps;
-  int tokens;
-  int outputs;
-  int depth;
-  bool is_weight_settled;
-  Epilogue epilogue;
-};
 
 template <typename Format, typename Epilogue, typename S, bool kNorms>
 class Block {
@@ -65,8 +35,8 @@ class Block {
         parts_(shared) {
 #pragma unroll
     for (int group = 0; group < kGroups; ++group)
-      rows_[group] = task.weight.RowAt(
-          WeightRowOf((group * kGroupSize + OwnRow()) * Format::kLaneRows));
+      rows_[group] =
+          task.weight.RowAt(WeightRowOf(group * kGroupSize + OwnRow()));
   }
 
   __device__ void Run() {
@@ -74,8 +44,6 @@ class Block {
     LoadWeights(0);
     if (task_.is_weight_settled) cuda::AwaitEarlierKernels();
     const TokenTerms first_terms = TermsOf(threadIdx.x);
-#pragma unroll
-    for (auto& row : rows_) task_.weight.FetchFactors(row);
 #pragma unroll 1
     for (int round = 0;;) {
 #pragma unroll
@@ -96,10 +64,9 @@ class Block {
   static constexpr int kSteps = S::kSteps;
   static constexpr int kInputSteps = S::kInputSteps;
   static constexpr int kRows = S::kRows;
-  static constexpr int kChunks = Format::kChunks;
-  static constexpr int kChunkDepth = kChunkBytes / sizeof(Input);
-  static constexpr int kLaneDepth = kChunks * kChunkDepth;
-  static constexpr int kStepDepth = kChunks * kStepBytes / sizeof(Input);
+  static constexpr int kPairs = CeilDiv(S::kTokenGroups, 2);  // mma takes two.
+  static constexpr int kLaneDepth = kChunkBytes / sizeof(Input);
+  static constexpr int kStepDepth = kStepBytes / sizeof(Input);
   static constexpr int kRoundDepth = kSteps * kStepDepth;
 
   // Of a group of the weight's rows, and of a group of tokens.
@@ -137,56 +104,50 @@ class Block {
   }
 
   __device__ void AddSteps(int round, int first_step) {
-    Chunk inputs[kInputSteps * kChunks][S::kTokenGroups] = {};
-    Chunk norms[kInputSteps * kChunks] = {};
+    Chunk inputs[kInputSteps][2 * kPairs] = {};
+    Chunk norms[kInputSteps] = {};
 #pragma unroll
-    for (int i = 0; i < kInputSteps * kChunks; ++i) {
-      const int start = DepthOf(round, first_step + i / kChunks);
-      const int depth = start + i % kChunks * kChunkDepth;
+    for (int i = 0; i < kInputSteps; ++i) {
+      const int depth = DepthOf(round, first_step + i);
 #pragma unroll
       for (int j = 0; j < S::kTokenGroups; ++j) {
         const int token = tile_.first_token + j * kGroupSize + OwnRow();
-        if (token < task_.tokens && start < task_.depth) {
+        if (token < task_.tokens && depth < task_.depth) {
           inputs[i][j] = *reinterpret_cast<const Chunk*>(
               task_.input + token * task_.input_stride + depth);
         }
       }
-      if (kNorms && start < task_.depth)
+      if (kNorms && depth < task_.depth)
         norms[i] = *reinterpret_cast<const Chunk*>(task_.norm_weight + depth);
     }
 #pragma unroll
     for (int i = 0; i < kInputSteps; ++i) {
       if constexpr (kNorms) {
 #pragma unroll
-        for (int j = 0; j < kChunks * S::kTokenGroups; ++j) {
-          const int chunk = i * kChunks + j % kChunks;
-          WeighForNorm<Input>(norms[chunk], inputs[chunk][j / kChunks],
-                              squares_[j / kChunks]);
-        }
+        for (int j = 0; j < S::kTokenGroups; ++j)
+          WeighForNorm<Input>(norms[i], inputs[i][j], squares_[j]);
       }
 #pragma unroll
-      for (int group = 0; group < kGroups; ++group) {
-        task_.weight.MultiplyAdd(sums_[group], &inputs[i * kChunks],
-                                 weights_[first_step + i][group]);
+      for (int j = 0; j < kPairs * kGroups; ++j) {
+        const Chunk* const pair = &inputs[i][j / kGroups * 2];
+        Format::MultiplyAdd(sums_[j / kGroups][j % kGroups], pair[0], pair[1],
+                            weights_[first_step + i][j % kGroups]);
       }
     }
   }
 
   __device__ void ShareSums() {
-    auto& part = parts_[threadIdx.x / 32];
 #pragma unroll
     for (int j = 0; j < S::kTokenGroups; ++j) {
+      Sum* const row = parts_[threadIdx.x / 32][j * kGroupSize + OwnRow()];
 #pragma unroll
-      for (int group = 0; group < kGroups; ++group) {
-        Format::ForEachSum(sums_[group], rows_[group], j,
-                           [&](int token, int row, Sum sum) {
-                             part[j * kGroupSize + token]
-                                 [group * (kRows / kGroups) + row] = sum;
-                           });
+      for (int i = 0; i < 2 * kGroups; ++i) {
+        row[i / 2 * kGroupSize + threadIdx.x % 4 * 2 + i % 2] =
+            sums_[j / 2][i / 2][j % 2 * 2 + i % 2];
       }
       if constexpr (kNorms) {
         const float squares = cuda::ReduceLanes(squares_[j], 4, cuda::Plus());
-        if (threadIdx.x % 4 == 0) part[j * kGroupSize + OwnRow()][kRows] = squares;
+        if (threadIdx.x % 4 == 0) row[kRows] = squares;
       }
     }
     __syncthreads();
@@ -239,7 +200,7 @@ class Block {
   Shared& parts_;
   typename Format::Row rows_[kGroups];
   Piece weights_[kSteps][kGroups];
-  Sum sums_[kGroups][CeilDiv(S::kTokenGroups * Format::kLaneRows, 2)][4] = {};
+  Sum sums_[kPairs][kGroups][4] = {};
   float squares_[S::kTokenGroups] = {};
 };
 

@@ -39,14 +39,6 @@ struct Shape {
   }
 };
 
-// For a packed weight, whose groups of rows are tiles of 16.
-template <int kTokenGroups, int kTiles, int kSteps, int kInputSteps, int kBlocks>
-struct PackedShape : Shape<kTokenGroups, kTiles, kSteps, kInputSteps> {
-  static constexpr int kRows = 2 * kTiles * kGroupSize;
-
-  static constexpr int BlocksAtOnce(bool /*norms*/) { return kBlocks; }
-};
-
 }  // namespace infini::ops::nvidia::thin
 
 #endif  // INFINI_OPS_NATIVE_NVIDIA_PRODUCT_THIN_SHAPE_H_
