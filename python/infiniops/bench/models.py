@@ -10,6 +10,7 @@ from infiniops.bench import llama_cpp
 from infiniops.bench.case import DEVICE, OURS, Call, Case, Contenders, installed, on_gpu, random
 from infiniops.decoder import Config, Model, generate, memory_on, open_checkpoint
 from infiniops.decoder.memory import TorchMemory
+from infiniops.decoder.quantization import Target
 
 QWEN3_0_6B: Mapping[str, Any] = {
     "model_type": "qwen3",
@@ -51,10 +52,18 @@ def _steps_of(model: Model, prompts: list[list[int]], steps: int) -> Call:
     return itertools.chain.from_iterable(runs).__next__
 
 
-def our_steps(architecture: Mapping[str, Any], prompts: list[list[int]], steps: int) -> Call:
-    config = Config.from_json(architecture)
+def our_steps(
+    architecture: Mapping[str, Any],
+    prompts: list[list[int]],
+    steps: int,
+    quantize: Target | None = None,
+) -> Call:
     model = Model(
-        config, lambda _, shape: random(*shape) * 0.02, TorchMemory(DEVICE.get()), "bfloat16"
+        Config.from_json(architecture),
+        lambda _, shape: random(*shape) * 0.02,
+        TorchMemory(DEVICE.get()),
+        "bfloat16",
+        quantize=quantize,
     )
     return _steps_of(model, prompts, steps)
 
@@ -147,6 +156,22 @@ def quantized(name: str, architecture: Mapping[str, Any], scheme: str, tokens: i
 
     work = f"prefill of {tokens}" if tokens else "decode"
     return Case(f"GGUF {name} {scheme}, {work}", prepare, clock="wall")
+
+
+def int4(name: str, architecture: Mapping[str, Any], batch: int, tokens: int | None) -> Case:
+    """A prefill of `tokens`, or else a decode step, with and without `--quantize int4`."""
+
+    def prepare() -> Contenders:
+        shape = [batch, tokens or _DECODE_PROMPT]
+        prompts = torch.randint(architecture["vocab_size"], shape).tolist()
+        steps = 1 if tokens else _DECODE_STEPS
+        return {
+            OURS: our_steps(architecture, prompts, steps, "int4"),
+            "ours in bf16": our_steps(architecture, prompts, steps),
+        }
+
+    work = f"prefill of {tokens}" if tokens else f"decode at batch {batch}"
+    return Case(f"model {name} int4, {work}", prepare, clock="wall")
 
 
 def prefill(name: str, architecture: Mapping[str, Any], tokens: int) -> Case:

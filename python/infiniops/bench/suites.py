@@ -78,6 +78,8 @@ def gpu_cases() -> list[Case]:
         *(attention.float8_decode(16, 4096, each) for each in other_heads),
         *(models.decode(*each, batch) for each in architectures for batch in (1, 16, 64)),
         *(models.prefill(*each, 2048) for each in architectures),
+        *(models.int4(*architectures[1], batch, None) for batch in (1, 16, 64)),
+        models.int4(*architectures[1], 1, 2048),
         *_patched(*architectures[0], 8192),
         *_patched(*architectures[1], 8192),
     ]

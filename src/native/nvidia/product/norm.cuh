@@ -26,12 +26,16 @@ __device__ Chunk Weighed(Chunk weights, Chunk chunk) {
 }
 
 template <typename T>
-__device__ void WeighForNorm(Chunk weights, Chunk& chunk, float& squares) {
-  const Chunk loaded = chunk;  // `BitCast` would load it byte by byte.
-  const auto x = BitCast<ChunkOf<T>>(loaded);
+__device__ void AddSquares(Chunk chunk, float& squares) {
+  const auto x = BitCast<ChunkOf<T>>(chunk);
 #pragma unroll
   for (int i = 0; i < cuda::kFullPack<T>; ++i) squares += x[i] * x[i];
-  chunk = Weighed<T>(weights, loaded);
+}
+
+template <typename T>
+__device__ void WeighForNorm(Chunk weights, Chunk& chunk, float& squares) {
+  AddSquares<T>(chunk, squares);
+  chunk = Weighed<T>(weights, chunk);
 }
 
 __device__ inline float NormFactor(float squares, int depth, float eps) {

@@ -22,12 +22,27 @@ __device__ uint32_t NarrowPair(float first, float second) {
   return pair;
 }
 
+template <typename Float8>
+__device__ __half2 HalvesOf(uint32_t bytes) {
+  constexpr bool kIsE4M3 = std::is_same_v<Float8, Float8E4M3>;
+#if __CUDA_ARCH__ < 890
+  // There is no instruction, and the toolkit's stand-in has loops.
+  if constexpr (kIsE4M3) {
+    const uint32_t tops = __byte_perm(bytes, 0, 0x1404);
+    const uint32_t magnitudes = tops >> 1 & 0x3f803f80;
+    const uint32_t nans = (magnitudes + 0x00800080) & 0x40004000;
+    return __hmul2(BitCast<__half2>((tops & 0x80008000) | magnitudes | nans),
+                   __float2half2_rn(256));
+  }
+#endif
+  return __nv_cvt_fp8x2_to_halfraw2(static_cast<uint16_t>(bytes),
+                                    kIsE4M3 ? __NV_E4M3 : __NV_E5M2);
+}
+
 // The two float8 numbers in the low half of `bytes`, as a pair of `T`. Exact.
 template <typename T, typename Float8>
 __device__ uint32_t WidenPair(uint32_t bytes) {
-  const __half2 pair = __nv_cvt_fp8x2_to_halfraw2(
-      static_cast<uint16_t>(bytes),
-      std::is_same_v<Float8, Float8E4M3> ? __NV_E4M3 : __NV_E5M2);
+  const __half2 pair = HalvesOf<Float8>(bytes);
   if constexpr (std::is_same_v<T, Float16>) {
     return BitCast<uint32_t>(pair);
   } else {

@@ -27,14 +27,18 @@ inline bool FitsSkeletons(const LinearProblem& problem) {
           (dtype == DataType::kBFloat16 && HasChunks(*factors.norm_weight)));
 }
 
-// Beyond that.
-inline bool FitsHopper(Gpu gpu, const LinearProblem& problem) {
+// Whether the epilogue can take four outputs at a time.
+inline bool HasRuns(const LinearProblem& problem) {
   const auto has_runs = [](const Tensor* tensor) {
     return tensor == nullptr || cuda::HasPackedRows(*tensor, 4, 8);
   };
+  return has_runs(&problem.out) && has_runs(problem.bias) &&
+         has_runs(problem.residual);
+}
+
+inline bool FitsHopper(Gpu gpu, const LinearProblem& problem) {
   return gpu.runs_hopper_kernels && problem.out.numel() > 0 &&
-         CanMap(problem.factors.input) && has_runs(&problem.out) &&
-         has_runs(problem.bias) && has_runs(problem.residual);
+         CanMap(problem.factors.input) && HasRuns(problem);
 }
 
 }  // namespace infini::ops::nvidia

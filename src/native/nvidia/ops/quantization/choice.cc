@@ -2,6 +2,7 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <string>
 
 #include "native/nvidia/ops/matmul/fits.h"
 #include "native/nvidia/product/sm90/packed_stage.h"
@@ -18,24 +19,36 @@ constexpr int kMostThinTokens = 128;
 
 PackedChoice ChoosePackedKernel(Gpu gpu, const LinearProblem& problem,
                                 const PackedTiles& tiles) {
-  if (!FitsSkeletons(problem) || problem.factors.outputs() % kTileHeight != 0) return {PackedKernel::kNone};
+  if (!FitsSkeletons(problem) || !HasRuns(problem) || problem.factors.outputs() % kTileHeight != 0) return {PackedKernel::kNone};
   const Factors& factors = problem.factors;
   int kind = factors.tokens() <= 16 ? 0 : 1, a = 128, b = 2, c = 1, d = 14, e = 0, f = 1, g = 0;
   if (kind == 0) {
-    a = Min<int>(CeilDiv(CeilDiv(Extent(factors.weight, 0), 32), 132), 8);
+    a = Min<int>(CeilDiv(CeilDiv(Extent(factors.weight, 0), 32), 264), 8);
     b = a == 1 ? 8 : a == 2 ? 4 : a <= 4 ? 2 : 1;
-    c = 7; d = 0;
+    c = 4; d = 0; f = 9;
   }
-  if (const char* tune = getenv("TUNE"))
-    sscanf(tune, "%d,%d,%d,%d,%d,%d,%d,%d", &kind, &a, &b, &c, &d, &e, &f, &g);
+  if (kind == 1) {
+    const int t = CeilDiv(Extent(factors.weight, 0), 128);
+    b = factors.tokens() > 128 ? 1 : t <= 32 ? (factors.depth() > 8192 ? 6 : 3) : t <= 66 ? 2 : 1;
+    if (factors.tokens() <= 64 && t <= 32 && factors.depth() <= 4096) { a = 64; b = 2; }
+    if (factors.tokens() > 128) g = 256;
+  }
+  if (const char* tune = getenv(("TUNE" + std::to_string(Extent(factors.weight, 0)) + "x" + std::to_string(factors.depth())).c_str()); tune || (tune = getenv("TUNE"))) {
+    int v[8] = {-1, -1, -1, -1, -1, -1, -1, -1};
+    sscanf(tune, "%d,%d,%d,%d,%d,%d,%d,%d", v, v + 1, v + 2, v + 3, v + 4, v + 5, v + 6, v + 7);
+    int* all[] = {&kind, &a, &b, &c, &d, &e, &f, &g};
+    for (int i = 0; i < 8; ++i) if (v[i] >= 0) *all[i] = v[i];
+  }
+  if (kind == 1 && factors.norm_weight && getenv("NONORM")) kind = 2;
+  if (kind == 0 && factors.norm_weight && factors.tokens() > 8) kind = 2;
   if (kind == 2) return {PackedKernel::kNone};
-  if (kind == 0) return {PackedKernel::kThin, {}, {a, b, c, d, e}};
+  if (kind == 0) return {PackedKernel::kThin, {}, {a, b, c, d, e, f}};
   if (!FitsHopper(gpu, problem) || factors.outputs() % kTileHeight != 0)
-    return {factors.tokens() <= kMostThinTokens ? PackedKernel::kThin : PackedKernel::kNone, {}, {2, 4, 7, 0, 0}};
+    return {factors.tokens() <= kMostThinTokens ? PackedKernel::kThin : PackedKernel::kNone, {}, {2, 4, 7, 0, 0, 9}};
   const int down = CeilDiv(factors.tokens(), g ? g : 128);
   int tokens = RoundUp(CeilDiv(factors.tokens(), down), 32);
   if (tokens > 128) tokens = 256;
-  if (tokens >= 128) e = 227 << 10;
+  if (tokens >= 96) e = 227 << 10;
   if (factors.norm_weight && tokens > sm90::kMostNormedTokens) return {PackedKernel::kNone};
   const sm90::PackedStage stage(tiles, tokens, a);
   const int slices = CeilDiv(factors.depth(), stage.depth);

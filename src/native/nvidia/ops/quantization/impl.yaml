@@ -9,6 +9,7 @@ implementations:
       - choice.cc
       - thin.cu
       - ../../product/sm90/tiling.cc
+      - src/native/cuda/ops/elementwise/copy_tensor.cu
       - src/native/cuda/ops/quantization/quantized_linear.cu
       - src/native/shared/ops/quantization/in_steps.cu
       - src/native/shared/ops/matmul/fused_linear.cc

@@ -1,6 +1,7 @@
 #include "native/cuda/ops/quantization/quantized_linear.h"
 
 #include "core/trace.h"
+#include "native/cuda/ops/elementwise/copy_tensor.h"
 #include "native/nvidia/ops/matmul/fits.h"
 #include "native/nvidia/ops/quantization/kernels.h"
 #include "native/shared/ops/matmul/fused_linear.h"
@@ -49,16 +50,28 @@ class TiledWeight {
     return true;
   }
 
-  // Returns how many of the rows it has multiplied.
+  // For an output or a bias that lies awkwardly. Returns how many of the rows
+  // it has multiplied.
   int64_t MultiplyTiles(const Context& context, const LinearArgs& args) const {
-    const std::optional<Tensor> bias =
-        args.bias ? std::optional(Narrow(*args.bias, 0, 0, rows()))
-                  : std::nullopt;
-    return TryMultiply(context,
-                       {args.input, codes_, bias, std::nullopt, std::nullopt, 0,
-                        false, Narrow(args.out, -1, 0, rows())})
-               ? rows()
-               : 0;
+    const Tensor out = Narrow(args.out, -1, 0, rows());
+    shared::Temporaries temporaries(context);
+    std::optional<Tensor> bias;
+    if (args.bias) bias = Narrow(*args.bias, 0, 0, rows());
+    const auto try_into = [&](const Tensor& product) {
+      return TryMultiply(temporaries.context(),
+                         {args.input, codes_, bias, std::nullopt, std::nullopt,
+                          0, false, product});
+    };
+    if (bias && !cuda::HasPackedRows(*bias, 4, 8)) {
+      const Tensor given = *bias;
+      bias = temporaries.Take(given.shape(), given.dtype());
+      cuda::CopyTensor(context, given, *bias);
+    }
+    if (try_into(out)) return rows();
+    const Tensor aligned = temporaries.Take(out.shape(), out.dtype());
+    if (!try_into(aligned)) return 0;
+    cuda::CopyTensor(context, aligned, out);
+    return rows();
   }
 
  private:

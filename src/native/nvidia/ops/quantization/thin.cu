@@ -23,10 +23,6 @@ void MultiplyPackedThin(const Context& context, const LinearProblem& problem,
                                    epilogue, problem.out);
     };
     using C = CodeType;
-    if constexpr (kCanFuseNorm<T>) {
-    if (plan.mode == 1) return launch(Decoder<T, C::kInt4, 16, T>());
-    if (plan.mode == 2) return launch(Decoder<T, C::kInt4, 128, OnSums2>());
-    }
     VisitDecoder<Decoder<T, C::kInt4, 128, OnSums>, Decoder<T, C::kInt4, 16, T>,
                  Decoder<T, C::kInt4, 16, AnyFloats>,
                  Decoder<T, C::kInt8, 64, OnSums>, Decoder<T, C::kInt8, 16, AnyFloats>,

@@ -15,7 +15,6 @@ namespace infini::ops::nvidia {
 struct ByChannel {};  // They go into the sums.
 struct AnyFloats {};  // Slower, but for all the float dtypes, and by channel.
 struct OnSums {};  // The same, which the caller applies to each span's sums.
-struct OnSums2 {};
 
 template <typename T>
 using OtherHalf =
@@ -31,8 +30,7 @@ class Decoder {
   using Input = T;
   static constexpr int kBits = BitsOf(kType);
   static constexpr int kSpan = kSpanSize;
-  static constexpr bool kShiftsSums = std::is_same_v<Scale, OnSums2>;
-  static constexpr bool kScalesSums = std::is_same_v<Scale, OnSums> || kShiftsSums;
+  static constexpr bool kScalesSums = std::is_same_v<Scale, OnSums>;
   static constexpr bool kTakesAnyFloats =
       kScalesSums || std::is_same_v<Scale, AnyFloats>;
   static constexpr int kMostScaleBytes = kTakesAnyFloats ? 4 : sizeof(Scale);
@@ -111,7 +109,7 @@ class Decoder {
       return row == 0 ? Pair(rows.x, rows.x) : Pair(rows.y, rows.y);
     };
     Pair weights = Widen(quad, half);
-    if constexpr (kIsInteger && !kShiftsSums) weights = __hsub2(weights, of_row(terms.zeros));
+    if constexpr (kIsInteger) weights = __hsub2(weights, of_row(terms.zeros));
     if constexpr (kHasRests) {
       weights = __hfma2(weights, of_row(terms.scales),
                         __hmul2(weights, of_row(terms.rests)));

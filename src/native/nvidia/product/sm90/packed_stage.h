@@ -12,10 +12,10 @@ namespace infini::ops::nvidia::sm90 {
 
 struct PackedStage {
   // More sums, beside the decoded weights, leave no registers for a second.
-  static constexpr int BlocksAtOnce(int tokens) { return tokens <= 96 ? 2 : 1; }
+  static constexpr int BlocksAtOnce(int tokens) { return tokens <= 64 ? 2 : 1; }
 
   // Deep slices spread the cost of barriers, where the tokens leave room.
-  static constexpr int StripsFor(int tokens) { return tokens <= 64 || tokens == 128 ? 2 : 1; }
+  static constexpr int StripsFor(int tokens) { return tokens <= 128 ? 2 : 1; }
 
   PackedStage(const PackedTiles& tiles, int tokens, int rows)
       : depth(StripsFor(tokens) * kSwizzledBytes / 2),

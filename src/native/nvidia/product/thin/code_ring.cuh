@@ -26,7 +26,6 @@ class CodeRing {
     char scales[kSpans * kWarpRows * D::kMostScaleBytes];
     char zero_points[D::kIsInteger ? kSpans * kWarpRows : 16];
   };
-  static constexpr int kSlots = kRingBytes / sizeof(Slot);
 
   // A lane's part of a slice. A word's vector holds its four rows.
   struct Part {
@@ -86,9 +85,9 @@ class CodeRing {
  private:
   static constexpr int kBlockChunks = 4 * kBlockWords;
 
-  static __device__ uint32_t Lane() { return threadIdx.x % 32; }
+  static __device__ uint32_t Lane() { return threadIdx.x; }
 
-  // Of a place in a slice that is not past the end.
+  // A weight whose spans are slices has whole ones.
   __device__ bool Exists(uint32_t place) const {
     return kSpans == 1 || place < depth_;
   }

@@ -8,7 +8,7 @@
 namespace infini::ops::nvidia::thin {
 
 inline constexpr int kWarpRows = 32;
-inline constexpr int kRingBytes = 13824;  // Of a warp.
+inline constexpr int kRingBytes = 14336;  // Of a warp.
 
 constexpr int SliceDepthOf(int bits) { return 512 / bits; }
 
@@ -18,6 +18,7 @@ struct StreamPlan {
   int lead;
   int shared_bytes;
   int mode;
+  int early;
 };
 
 }  // namespace infini::ops::nvidia::thin
