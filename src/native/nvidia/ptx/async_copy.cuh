@@ -11,20 +11,6 @@ __device__ inline uint32_t SharedAddress(const void* pointer) {
   return static_cast<uint32_t>(__cvta_generic_to_shared(pointer));
 }
 
-// The same for shared memory, whose address in a cluster comes from a slow
-// special register. A whole warp must call it.
-__device__ inline char* PinnedShared(char* shared) {
-  return static_cast<char*>(
-      __cvta_shared_to_generic(__shfl_sync(~0U, SharedAddress(shared), 0)));
-}
-
-// Keeps an address in registers, where the compiler would work it out anew in
-// each lap of a loop.
-template <typename T>
-__device__ void Pin(T*& global) {
-  asm volatile("" : "+l"(global));
-}
-
 // Starts copying 16 bytes or, reading nothing, writing 16 zeros.
 __device__ inline void CopyOrClear16(uint32_t to, const void* from,
                                      bool copies) {
@@ -33,25 +19,42 @@ __device__ inline void CopyOrClear16(uint32_t to, const void* from,
       "l"(from), "r"(copies ? 16 : 0));
 }
 
+// The same, or nothing unless `acts`. It has no branch, so that the compiler can
+// put it among arithmetic.
+__device__ inline void CopyOrClear16If(bool acts, uint32_t to, const void* from,
+                                       bool copies) {
+  asm volatile(
+      "{\n"
+      ".reg .pred acts;\n"
+      "setp.ne.u32 acts, %0, 0;\n"
+      "@acts cp.async.cg.shared.global.L2::128B [%1], [%2], 16, %3;\n"
+      "}" ::"r"(int{acts}),
+      "r"(to), "l"(from), "r"(copies ? 16 : 0));
+}
+
+// The same to `(to ^ swizzle) + offset`, with an L2 policy. The offset must be
+// a constant: if ptxas 13.0 can add a uniform register to this address, it emits
+// an illegal instruction.
+__device__ inline void CopyOrClear16If(bool acts, uint32_t to, uint32_t swizzle,
+                                       uint32_t offset, const void* from,
+                                       bool copies, uint64_t policy) {
+  asm volatile(
+      "{\n"
+      ".reg .pred acts;\n"
+      ".reg .u32 to;\n"
+      "setp.ne.u32 acts, %0, 0;\n"
+      "xor.b32 to, %1, %2;\n"
+      "add.u32 to, to, %3;\n"
+      "@acts cp.async.cg.shared.global.L2::cache_hint.L2::128B [to], [%4], 16, "
+      "%5, %6;\n"
+      "}" ::"r"(int{acts}),
+      "r"(to), "r"(swizzle), "r"(offset), "l"(from), "r"(copies ? 16 : 0),
+      "l"(policy));
+}
+
 // Waits for this thread's copies. Others see them after a barrier.
 __device__ inline void WaitForCopies() {
   asm volatile("cp.async.wait_all;" ::: "memory");
-}
-
-// The same to `to ^ swizzle`, with an L2 policy. The xor must come last: if
-// ptxas 13.0 can add a uniform register to this address, it emits an illegal
-// instruction.
-__device__ inline void CopyOrClear16(uint32_t to, uint32_t swizzle,
-                                     const void* from, bool copies,
-                                     uint64_t policy) {
-  asm volatile(
-      "{\n"
-      ".reg .u32 swizzled;\n"
-      "xor.b32 swizzled, %0, %1;\n"
-      "cp.async.cg.shared.global.L2::cache_hint.L2::128B [swizzled], [%2], 16, "
-      "%3, %4;\n"
-      "}" ::"r"(to),
-      "r"(swizzle), "l"(from), "r"(copies ? 16 : 0), "l"(policy));
 }
 
 // Ends a group of this thread's copies.

@@ -25,7 +25,7 @@ PackedChoice ChoosePackedKernel(Gpu gpu, const LinearProblem& problem,
   if (kind == 0) {
     a = Min<int>(CeilDiv(CeilDiv(Extent(factors.weight, 0), 32), 264), 8);
     b = a == 1 ? 8 : a == 2 ? 4 : a <= 4 ? 2 : 1;
-    c = 4; d = 0; f = 9;
+    c = 8; d = CeilDiv(Extent(factors.weight, 0), 32 * a) <= 132 ? (113 << 10) + 128 : 0; e = 3; f = 9;
   }
   if (kind == 1) {
     const int t = CeilDiv(Extent(factors.weight, 0), 128);
@@ -44,7 +44,7 @@ PackedChoice ChoosePackedKernel(Gpu gpu, const LinearProblem& problem,
   if (kind == 2) return {PackedKernel::kNone};
   if (kind == 0) return {PackedKernel::kThin, {}, {a, b, c, d, e, f}};
   if (!FitsHopper(gpu, problem) || factors.outputs() % kTileHeight != 0)
-    return {factors.tokens() <= kMostThinTokens ? PackedKernel::kThin : PackedKernel::kNone, {}, {2, 4, 7, 0, 0, 9}};
+    return {factors.tokens() <= kMostThinTokens ? PackedKernel::kThin : PackedKernel::kNone, {}, {2, 4, 7, 0, 3, 9}};
   const int down = CeilDiv(factors.tokens(), g ? g : 128);
   int tokens = RoundUp(CeilDiv(factors.tokens(), down), 32);
   if (tokens > 128) tokens = 256;

@@ -48,7 +48,11 @@ struct PackedTiles {
                        : nullptr) {}
 
   INFINI_OPS_HOST_DEVICE int GroupOf(uint32_t depth) const {
+#ifdef __CUDA_ARCH__
+    return __umulhi(depth, reciprocal);
+#else
     return static_cast<int>(uint64_t{depth} * reciprocal >> 32);
+#endif
   }
 
   // What a row's sums are multiplied by.

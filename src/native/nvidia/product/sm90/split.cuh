@@ -7,6 +7,7 @@
 
 #include "native/cuda/device/reduce.cuh"
 #include "native/nvidia/product/sm90/reduction.cuh"
+#include "native/nvidia/ptx/pinned.cuh"
 
 namespace infini::ops::nvidia::sm90 {
 

@@ -5,20 +5,26 @@
 #ifndef INFINI_OPS_NATIVE_NVIDIA_PRODUCT_THIN_CODE_RING_CUH_
 #define INFINI_OPS_NATIVE_NVIDIA_PRODUCT_THIN_CODE_RING_CUH_
 
+#include <cstddef>
+
 #include "native/nvidia/product/packed/decoder.cuh"
 #include "native/nvidia/product/thin/stream_plan.h"
-#include "native/nvidia/ptx/async_copy.cuh"
 #include "native/nvidia/ptx/cache.cuh"
+#include "native/nvidia/ptx/pinned.cuh"
 
 namespace infini::ops::nvidia::thin {
 
 template <typename D>
 class CodeRing {
  public:
+  using Input = typename D::Input;
+
   static constexpr int kSliceDepth = SliceDepthOf(D::kBits);
   static constexpr int kLaneBlocks = kSliceDepth / kCodeBlock / 4;
   static constexpr int kBlockWords = kCodeBlock * D::kBits / 32;
   static constexpr int kSpans = kSliceDepth / D::kSpan;
+  // As its spans divide the depth.
+  static constexpr bool kHasWholeSlices = kSpans == 1;
   static_assert(kSpans == 1 || D::kSpan == kCodeBlock);
 
   struct alignas(128) Slot {
@@ -35,48 +41,59 @@ class CodeRing {
 
   // The weight has `depth` channels.
   __device__ CodeRing(const PackedTiles& tiles, int2 own_tiles, int depth,
-                      uint64_t policy, void* slots)
+                      uint64_t policy, const void* slots)
       : tiles_(tiles),
         depth_(depth),
         policy_(policy),
-        slots_(static_cast<Slot*>(slots)),
+        slots_(static_cast<const Slot*>(slots)),
+        to_(ptx::Pinned(ptx::SharedAddress(slots) + Lane() * kChunkBytes)),
+        swizzle_(ptx::Pinned(SwizzleOf(Lane()) * kChunkBytes)),
         codes_{CodesOf(own_tiles.x), CodesOf(own_tiles.y)},
         scales_(tiles, tiles.is_by_channel ? nullptr : tiles.scales.floats.data,
                 D::kTakesAnyFloats ? tiles.scale_bytes : D::kMostScaleBytes,
                 own_tiles),
-        zero_points_(tiles, tiles.zero_points, 1, own_tiles) {}
+        zero_points_(tiles, tiles.zero_points, 1, own_tiles) {
+    const uint32_t chunk = Lane() % 4 * kBlockChunks + Lane() / 4 % 4;
+    own_codes_ = ptx::Pinned(ptx::SharedAddress(slots) + (Lane() / 16 * 64 + (chunk ^ SwizzleOf(chunk))) * kChunkBytes);
+  }
 
-  // Starts on the slice at `depth`. Past the weight's end it gets zeros.
-  __device__ void Fill(int slot, uint32_t depth) const {
-    Slot& to = slots_[slot];
+  // Starts on the slice at `depth`, if it `acts`. Past the weight's end it gets
+  // zeros.
+  __device__ void Fill(bool acts, int slot, uint32_t depth) const {
+    const uint32_t to = to_ + slot * sizeof(Slot);
 #pragma unroll
-    for (int i = 0; i < 4; ++i) {
-      const uint32_t chunk = i % 2 * 32 + Lane();
-      ptx::CopyOrClear16(ptx::SharedAddress(&to.codes[i / 2][chunk]), 16 * SwizzleOf(chunk),
-                  codes_[i / 2] + depth / (8 / D::kBits) + i % 2 * 32,
-                  Exists(depth + chunk / kBlockChunks * kCodeBlock), policy_);
+    for (uint32_t i = 0; i < 4; ++i) {
+      const uint32_t first = i % 2 * 32;
+      ptx::CopyOrClear16If(
+          acts, to, swizzle_ ^ SwizzleOf(first) * kChunkBytes, i * kCopyBytes,
+          codes_[i / 2] + depth / (8 / D::kBits) + first,
+          Exists(depth + (first + Lane()) / kBlockChunks * kCodeBlock), policy_);
     }
-    FillTerms(to.scales, scales_, depth);
-    if (D::kIsInteger) FillTerms(to.zero_points, zero_points_, depth);
+    FillTerms<sizeof(Slot::scales)>(acts, to + offsetof(Slot, scales), scales_, depth);
+    if (D::kIsInteger) {
+      FillTerms<sizeof(Slot::zero_points)>(acts, to + offsetof(Slot, zero_points),
+                                           zero_points_, depth);
+    }
   }
 
   __device__ Part Read(int slot) const {
     const Slot& from = slots_[slot];
+    const uint32_t own_codes = own_codes_ + slot * sizeof(Slot);
     Part part;
 #pragma unroll
     for (int block = 0; block < kLaneBlocks; ++block) {
-      const int own = block * 4 + Lane() % 4;
 #pragma unroll
       for (int word = 0; word < kBlockWords; ++word) {
-        part.words[block][word] =
-            (from.codes[0] + (own_chunk_ ^ word % 2 * 4))[block * 32 + word / 2 * 8];
+        part.words[block][word] = ptx::LoadShared(
+            (own_codes ^ word % 2 * 4 * kChunkBytes) + (block * 32 + word / 2 * 8) * kChunkBytes);
       }
       if (kSpans == 1 && block > 0) continue;
+      const int span = (block * 4 + Lane() % 4) % kSpans;
 #pragma unroll
       for (int pair = 0; pair < 2; ++pair) {
         part.terms[block][pair] =
             D::Load(tiles_, from.scales, from.zero_points,
-                    own % kSpans * (kWarpRows / 2) + Lane() / 4 * 2 + pair);
+                    span * (kWarpRows / 2) + Lane() / 4 * 2 + pair);
       }
     }
     return part;
@@ -84,18 +101,7 @@ class CodeRing {
 
  private:
   static constexpr int kBlockChunks = 4 * kBlockWords;
-
-  static __device__ uint32_t Lane() { return threadIdx.x; }
-
-  // A weight whose spans are slices has whole ones.
-  __device__ bool Exists(uint32_t place) const {
-    return kSpans == 1 || place < depth_;
-  }
-
-  // So that the four lanes of a row read different banks.
-  static __device__ uint32_t SwizzleOf(uint32_t chunk) {
-    return chunk / kBlockChunks % 4 * 2;
-  }
+  static constexpr int kCopyBytes = 32 * kChunkBytes;  // Of a warp.
 
   // Where a lane copies terms from. A tile's for one group take `size` chunks,
   // and each span gets its group's.
@@ -103,46 +109,56 @@ class CodeRing {
     __device__ TermSource(const PackedTiles& tiles, const void* terms, int size,
                           int2 own_tiles)
         : size(size),
-          span(terms == nullptr ? kSpans : Lane() / 2 >> size / 2),
-          first(static_cast<const uint4*>(terms) + (Lane() & size - 1) +
-                (Lane() & size ? own_tiles.y : own_tiles.x) * tiles.groups * size) {
-      ptx::Pin(first);
-    }
+          span(ptx::Pinned(terms == nullptr ? kSpans : Lane() / 2 >> size / 2)),
+          first(ptx::PinnedGlobal(
+              static_cast<const uint4*>(terms) + (Lane() & (size - 1)) +
+              int64_t{(Lane() & size) != 0 ? own_tiles.y : own_tiles.x} *
+                  tiles.groups * size)) {}
 
-    int size;
-    int span;
+    uint32_t size;
+    uint32_t span;
     const uint4* first;
   };
 
+  static __device__ uint32_t Lane() { return threadIdx.x; }
+
+  // So that the four lanes of a row read different banks.
+  static __device__ uint32_t SwizzleOf(uint32_t chunk) {
+    return chunk / kBlockChunks % 4 * 2;
+  }
+
+  __device__ bool Exists(uint32_t place) const {
+    return kHasWholeSlices || place < depth_;
+  }
+
   __device__ const uint4* CodesOf(int tile) const {
-    const uint4* codes = reinterpret_cast<const uint4*>(tiles_.codes) +
-           int64_t{tile} * tiles_.row_bytes + Lane();
-    ptx::Pin(codes);
-    return codes;
+    return ptx::PinnedGlobal(reinterpret_cast<const uint4*>(tiles_.codes) +
+                             int64_t{tile} * tiles_.row_bytes + Lane());
   }
 
   template <int kBytes>
-  __device__ void FillTerms(char (&to)[kBytes], const TermSource& from,
+  __device__ void FillTerms(bool acts, uint32_t to, const TermSource& from,
                             uint32_t depth) const {
 #pragma unroll
-    for (int i = 0; i < CeilDiv(kBytes, 32 * 16); ++i) {
-      const int span = from.span + i * (16 >> from.size / 2);
+    for (int i = 0; i < CeilDiv(kBytes, kCopyBytes); ++i) {
+      const uint32_t span = from.span + i * (16 >> from.size / 2);
       const uint32_t place = depth + (kSpans == 1 ? 0 : span * D::kSpan);
-      const uint4* const source = from.first + static_cast<uint32_t>(tiles_.GroupOf(place) * from.size);
-      if (span < kSpans)
-        ptx::CopyOrClear16(ptx::SharedAddress(to + (i * 32 + Lane()) * 16), source, Exists(place));
+      const uint32_t chunk = tiles_.GroupOf(place) * from.size;
+      ptx::CopyOrClear16If(acts && span < kSpans, to + i * kCopyBytes,
+                           from.first + chunk, Exists(place));
     }
   }
 
   const PackedTiles& tiles_;
-  const int depth_;
+  const uint32_t depth_;
   const uint64_t policy_;
-  Slot* const slots_;
+  const Slot* const slots_;
+  const uint32_t to_;
+  const uint32_t swizzle_;
   const uint4* const codes_[2];
   const TermSource scales_;
   const TermSource zero_points_;
-  // The first that the lane reads.
-  const uint32_t own_chunk_ = Lane() / 16 * 64 + Lane() % 4 * kBlockChunks + (Lane() / 4 % 4 ^ Lane() % 4 * 2);
+  uint32_t own_codes_;  // The first that the lane reads.
 };
 
 }  // namespace infini::ops::nvidia::thin

@@ -22,83 +22,77 @@ struct Packed : PackedTiles {
   using Input = T;
 };
 
-// A block's shared memory: each warp's codes, each split's tokens, and each
-// split's squares.
-template <typename D, int kTokens, bool kNorms>
+// Where a block's shared memory holds each warp's codes, each split's tokens,
+// and each split's squares.
 struct StreamMemory {
-  using Codes = CodeRing<D>;
-  using Tokens = TokenRing<typename D::Input, kTokens, Codes::kSliceDepth, kNorms>;
-  using CodeSlot = typename Codes::Slot;
-  using TokenSlot = typename Tokens::Slot;
+  __device__ int CodesOf(int warp) const { return warp * code_bytes; }
+  __device__ int TokensOf(int split) const { return tokens + split * token_bytes; }
 
-  static constexpr int kSlots = kRingBytes / (sizeof(CodeSlot) + sizeof(TokenSlot));
-  static_assert(kSlots > 0);
-
-  static size_t BytesFor(const StreamPlan& plan) {
-    return plan.splits * (kSlots * (plan.teams * sizeof(CodeSlot) + sizeof(TokenSlot)) +
-                          kGroupSize * sizeof(float));
-  }
-
-  __device__ CodeSlot* codes(int warp) const {
-    return reinterpret_cast<CodeSlot*>(start) + warp * kSlots;
-  }
-
-  __device__ TokenSlot* tokens(int split) const {
-    return reinterpret_cast<TokenSlot*>(codes(plan.teams * plan.splits)) + split * kSlots;
-  }
-
-  __device__ float* squares(int split) const {
-    return reinterpret_cast<float*>(tokens(plan.splits)) + split * kGroupSize;
-  }
-
-  char* start;
-  const StreamPlan& plan;
+  int slots;
+  int code_bytes;   // Of a ring.
+  int token_bytes;  // The same.
+  int tokens;
+  int squares;
+  int bytes;
 };
 
-template <typename D, typename Epilogue, int kTokens, bool kNorms>
+template <typename D, typename Epilogue, int kTokenGroups, bool kNorms>
 class StreamWarp {
  public:
   using Input = typename D::Input;
   using OwnTask = Task<Packed<Input>, Epilogue>;
 
+  static StreamMemory MemoryFor(const StreamPlan& plan, int tokens) {
+    const int warps = plan.teams * plan.splits;
+    const int code_bytes = sizeof(typename Codes::Slot);
+    const int token_bytes = Tokens::SlotBytesFor(tokens);
+    const int lap = warps * code_bytes + plan.splits * token_bytes;
+    const int slots = Min<int>((plan.most_bytes - sizeof(Squares)) / lap, plan.slots);
+    return {slots, slots * code_bytes, slots * token_bytes, slots * warps * code_bytes,
+            slots * lap, static_cast<int>(slots * lap + sizeof(Squares))};
+  }
+
   __device__ StreamWarp(const OwnTask& task, const StreamPlan& plan,
-                        TileCorner tile, char* shared)
+                        const StreamMemory& memory, TileCorner tile, char* shared)
       : task_(task),
         plan_(plan),
-        team_(__shfl_sync(~0U, threadIdx.z, 0)),
-        split_(__shfl_sync(~0U, threadIdx.y, 0)),
-        warp_(team_ * plan.splits + split_),
+        memory_(memory),
+        team_(__shfl_sync(~0U, threadIdx.y, 0)),
+        split_(__shfl_sync(~0U, threadIdx.z, 0)),
         first_token_(tile.first_token),
         first_output_(tile.first_output + team_ * Width()),
-        shared_{shared, plan},
+        shared_(shared),
         codes_(task.weight, {RowOf(0) / kTileHeight, RowOf(kTileHeight) / kTileHeight},
               task.depth, ptx::CachePolicy(task.tokens <= kTokens),
-              shared_.codes(warp_)),
-        tokens_(task, first_token_, team_, plan.teams, shared_.tokens(split_)) {}
+              &SumsOf(split_)),
+        tokens_(task, first_token_, team_, plan.teams,
+                ptx::SharedAddress(shared + memory.TokensOf(split_))) {}
 
   __device__ void Run() {
     const int step = plan_.splits * Codes::kSliceDepth;
+    const int lap = memory_.slots * step;
     int depth = split_ * Codes::kSliceDepth;
-    const int early = task_.is_weight_settled ? Min(kSlots, plan_.early) : 0;
+    const int early = task_.is_weight_settled ? Min(memory_.slots, plan_.early) : 0;
 #pragma unroll 1
-    for (int slot = 0; slot < early && depth + slot * step < task_.depth; ++slot)
-      codes_.Fill(slot, depth + slot * step);
+    for (int slot = 0; slot < early; ++slot)
+      codes_.Fill(depth + slot * step < task_.depth, slot, depth + slot * step);
     cuda::AwaitEarlierGrids();
-    if (plan_.mode && depth + plan_.lead * step >= task_.depth) cuda::AllowNextGrid();
+    const int allowed = task_.depth - plan_.lead * step;
+    if (depth >= allowed) cuda::AllowNextGrid();
 #pragma unroll 1
-    for (int slot = 0; slot < kSlots; ++slot)
+    for (int slot = 0; slot < memory_.slots; ++slot)
       Fill(slot, depth + slot * step, slot >= early);
     const Terms terms = FetchTerms();
     const float factor = task_.weight.FactorOf(RowOf(Lane()));
 #pragma unroll 1
     for (int slot = 0; depth < task_.depth; depth += step) {
-      if (depth + plan_.lead * step >= task_.depth) cuda::AllowNextGrid();
-      ptx::WaitForCopies<kSlots - 1>();
+      if (depth >= allowed) cuda::AllowNextGrid();
+      AwaitSlice();
+      Slice slice = Read(slot);
       SyncSplit();
-      const Slice slice = Read(slot);
-      SyncSplit();
-      Fill(slot, depth + kSlots * step, true);
-      slot = slot + 1 < kSlots ? slot + 1 : 0;
+      Fill(slot, depth + lap, true);
+      slot = slot + 1 < memory_.slots ? slot + 1 : 0;
+      if constexpr (kNorms) Weigh(slice);
       AddSlice(slice);
     }
     ShareSums(factor);
@@ -106,26 +100,28 @@ class StreamWarp {
   }
 
  private:
-  using Memory = StreamMemory<D, kTokens, kNorms>;
-  using Codes = typename Memory::Codes;
+  using Codes = CodeRing<D>;
+  using Tokens = TokenRing<Codes, kTokenGroups, kNorms>;
 
-  static constexpr int kSlots = Memory::kSlots;
-  static constexpr int kTokenGroups = CeilDiv(kTokens, kGroupSize);
+  static constexpr int kTokens = kTokenGroups * kGroupSize;
   // At the end, a lane takes a run of outputs, and a warp a batch of tokens.
   static constexpr int kRun = 4;
   static constexpr int kRuns = kWarpRows / kRun;
   static constexpr int kBatch = 32 / kRuns;
 
+  using Squares = float[kWarps][kGroupSize];  // Of each split's tokens.
+  static_assert(!kNorms || kTokenGroups == 1);
   using Sums = float[kTokenGroups][2][4];
   using TokenTerms = typename Epilogue::template TokenTerms<kRun>;
 
   // They replace a warp's codes. The padding spreads them over the banks.
   using SharedSums = float4[kTokenGroups * kGroupSize][kRuns + 1];
-  static_assert(sizeof(SharedSums) <= kSlots * sizeof(typename Codes::Slot));
+  static_assert(sizeof(SharedSums) <= sizeof(typename Codes::Slot));
 
   struct Slice {
     typename Codes::Part weights;
     Chunk inputs[Codes::kLaneBlocks][2][kTokenGroups];
+    Chunk norm_weights[Codes::kLaneBlocks][2];
   };
 
   struct Terms {
@@ -178,24 +174,42 @@ class StreamWarp {
     ptx::SyncThreads(1 + split_, 32 * plan_.teams);
   }
 
+  __device__ void AwaitSlice() const {
+    if (memory_.slots <= 1) ptx::WaitForCopies<0>();
+    if (memory_.slots <= 2) ptx::WaitForCopies<1>();
+    if (memory_.slots <= 3) ptx::WaitForCopies<2>();
+    ptx::WaitForCopies<3>();
+    SyncSplit();
+  }
+
   __device__ void Fill(int slot, int depth, bool needs_codes) const {
-    if (depth < task_.depth) {
-      tokens_.Fill(slot, depth);
-      if (needs_codes) codes_.Fill(slot, depth);
-    }
+    tokens_.Fill(depth < task_.depth, slot, depth);
+    codes_.Fill(depth < task_.depth && needs_codes, slot, depth);
     ptx::CommitCopies();
   }
 
-  __device__ Slice Read(int slot) {
+  __device__ Slice Read(int slot) const {
     Slice slice{codes_.Read(slot)};
 #pragma unroll
     for (int i = 0; i < 2 * Codes::kLaneBlocks; ++i) {
 #pragma unroll
       for (int j = 0; j < kTokenGroups; ++j)
         slice.inputs[i / 2][i % 2][j] = tokens_.Read(slot, j, i / 2, i % 2);
+      if (kNorms)
+        slice.norm_weights[i / 2][i % 2] = tokens_.ReadNorm(slot, i / 2, i % 2);
     }
-    if constexpr (kNorms) tokens_.AddOwnSquares(slot);
     return slice;
+  }
+
+  // The squares are on the diagonal of the tokens' product with themselves.
+  __device__ void Weigh(Slice& slice) {
+#pragma unroll
+    for (int i = 0; i < 2 * Codes::kLaneBlocks; ++i) {
+    Chunk& x = slice.inputs[i / 2][i % 2][0];
+    ptx::MultiplyAdd<Input>(squares_[0], {x.x, x.y, x.z, x.w}, x.x, x.z);
+    ptx::MultiplyAdd<Input>(squares_[1], {x.x, x.y, x.z, x.w}, x.y, x.w);
+    x = Weighed<Input>(slice.norm_weights[i / 2][i % 2], x);
+}
   }
 
   // Two pairs of rows are mma's left factors, and a group of tokens its right
@@ -249,8 +263,14 @@ class StreamWarp {
     }
   }
 
-  __device__ SharedSums& SumsOf(int warp) const {
-    return *reinterpret_cast<SharedSums*>(shared_.codes(warp));
+  // Of the team's warps.
+  __device__ SharedSums& SumsOf(int split) const {
+    return *reinterpret_cast<SharedSums*>(
+        shared_ + memory_.CodesOf(team_ * plan_.splits + split));
+  }
+
+  __device__ Squares& SharedSquares() const {
+    return *reinterpret_cast<Squares*>(shared_ + memory_.squares);
   }
 
   __device__ void ShareSums(float factor) const {
@@ -262,11 +282,16 @@ class StreamWarp {
     for (int i = 0; i < 2 * kTokenGroups; ++i) {
       const auto& sums = sums_[i / 2];
       const int token = Lane() % 4 * 2 + i % 2;
-      float4* const row = SumsOf(warp_)[i / 2 * kGroupSize + token];
+      float4* const row = SumsOf(split_)[i / 2 * kGroupSize + token];
       row[Lane() / 4] = {sums[0][i % 2] * factors[0], sums[0][i % 2 + 2] * factors[1],
                          sums[1][i % 2] * factors[2], sums[1][i % 2 + 2] * factors[3]};
     }
-    if constexpr (kNorms) tokens_.ShareSquares(shared_.squares(split_));
+    const int token = Lane() / 4;
+    if (kNorms && team_ == 0 && Lane() % 4 == token / 2) {
+      SharedSquares()[split_][token] = token % 2 == 0
+                                           ? squares_[0][0] + squares_[1][2]
+                                           : squares_[0][1] + squares_[1][3];
+    }
     __syncthreads();
   }
 
@@ -282,13 +307,13 @@ class StreamWarp {
       float squares = 0;
 #pragma unroll
       for (int i = 0; i < kWarps; ++i) {
-        const float4* const row = SumsOf(warp_ - split_ + i)[token];
+        const float4* const row = SumsOf(i)[token];
         const float4 part = i < plan_.splits ? row[Lane() % kRuns] : float4{};
         sums[0] += part.x;
         sums[1] += part.y;
         sums[2] += part.z;
         sums[3] += part.w;
-        if (kNorms) squares += i < plan_.splits ? shared_.squares(i)[token] : 0;
+        if (kNorms) squares += i < plan_.splits ? SharedSquares()[i][token] : 0;
       }
       float partners[kRun];
 #pragma unroll
@@ -306,28 +331,30 @@ class StreamWarp {
 
   const OwnTask& task_;
   const StreamPlan& plan_;
+  const StreamMemory& memory_;
+  // Neighbouring warps, which have different schedulers, keep in step.
   const int team_;
   const int split_;
-  const int warp_;
   const int first_token_;
   const int first_output_;  // Of the team.
-  const Memory shared_;
+  char* const shared_;
   const Codes codes_;
-  typename Memory::Tokens tokens_;
+  const Tokens tokens_;
   Sums sums_ = {};
+  float squares_[2][4] = {};
 };
 
-template <typename D, typename Epilogue, int kTokens, bool kNorms>
-__global__ void __launch_bounds__(kThreads, 2) StreamKernel(
-    const __grid_constant__ DenseScheduler scheduler,
-    const __grid_constant__ Task<Packed<typename D::Input>, Epilogue> task,
-    const __grid_constant__ StreamPlan plan) {
+template <typename Warp>
+__global__ void __launch_bounds__(kThreads, 2)
+    StreamKernel(const __grid_constant__ DenseScheduler scheduler,
+                 const __grid_constant__ typename Warp::OwnTask task,
+                 const __grid_constant__ StreamPlan plan,
+                 const __grid_constant__ StreamMemory memory) {
   extern __shared__ __align__(128) char rings[];
-  StreamWarp<D, Epilogue, kTokens, kNorms>(task, plan, scheduler.At(blockIdx.x),
-                                           ptx::PinnedShared(rings))
-      .Run();
+  Warp(task, plan, memory, scheduler.At(blockIdx.x), ptx::PinnedShared(rings)).Run();
 }
 
+// A norm takes at most one group of tokens.
 template <typename D, bool kNorms, typename Epilogue>
 void LaunchStream(const Context& context, const Factors& factors,
                   const PackedTiles& tiles, const StreamPlan& plan,
@@ -335,18 +362,17 @@ void LaunchStream(const Context& context, const Factors& factors,
   const Task task(context, factors, Packed<typename D::Input>{tiles}, epilogue);
   const DenseScheduler scheduler(task.tokens, task.outputs, 2 * kGroupSize,
                                  plan.teams * kWarpRows / (factors.gated ? 2 : 1));
-  const auto launch = [&](auto tokens) {
-    cuda::Launch<StreamKernel<D, Epilogue, tokens, kNorms>>(
+  const auto launch = [&](auto token_groups) {
+    using Warp = StreamWarp<D, Epilogue, token_groups, kNorms>;
+    const StreamMemory memory = Warp::MemoryFor(plan, task.tokens);
+    cuda::Launch<StreamKernel<Warp>>(
         context,
-        {scheduler.count(), dim3(32, plan.splits, plan.teams),
-         Max<size_t>(plan.shared_bytes, StreamMemory<D, tokens, kNorms>::BytesFor(plan)), {&out}},
-        scheduler, task, plan);
+        {scheduler.count(), dim3(32, plan.teams, plan.splits),
+         Max<size_t>(plan.shared_bytes, memory.bytes), {&out}},
+        scheduler, task, plan, memory);
   };
-  if constexpr (D::kScalesSums) {
-    if (task.tokens <= 2 && plan.mode != 2) return launch(std::integral_constant<int, 2>());
-  }
-  if (task.tokens <= kGroupSize) return launch(std::integral_constant<int, 8>());
-  if constexpr (!kNorms) launch(std::integral_constant<int, 16>());
+  if (task.tokens <= kGroupSize) return launch(std::integral_constant<int, 1>());
+  if constexpr (!kNorms) launch(std::integral_constant<int, 2>());
 }
 
 }  // namespace infini::ops::nvidia::thin

@@ -8,7 +8,6 @@
 namespace infini::ops::nvidia::thin {
 
 inline constexpr int kWarpRows = 32;
-inline constexpr int kRingBytes = 14336;  // Of a warp.
 
 constexpr int SliceDepthOf(int bits) { return 512 / bits; }
 
@@ -17,8 +16,9 @@ struct StreamPlan {
   int splits;  // Of K, among them.
   int lead;
   int shared_bytes;
-  int mode;
+  int slots;
   int early;
+  int most_bytes = 112 << 10;
 };
 
 }  // namespace infini::ops::nvidia::thin
