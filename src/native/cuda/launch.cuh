@@ -55,16 +55,16 @@ void Launch(const Context& context, const LaunchConfig& config,
     FailUnsupported("the call needs ", config.blocks,
                     " blocks of threads, more than one launch can have");
   }
+  const GridShape grid{static_cast<unsigned>(config.blocks), config.threads,
+                       config.shared_bytes, config.residency};
   static PerDevice<LoadedKernel> kernels;
   const LoadedKernel& kernel = kernels.Get(context, [&] {
     return LoadKernel(reinterpret_cast<const void*>(kKernel),
-                      config.shared_bytes, ArchitectureOf(context));
+                      grid, ArchitectureOf(context));
   });
   const auto launch = [&](void** addresses) {
     return LaunchGrid(kernel,
-                      {static_cast<unsigned>(config.blocks), config.threads,
-                       config.shared_bytes, config.residency},
-                      static_cast<cudaStream_t>(context.stream), addresses);
+                      grid, static_cast<cudaStream_t>(context.stream), addresses);
   };
   CheckStatus(detail::ArgumentsFor(kKernel)(launch, arguments...),
               "launching a kernel");

@@ -66,11 +66,16 @@ void* FindInDriver(const char* name) {
   return function;
 }
 
-LoadedKernel LoadKernel(const void* entry, size_t shared_bytes,
+LoadedKernel LoadKernel(const void* entry, const GridShape& grid,
                         int architecture) {
   cudaFuncAttributes attributes{};
   CheckStatus(cudaFuncGetAttributes(&attributes, entry), "loading a kernel");
-  if (shared_bytes > 0) AllowAllSharedMemory(entry, attributes);
+  if (grid.shared_bytes > 0) AllowAllSharedMemory(entry, attributes);
+  if (grid.residency.admits_next_kernel) {
+    CheckStatus(cudaFuncSetAttribute(entry, cudaFuncAttributePreferredSharedMemoryCarveout,
+                                     cudaSharedmemCarveoutMaxShared),
+                "reserving shared memory");
+  }
   cudaFunction_t function = nullptr;
   CheckStatus(cudaGetFuncBySymbol(&function, entry), "loading a kernel");
   // One that was compiled for an older architecture does not wait.

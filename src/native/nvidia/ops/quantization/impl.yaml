@@ -8,7 +8,7 @@ implementations:
       - quantized_linear.cc
       - choice.cc
       - thin.cu
-      - ../../product/sm90/tiling.cc
+      - ../../product/sm90/packed_tiling.cc
       - src/native/cuda/ops/elementwise/copy_tensor.cu
       - src/native/cuda/ops/quantization/quantized_linear.cu
       - src/native/shared/ops/quantization/in_steps.cu

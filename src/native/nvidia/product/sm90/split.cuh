@@ -61,8 +61,9 @@ class SplitBlock {
     const int longer = slices % task.plan.splits;
     first_slice_ = share_.split * each + Min(share_.split, longer);
     slices_ = each + (share_.split < longer);
-    // In pairs, which the L2 cache fetches together.
-    stagger_ = task.plan.staggers ? 2 * ptx::ClusterIndex() % slices_ : 0;
+    // In pairs, which the L2 cache fetches together. Tiles that share a weight
+    // keep in step.
+    stagger_ = task.operands.tokens <= kTokens ? 2 * ptx::ClusterIndex() % slices_ : 0;
   }
 
   __device__ __forceinline__ void Run() {
@@ -90,8 +91,9 @@ class SplitBlock {
   static constexpr int kLead = 4;
   static constexpr int kOwnTokens = kTokens / (kConsumers / 8);
 
+  // A decoder leaves no time for it.
   static constexpr bool kCanNorm =
-      kCanFuseNorm<Input> && kTokens <= kMostNormedTokens;
+      kCanFuseNorm<Input> && !Format::kDecodes && kTokens <= kMostNormedTokens;
 
   __device__ bool norms() const { return kCanNorm && task_.norms; }
 
@@ -103,7 +105,7 @@ class SplitBlock {
   }
 
   __device__ void Produce() {
-    const int extra = norms() ? Pipe::kStrips * kSwizzledBytes : 0;
+    const int extra = norms() ? kSwizzledBytes : 0;
     if (norms()) ptx::PrefetchMap(task_.norm_weight);
     const int early =
         task_.operands.is_weight_settled ? Min(tiling_.stages, slices_) : 0;
@@ -116,13 +118,10 @@ class SplitBlock {
       const int stage = pipeline_.stage();
       ptx::Barrier& full =
           pipeline_.Produce(share_.tile, SliceAt(i), i < early, extra);
-#pragma unroll
-      for (int strip = 0; strip < Pipe::kStrips && norms(); ++strip) {
-        ptx::LoadBox(
-            header_.norm_weights[stage * Pipe::kStrips + strip],
-            task_.norm_weight,
-            {SliceAt(i) * Pipe::kSliceDepth + strip * Pipe::kStripDepth, 0, 0, 0},
-            full, ptx::CachePolicy(false));
+      if (norms()) {
+        ptx::LoadBox(header_.norm_weights[stage], task_.norm_weight,
+                     {SliceAt(i) * Pipe::kSliceDepth, 0, 0, 0}, full,
+                     ptx::CachePolicy(false));
       }
       if (i == Max(slices_ - kLead, 0)) cuda::AllowNextGrid();
     }
@@ -131,21 +130,15 @@ class SplitBlock {
   // A thread has the same chunk of tokens that lie 32 apart.
   __device__ void WeighStage(float (&squares)[kOwnTokens]) {
     const int stage = pipeline_.stage();
+    // Swizzling has moved the chunks of each row, by the row's address.
+    const Chunk weights =
+        header_
+            .norm_weights[stage][(threadIdx.x ^ threadIdx.x / 8 ^ stage) % 8];
     Chunk* const chunks =
         reinterpret_cast<Chunk*>(pipeline_.TokensOf(stage)) + threadIdx.x;
 #pragma unroll
-    for (int strip = 0; strip < Pipe::kStrips; ++strip) {
-      // Swizzling has moved the chunks of each row, by the row's address.
-      const int row = stage * Pipe::kStrips + strip;
-      const Chunk weights =
-          header_.norm_weights[row][(threadIdx.x ^ threadIdx.x / 8 ^ row) % 8];
-#pragma unroll
-      for (int i = 0; i < kOwnTokens; ++i) {
-        WeighForNorm<Input>(weights,
-                            chunks[(strip * kOwnTokens + i) * kConsumers],
-                            squares[i]);
-      }
-    }
+    for (int i = 0; i < kOwnTokens; ++i)
+      WeighForNorm<Input>(weights, chunks[i * kConsumers], squares[i]);
     ptx::PublishSharedStores();
     ptx::SyncThreads<kConsumers>(kConsumerBarrier);
   }
@@ -264,17 +257,21 @@ void LaunchSplit(const Context& context, const Factors& factors,
       epilogue};
   const int width = tiling.sharers * tiling.rows / (factors.gated ? 2 : 1);
   const DenseScheduler scheduler(factors.tokens(), factors.outputs(), tiling.tokens, width);
-  const size_t shared_bytes = SharedBytesFor(
-      cuda::MultiprocessorCount(context), plan, cuda::LastFootprint(context));
   const unsigned cluster = plan.splits * tiling.sharers;
+  const int64_t blocks = scheduler.count() * cluster;
+  const size_t shared_bytes =
+      Format::BlocksAtOnce(tiling.tokens) == 1
+          ? kAllSharedBytes
+          : SharedBytesFor(cuda::MultiprocessorCount(context), blocks,
+                           plan.weight_bytes, cuda::LastFootprint(context));
   const auto launch = [&](auto tokens) {
     cuda::Launch<SplitKernel<Format, DenseScheduler, Epilogue, tokens>>(
         context,
-        {scheduler.count() * cluster,
+        {blocks,
          SplitBlock<Format, Epilogue, tokens>::kThreads,
          shared_bytes,
          {&out},
-         {cluster}},
+         {cluster, /*is_cooperative=*/false, /*admits_next_kernel=*/true}},
         task, scheduler);
   };
   switch (tiling.tokens) {

@@ -49,35 +49,13 @@ SplitPlan PlanSplit(int multiprocessors, const Factors& factors) {
   // Two blocks on each SM hide each other's pauses, if their sums are few.
   if (splits * waves == 1 && tokens <= 64 && slices >= 32) splits = waves = 2;
 
-  const int stages = Min(kSplitStageBytes / (kSwizzledBytes * (tokens + rows)),
+  const int stages = Min(SplitStageBytes(2) / (kSwizzledBytes * (tokens + rows)),
                          waves > 1 ? kMostStagesOfTwoBlocks : kMostStages);
   const int sharers = splits == 1 && tokens >= 64 ? 2 : 1;
   return {{tokens, rows, stages, sharers},
           splits,
-          RoundUp(CeilDiv(height, rows), sharers) * splits,
           waves * int64_t{CeilDiv(slices, splits)},
           height * row_bytes};
-}
-
-// The GPU gives two blocks to each SM that frees first, and one SM streams only
-// about 65 GB/s. So a single wave asks for just over half of its 228 KB, which
-// keeps a second block away and still admits one of the next kernel's.
-size_t SharedBytesFor(int multiprocessors, const SplitPlan& plan,
-                      cuda::Footprint last) {
-  constexpr size_t kUnderHalf = kSplitHeaderBytes + kSplitStageBytes;
-  constexpr size_t kOverHalf = (113 << 10) + 128;  // The GPU adds 1 KB.
-  static_assert(kUnderHalf + kOverHalf <= 226 << 10);
-  if (plan.shared_bytes) return plan.shared_bytes;  // TUNE
-  if (plan.blocks > multiprocessors) return kUnderHalf;
-  // Behind another such wave, each busy SM has room for just one, which can
-  // start early. Idle ones may still get two, as only a short product affords.
-  const bool follows_wave =
-      last.blocks <= multiprocessors &&
-      (last.shared_bytes == kUnderHalf || last.shared_bytes == kOverHalf);
-  const bool few_are_idle = last.blocks >= multiprocessors * 9 / 10;
-  return follows_wave && plan.weight_bytes <= (few_are_idle ? 40 : 16) << 20
-             ? kUnderHalf
-             : kOverHalf;
 }
 
 }  // namespace infini::ops::nvidia::sm90

@@ -3,8 +3,8 @@
 #ifndef INFINI_OPS_NATIVE_NVIDIA_PRODUCT_SM90_TILING_H_
 #define INFINI_OPS_NATIVE_NVIDIA_PRODUCT_SM90_TILING_H_
 
-#include "native/cuda/last_kernel.h"
 #include "native/nvidia/product/factors.h"
+#include "native/nvidia/product/occupancy.h"
 
 namespace infini::ops::nvidia::sm90 {
 
@@ -15,12 +15,11 @@ inline constexpr int kMostSplitTokens = 128;
 inline constexpr int kMostSplits = 8;  // The largest portable cluster.
 // With more, a fused norm is slower than its own kernel.
 inline constexpr int kMostNormedTokens = 64;
-// Two such blocks fit an SM, so the next kernel's can start beside this one's.
-inline constexpr int kSplitStageBytes = 110 << 10;
 inline constexpr int kSplitHeaderBytes = 2 << 10;
 
+// If two blocks fit an SM, the next kernel's can start beside this one's.
 constexpr int SplitStageBytes(int blocks_at_once) {
-  return blocks_at_once == 2 ? kSplitStageBytes : 225 << 10;
+  return (blocks_at_once == 2 ? kUnderHalf : kAllSharedBytes) - kSplitHeaderBytes;
 }
 
 struct Tiling {
@@ -35,19 +34,11 @@ struct Tiling {
 struct SplitPlan {
   Tiling tiling;
   int splits;  // Of K.
-  int blocks;
   int64_t slices_per_sm;
   int64_t weight_bytes;
-  bool staggers = true;
-  int shared_bytes = 0;  // TUNE
 };
 
 SplitPlan PlanSplit(int multiprocessors, const Factors& factors);
-
-// What a block asks for, behind the kernel `last`. This decides whether two
-// can share an SM, and changes no result.
-size_t SharedBytesFor(int multiprocessors, const SplitPlan& plan,
-                      cuda::Footprint last);
 
 }  // namespace infini::ops::nvidia::sm90
 

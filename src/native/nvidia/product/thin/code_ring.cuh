@@ -29,8 +29,8 @@ class CodeRing {
 
   struct alignas(128) Slot {
     uint4 codes[2][64];
-    char scales[kSpans * kWarpRows * D::kMostScaleBytes];
-    char zero_points[D::kIsInteger ? kSpans * kWarpRows : 16];
+    char scales[kSpans * kStreamRows * D::kMostScaleBytes];
+    char zero_points[D::kIsInteger ? kSpans * kStreamRows : 16];
   };
 
   // A lane's part of a slice. A word's vector holds its four rows.
@@ -93,7 +93,7 @@ class CodeRing {
       for (int pair = 0; pair < 2; ++pair) {
         part.terms[block][pair] =
             D::Load(tiles_, from.scales, from.zero_points,
-                    span * (kWarpRows / 2) + Lane() / 4 * 2 + pair);
+                    span * (kStreamRows / 2) + Lane() / 4 * 2 + pair);
       }
     }
     return part;

@@ -7,18 +7,17 @@
 
 namespace infini::ops::nvidia::thin {
 
-inline constexpr int kWarpRows = 32;
+inline constexpr int kStreamRows = 32;
+inline constexpr int kStreamTokens = 2 * kGroupSize;
+// Of a warp's normed tokens, which stay in shared memory.
+inline constexpr int kMostNormedBytes = 4096;
 
 constexpr int SliceDepthOf(int bits) { return 512 / bits; }
 
 struct StreamPlan {
-  int teams;   // In a block. A team's warps have the same rows.
-  int splits;  // Of K, among them.
-  int lead;
-  int shared_bytes;
-  int slots;
-  int early;
-  int most_bytes = 112 << 10;
+  int splits;  // Of K, among a block's warps.
+  bool is_on_hopper;
+  int lead, slots, early;  // TUNE
 };
 
 }  // namespace infini::ops::nvidia::thin
