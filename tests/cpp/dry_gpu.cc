@@ -84,7 +84,9 @@ void* FindInDriver(const char* /*name*/) {
   return reinterpret_cast<void*>(+[] { return CUDA_SUCCESS; });
 }
 
-LoadedKernel LoadKernel(const void* entry, const GridShape&, int) { return {entry}; }
+LoadedKernel LoadKernel(const void* entry, const GridShape&, int) {
+  return {entry};
+}
 
 cudaError_t LaunchGrid(const LoadedKernel& kernel, const GridShape& grid,
                        cudaStream_t, void**) {

@@ -27,6 +27,7 @@ using testing::dry::NewTensor;
 
 constexpr DataType kHalf = DataType::kBFloat16;
 constexpr std::string_view kThin = "thin::Kernel";
+constexpr std::string_view kStream = "thin::StreamKernel";
 constexpr std::string_view kSplit = "sm90::SplitKernel";
 
 // Expects the launches since the last check to be these, by parts of their
@@ -207,6 +208,67 @@ void TestInt8Products() {
   ExpectKernels({"Convert", "Convert", "cuBLASLt", "ScaleRow"});
 }
 
+// With 4-bit codes.
+struct PackedProduct {
+  void Launch() const {
+    const auto make = [&](const Tensor::Shape& shape, DataType type) {
+      return NewTensor(shape, type, device);
+    };
+    const std::optional<Tensor> none;
+    const Tensor out = make({m, n}, dtype);
+    infini::ops::QuantizedLinear::Call(
+        make({m, k}, dtype), make({k, is_permuted ? 1U : 0U}, DataType::kInt32),
+        make({n, k / 128, 64}, DataType::kUInt8), make({n, k / 128}, dtype),
+        make({n, 0}, DataType::kInt8), make({n, 0}, DataType::kFloat32), none,
+        norms ? make({k}, dtype) : none, out, 1e-6F, false, false, out);
+  }
+
+  size_t m;
+  size_t n = 4096;
+  size_t k = 4096;
+  bool norms = false;
+  Device device = kH100;
+  DataType dtype = kHalf;
+  bool is_permuted = false;
+};
+
+void TestPackedProducts() {
+  for (size_t m = 1; m <= 4096; m += 1 + m / 64) {
+    PackedProduct{m, 28672}.Launch();
+    ExpectKernels({m <= 16 ? kStream : kSplit});
+    PackedProduct{m, 2048}.Launch();
+    ExpectKernels({m <= 8 ? kStream : kSplit});
+    for (const Device device : {kA100, kB200}) {
+      PackedProduct{m, 1024, 1024, false, device, DataType::kFloat16}.Launch();
+      Expect(launches.at(0).shared_bytes <= 99 << 10);
+      m <= 128 ? ExpectKernels({kStream})
+               : ExpectKernels({"Dequantize", "cuBLASLt", "Map"});
+    }
+  }
+  PackedProduct{1, 4096, 4096, true}.Launch();
+  PackedProduct{1, 57344, 8192, true}.Launch();
+  PackedProduct{8, 4096, 1024, true}.Launch();
+  ExpectKernels({kStream, kStream, kStream});
+  PackedProduct{8, 4096, 4096, true}.Launch();
+  PackedProduct{17, 4096, 1024, true}.Launch();
+  ExpectKernels({"RmsKernel", kStream, "RmsKernel", kSplit});
+  PackedProduct{1, 4096, 4096, false, kH100, kHalf, true}.Launch();
+  ExpectKernels({"MoveChannel", kStream});
+  PackedProduct{64, 4104}.Launch();
+  ExpectKernels({kSplit, "Dequantize", kSplit, "Map"});
+}
+
+// No weight is too narrow to fill half of the SMs.
+void TestPackedTilesFillTheGpu() {
+  for (const size_t m : {17, 64, 100, 256, 1000}) {
+    for (const size_t n : {896, 1024, 4096, 5120, 28672}) {
+      PackedProduct{m, n}.Launch();
+      Expect(launches.back().blocks >= 66);
+    }
+  }
+  launches.clear();
+}
+
 // A batch of two over a paged cache.
 struct CachedAttention {
   // Expects one kernel, which is `architecture`'s.
@@ -342,6 +404,8 @@ int main() {
   TestSharingOfMultiprocessors();
   TestLeadingDimensions();
   TestInt8Products();
+  TestPackedProducts();
+  TestPackedTilesFillTheGpu();
   TestAttention();
   TestEarlyLoads();
   return testing::failures;

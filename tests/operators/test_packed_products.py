@@ -92,7 +92,11 @@ def test_every_step(op, name, data, dtype, gated):
         n = arena.choice(32, 48, 96, 74, 288, *[1120, 2504] * largest)
         k = arena.choice(384, 768, *[1920, 4608] * largest)
         packed, weight = layer(name, n, k, op.device)
-        x = arena.random([m, k], dtype) if arena.flag() else arena.values([m, k], dtype).to(op.device)
+        x = (
+            arena.random([m, k], dtype)
+            if arena.flag()
+            else arena.values([m, k], dtype).to(op.device)
+        )
         bias, norm = (
             arena.values([size], dtype).to(op.device) if arena.flag() else None for size in (n, k)
         )
@@ -133,9 +137,24 @@ def test_every_code(op, name, tokens, dtype):
 def test_a_float8_nan_spoils_its_row_alone(op, dtype, m):
     codes = torch.ones(32, 128)
     codes[5, 77] = math.nan
-    packed = ops.pack_compressed(codes.to(op.device, torch.float8_e4m3fn), codes[0, :1].to(op.device))
+    packed = ops.pack_compressed(
+        codes.to(op.device, torch.float8_e4m3fn), codes[0, :1].to(op.device)
+    )
     out = op(torch.ones(m, 128, dtype=dtype, device=op.device), *packed)
     assert_identical(out, codes.sum(1).expand(m, -1).to(dtype))
+
+
+@each_product
+@pytest.mark.parametrize("name", [next(iter(LAYERS)), "float8 in groups"])
+@pytest.mark.parametrize(("n", "k"), [(64, 128), (96, 1152), (32, 16384), (17408, 384)])
+def test_a_norm_of_each_few_tokens(op, name, n, k):
+    """Tokens of very different sizes show whose squares each has got."""
+    packed, weight = layer(name, n, k, op.device)
+    generator = torch.Generator().manual_seed(k)
+    x = torch.randn(9, k, generator=generator) * 4.0 ** torch.arange(-4, 5)[:, None]
+    x, norm = (each.to(op.device, HALVES[0]) for each in (x, torch.randn(k, generator=generator)))
+    for m in range(1, 10):
+        assert_steps(op(x[:m], *packed, None, norm, None, 1e-3), x[:m], weight, norm=norm)
 
 
 @needs_gpu

@@ -13,8 +13,8 @@ struct Residency {
   unsigned cluster_blocks = 1;  // From sm_90 on.
   bool is_cooperative = false;  // All of them, or else the launch fails.
   // Blocks of the next kernel, too. Otherwise the driver gives the L1 cache all
-  // the shared memory that this kernel's own blocks leave. The same for all of a
-  // kernel's launches.
+  // the shared memory that this kernel's own blocks leave. The same for all of
+  // a kernel's launches.
   bool admits_next_kernel = false;
 };
 

@@ -59,12 +59,12 @@ void Launch(const Context& context, const LaunchConfig& config,
                        config.shared_bytes, config.residency};
   static PerDevice<LoadedKernel> kernels;
   const LoadedKernel& kernel = kernels.Get(context, [&] {
-    return LoadKernel(reinterpret_cast<const void*>(kKernel),
-                      grid, ArchitectureOf(context));
+    return LoadKernel(reinterpret_cast<const void*>(kKernel), grid,
+                      ArchitectureOf(context));
   });
   const auto launch = [&](void** addresses) {
-    return LaunchGrid(kernel,
-                      grid, static_cast<cudaStream_t>(context.stream), addresses);
+    return LaunchGrid(kernel, grid, static_cast<cudaStream_t>(context.stream),
+                      addresses);
   };
   CheckStatus(detail::ArgumentsFor(kKernel)(launch, arguments...),
               "launching a kernel");

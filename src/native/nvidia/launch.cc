@@ -72,8 +72,9 @@ LoadedKernel LoadKernel(const void* entry, const GridShape& grid,
   CheckStatus(cudaFuncGetAttributes(&attributes, entry), "loading a kernel");
   if (grid.shared_bytes > 0) AllowAllSharedMemory(entry, attributes);
   if (grid.residency.admits_next_kernel) {
-    CheckStatus(cudaFuncSetAttribute(entry, cudaFuncAttributePreferredSharedMemoryCarveout,
-                                     cudaSharedmemCarveoutMaxShared),
+    CheckStatus(cudaFuncSetAttribute(
+                    entry, cudaFuncAttributePreferredSharedMemoryCarveout,
+                    cudaSharedmemCarveoutMaxShared),
                 "reserving shared memory");
   }
   cudaFunction_t function = nullptr;

@@ -23,8 +23,8 @@ CUtensorMap MapOf(void* data, size_t element_size, const MapDim (&dims)[4],
   CUtensorMap map;
   const auto encode = [&] {
     return kEncode(
-        &map, kTypes[Min<size_t>(element_size / 2, 3)], 4, data, sizes, strides + 1, box, steps,
-        CU_TENSOR_MAP_INTERLEAVE_NONE, swizzle,
+        &map, kTypes[Min<size_t>(element_size / 2, 3)], 4, data, sizes,
+        strides + 1, box, steps, CU_TENSOR_MAP_INTERLEAVE_NONE, swizzle,
         CU_TENSOR_MAP_L2_PROMOTION_L2_256B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
   };
   CUresult status = encode();

@@ -19,8 +19,8 @@ __device__ inline void CopyOrClear16(uint32_t to, const void* from,
       "l"(from), "r"(copies ? 16 : 0));
 }
 
-// The same, or nothing unless `acts`. It has no branch, so that the compiler can
-// put it among arithmetic.
+// The same, or nothing unless `acts`. It has no branch, so that the compiler
+// can put it among arithmetic.
 __device__ inline void CopyOrClear16If(bool acts, uint32_t to, const void* from,
                                        bool copies) {
   asm volatile(
@@ -33,8 +33,8 @@ __device__ inline void CopyOrClear16If(bool acts, uint32_t to, const void* from,
 }
 
 // The same to `(to ^ swizzle) + offset`, with an L2 policy. The offset must be
-// a constant: if ptxas 13.0 can add a uniform register to this address, it emits
-// an illegal instruction.
+// a constant: if ptxas 13.0 can add a uniform register to this address, it
+// emits an illegal instruction.
 __device__ inline void CopyOrClear16If(bool acts, uint32_t to, uint32_t swizzle,
                                        uint32_t offset, const void* from,
                                        bool copies, uint64_t policy) {

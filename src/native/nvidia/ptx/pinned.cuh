@@ -30,7 +30,8 @@ __device__ inline uint4 LoadShared(uint32_t address) {
 
 // In a cluster, its address comes from a slow special register.
 __device__ inline char* PinnedShared(char* shared) {
-  return static_cast<char*>(__cvta_shared_to_generic(__shfl_sync(~0U, SharedAddress(shared), 0)));
+  return static_cast<char*>(
+      __cvta_shared_to_generic(__shfl_sync(~0U, SharedAddress(shared), 0)));
 }
 
 }  // namespace infini::ops::nvidia::ptx

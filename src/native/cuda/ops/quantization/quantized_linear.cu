@@ -42,11 +42,12 @@ __global__ void DequantizeKernel(const PackedWeight weight, int64_t first_row,
 }  // namespace
 
 void MultiplyDequantized(const Context& context, const PackedWeight& weight,
-              const LinearArgs& args, int64_t first_row) {
+                         const LinearArgs& args, int64_t first_row) {
   const auto row_bytes =
       weight.depth() * static_cast<int64_t>(args.input.element_size());
   const int64_t step =
-      Min(RoundUp(CeilDiv(kMostDequantizedBytes, row_bytes), 128), weight.rows - first_row);
+      Min(RoundUp(CeilDiv(kMostDequantizedBytes, row_bytes), 128),
+          weight.rows - first_row);
   shared::Temporaries temporaries(context);
   const Tensor rows =
       temporaries.Take({step, weight.depth()}, args.input.dtype());
@@ -71,8 +72,10 @@ void MultiplyDequantized(const Context& context, const PackedWeight& weight,
 }
 
 void QuantizedLinear(const Context& context, const QuantizedLinearArgs& args) {
-  shared::QuantizedLinearInSteps(context, args,
-      [](const Context& steps, const PackedWeight& weight, const LinearArgs& product) {
+  shared::QuantizedLinearInSteps(
+      context, args,
+      [](const Context& steps, const PackedWeight& weight,
+         const LinearArgs& product) {
         MultiplyDequantized(steps, weight, product, 0);
       });
 }

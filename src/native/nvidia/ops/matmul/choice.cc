@@ -99,12 +99,13 @@ ProductKernel ChooseThin(int64_t multiprocessors, const Factors& factors) {
 }  // namespace
 
 ProductChoice ChooseProduct(Gpu gpu, const LinearProblem& problem) {
-  if (!FitsSkeletons(problem) || !HasChunks(problem.factors.weight)) return {ProductKernel::kCublasLt};
+  if (!FitsSkeletons(problem) || !HasChunks(problem.factors.weight))
+    return {ProductKernel::kCublasLt};
   const Factors& factors = problem.factors;
   if (factors.tokens() <= kMostThinTokens)
     return {ChooseThin(gpu.multiprocessors, factors)};
   if (!FitsHopper(gpu, problem) || !CanMap(factors.weight) ||
- factors.tokens() > sm90::kMostSplitTokens || !HopperIsFaster(problem))
+      factors.tokens() > sm90::kMostSplitTokens || !HopperIsFaster(problem))
     return {ProductKernel::kCublasLt};
   const sm90::SplitPlan plan = sm90::PlanSplit(gpu.multiprocessors, factors);
   if (factors.norm_weight != nullptr && !RepaysFusedNorm(plan))

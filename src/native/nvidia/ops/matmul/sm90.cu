@@ -11,8 +11,9 @@ void Multiply(const Context& context, const LinearProblem& problem,
               const SplitPlan& plan) {
   VisitType(HalfTypes{}, problem.out.dtype(), [&](auto type) {
     using T = decltype(type);
-    LaunchSplit(context, problem.factors, Plain<T>(problem.factors, plan.tiling), plan,
-                          LinearEpilogue<T>(problem), problem.out);
+    LaunchSplit(context, problem.factors,
+                Plain<T>(problem.factors, plan.tiling), plan,
+                LinearEpilogue<T>(problem), problem.out);
   });
 }
 

@@ -1,9 +1,5 @@
 #include "native/nvidia/ops/quantization/choice.h"
 
-#include <cstdio>  // TUNE
-#include <cstdlib>  // TUNE
-#include <string>  // TUNE
-
 #include "native/nvidia/ops/matmul/fits.h"
 #include "native/nvidia/product/sm90/packed_tiling.h"
 
@@ -39,13 +35,11 @@ int SplitsFor(int multiprocessors, const Factors& factors, int64_t slices) {
 PackedChoice ChoosePackedKernel(Gpu gpu, const LinearProblem& problem,
                                 const PackedTiles& tiles) {
   const Factors& factors = problem.factors;
-  if (!FitsSkeletons(problem) || !HasRuns(problem) || factors.outputs() % kTileHeight != 0)
+  if (!FitsSkeletons(problem) || !HasRuns(problem) ||
+      factors.outputs() % kTileHeight != 0)
     return {PackedKernel::kNone};
-  int v[7] = {-1, -1, -1, -1, -1, -1, -1};  // TUNE
-  if (const char* tune = getenv(("TUNE" + std::to_string(Extent(factors.weight, 0)) + "x" + std::to_string(factors.depth())).c_str()); tune || (tune = getenv("TUNE"))) sscanf(tune, "%d,%d,%d,%d,%d,%d", v, v + 1, v + 2, v + 3, v + 4, v + 5);  // TUNE
-  if (v[0] == 2 || (v[5] == 0 && factors.norm_weight)) return {PackedKernel::kNone};  // TUNE
-  if (v[0] != 0)  // TUNE
-  if (FitsHopper(gpu, problem) && HopperIsFaster(gpu.multiprocessors, factors)) {
+  if (FitsHopper(gpu, problem) &&
+      HopperIsFaster(gpu.multiprocessors, factors)) {
     if (factors.norm_weight != nullptr) return {PackedKernel::kNone};
     return {PackedKernel::kHopperSplit,
             sm90::PlanPackedSplit(gpu.multiprocessors, factors, tiles)};
@@ -53,17 +47,13 @@ PackedChoice ChoosePackedKernel(Gpu gpu, const LinearProblem& problem,
   if (factors.tokens() > kMostThinTokens) return {PackedKernel::kNone};
   const int slice_depth = thin::SliceDepthOf(BitsOf(tiles.type));
   const int64_t slices = CeilDiv(factors.depth(), slice_depth);
-  const int splits = 
-      v[1] > 0 ? v[1] :  // TUNE
-      SplitsFor(gpu.multiprocessors, factors, slices);
+  const int splits = SplitsFor(gpu.multiprocessors, factors, slices);
   const int64_t normed_bytes =
       CeilDiv(slices, splits) * factors.tokens() * slice_depth * 2;
-  if (factors.norm_weight != nullptr &&
-      (factors.tokens() > thin::kGroupSize || normed_bytes > (v[5] > 0 ? v[5] : thin::kMostNormedBytes)))
+  if (factors.norm_weight != nullptr && (factors.tokens() > thin::kGroupSize ||
+                                         normed_bytes > thin::kMostNormedBytes))
     return {PackedKernel::kNone};
-  return {PackedKernel::kThin, {}, {splits, gpu.runs_hopper_kernels
-      , v[2] >= 0 ? v[2] : 4, v[3] >= 0 ? v[3] : 3, v[4] >= 0 ? v[4] : 2  // TUNE
-  }};
+  return {PackedKernel::kThin, {}, {splits, gpu.runs_hopper_kernels}};
 }
 
 const char* NameOf(PackedKernel kernel) {

@@ -91,8 +91,9 @@ void QuantizedLinear(const Context& context, const QuantizedLinearArgs& args) {
   const auto try_on = [&](const Context& own, const Tensor& input,
                           const std::optional<Tensor>& norm_weight) {
     return tiled.rows() == weight.rows &&
-           tiled.TryMultiply(own, {input, args.codes, args.bias, norm_weight,
-                                   args.residual, args.eps, args.gated, args.out});
+           tiled.TryMultiply(
+               own, {input, args.codes, args.bias, norm_weight, args.residual,
+                     args.eps, args.gated, args.out});
   };
   if (weight.is_in_order() && try_on(context, args.input, args.norm_weight))
     return;

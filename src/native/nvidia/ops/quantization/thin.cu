@@ -7,7 +7,8 @@
 namespace infini::ops::nvidia {
 
 void MultiplyPackedThin(const Context& context, const LinearProblem& problem,
-                        const PackedTiles& tiles, const thin::StreamPlan& plan) {
+                        const PackedTiles& tiles,
+                        const thin::StreamPlan& plan) {
   VisitType(HalfTypes{}, problem.out.dtype(), [&](auto type) {
     using T = decltype(type);
     const auto launch = [&](auto decoder) {
@@ -15,20 +16,20 @@ void MultiplyPackedThin(const Context& context, const LinearProblem& problem,
       const LinearEpilogue<T> epilogue(problem);
       if constexpr (kCanFuseNorm<T>) {
         if (problem.factors.norm_weight) {
-          return thin::LaunchStream<D, true>(context, problem.factors, tiles, plan,
-                                             epilogue, problem.out);
+          return thin::LaunchStream<D, true>(context, problem.factors, tiles,
+                                             plan, epilogue, problem.out);
         }
       }
       thin::LaunchStream<D, false>(context, problem.factors, tiles, plan,
                                    epilogue, problem.out);
     };
     using C = CodeType;
-    VisitDecoder<Decoder<T, C::kInt4, 128, OnSums>, Decoder<T, C::kInt4, 16, T>,
-                 Decoder<T, C::kInt4, 16, AnyFloats>,
-                 Decoder<T, C::kInt8, 64, OnSums>, Decoder<T, C::kInt8, 16, AnyFloats>,
-                 Decoder<T, C::kE4M3, 64, OnSums>, Decoder<T, C::kE4M3, 16, AnyFloats>,
-                 Decoder<T, C::kE2M1, 16, uint8_t>, Decoder<T, C::kE2M1, 16, Float8E4M3>>(
-        tiles, launch);
+    VisitDecoder<
+        Decoder<T, C::kInt4, 128, OnSums>, Decoder<T, C::kInt4, 16, T>,
+        Decoder<T, C::kInt4, 16, AnyFloats>, Decoder<T, C::kInt8, 64, OnSums>,
+        Decoder<T, C::kInt8, 16, AnyFloats>, Decoder<T, C::kE4M3, 64, OnSums>,
+        Decoder<T, C::kE4M3, 16, AnyFloats>, Decoder<T, C::kE2M1, 16, uint8_t>,
+        Decoder<T, C::kE2M1, 16, Float8E4M3>>(tiles, launch);
   });
 }
 

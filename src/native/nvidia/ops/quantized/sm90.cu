@@ -15,8 +15,8 @@ void MultiplyScaled(const Context& context, const CutlassScaledMmArgs& args,
   const Factors factors{args.a, weight};
   const ScalingEpilogue epilogue(args);
   if (choice.kernel == ScaledKernel::kHopperSplit)
-    return LaunchSplit(context, factors, Format(factors, choice.plan.tiling), choice.plan, epilogue,
-                               args.out);
+    return LaunchSplit(context, factors, Format(factors, choice.plan.tiling),
+                       choice.plan, epilogue, args.out);
   VisitType(FloatTypes{}, args.out.dtype(), [&](auto type) {
     using Out = decltype(type);
     if (choice.kernel == ScaledKernel::kHopper128) {

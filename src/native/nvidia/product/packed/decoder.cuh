@@ -14,7 +14,7 @@ namespace infini::ops::nvidia {
 // Kinds of scales, beside their element types.
 struct ByChannel {};  // They go into the sums.
 struct AnyFloats {};  // Slower, but for all the float dtypes, and by channel.
-struct OnSums {};  // The same, which the caller applies to each span's sums.
+struct OnSums {};     // The same, which the caller applies to each span's sums.
 
 template <typename T>
 using OtherHalf =
@@ -46,7 +46,7 @@ class Decoder {
   struct Terms {
     Pair zeros;
     Pair scales;
-    Pair rests;  // What the scales lost in rounding to `T`.
+    Pair rests;      // What the scales lost in rounding to `T`.
     float2 factors;  // Of the sums.
   };
 
@@ -130,9 +130,7 @@ class Decoder {
     return BitCast<Pair>(ptx::NarrowPair<T>(first, second));
   }
 
-  static __device__ Pair Both(float value) {
-    return Pair(value, value);
-  }
+  static __device__ Pair Both(float value) { return Pair(value, value); }
 
   // Two of a quad's bytes, each plus `kMagic`. PRMT takes one constant, so the
   // magic's upper byte is disguised to stay in a register.
@@ -174,8 +172,8 @@ class Decoder {
   }
 
   static __device__ float2 FloatsOf(const PackedTiles& tiles, uint2 scales) {
-    const DataType dtype = kTakesAnyFloats ? tiles.scales.floats.dtype
-                                               : kDataTypeOf<OtherHalf<T>>;
+    const DataType dtype =
+        kTakesAnyFloats ? tiles.scales.floats.dtype : kDataTypeOf<OtherHalf<T>>;
     float2 floats = BitCast<float2>(scales);
     if (dtype == DataType::kFloat16)
       floats = __half22float2(BitCast<__half2>(scales.x));

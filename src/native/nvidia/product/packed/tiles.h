@@ -33,7 +33,8 @@ struct PackedTiles {
   explicit PackedTiles(const PackedWeight& weight)
       : type(weight.type),
         is_by_channel(weight.groups == 1 && type != CodeType::kE2M1),
-        scale_bytes(static_cast<int>(kDataTypeToSize.at(weight.scales.floats.dtype))),
+        scale_bytes(
+            static_cast<int>(kDataTypeToSize.at(weight.scales.floats.dtype))),
         groups(static_cast<int>(weight.groups)),
         group_size(static_cast<int>(weight.padded_group)),
         reciprocal(groups > 1 ? UINT32_MAX / group_size + 1 : 0),
@@ -62,7 +63,7 @@ struct PackedTiles {
   }
 
   CodeType type;
-  bool is_by_channel;   // Then the scales go into the sums.
+  bool is_by_channel;  // Then the scales go into the sums.
   int scale_bytes;
   int groups;
   int group_size;

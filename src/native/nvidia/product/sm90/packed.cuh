@@ -20,7 +20,9 @@ class Packed {
 
   static constexpr bool kDecodes = true;
 
-  static constexpr int BlocksAtOnce(int tokens) { return PackedStage::BlocksAtOnce(tokens); }
+  static constexpr int BlocksAtOnce(int tokens) {
+    return PackedStage::BlocksAtOnce(tokens);
+  }
 
   static constexpr int StripsFor(int tokens) {
     return PackedStage::StripsFor(tokens);
@@ -69,7 +71,8 @@ class Packed {
                        uint64_t policy) const {
     const int tile = output / kTileHeight;
     const int word = depth * BitsOf(tiles_.type) / 32;
-    ptx::LoadBox(to, codes_, {word * kTileHeight / 2, tile, 0, 0}, full, policy);
+    ptx::LoadBox(to, codes_, {word * kTileHeight / 2, tile, 0, 0}, full,
+                 policy);
     const int4 terms{tiles_.GroupOf(depth) * kTileHeight, tile, 0, 0};
     // The next slices' terms are in the same lines.
     const uint64_t kept = ptx::CachePolicy(false);
@@ -88,16 +91,19 @@ class Packed {
     VisitDecoder<
         Decoder<T, C::kInt4, 128, T>, Decoder<T, C::kInt4, 128, OtherHalf<T>>,
         Decoder<T, C::kInt4, 32, T>, Decoder<T, C::kInt4, 32, OtherHalf<T>>,
-        Decoder<T, C::kInt4, 128, AnyFloats>, Decoder<T, C::kInt4, 16, AnyFloats>,
-        Decoder<T, C::kInt8, 128, AnyFloats>, Decoder<T, C::kInt8, 16, AnyFloats>,
-        Decoder<T, C::kE4M3, 16, ByChannel>, Decoder<T, C::kE4M3, 16, AnyFloats>,
-        Decoder<T, C::kE2M1, 32, uint8_t>, Decoder<T, C::kE2M1, 16, Float8E4M3>>(tiles_, body);
+        Decoder<T, C::kInt4, 128, AnyFloats>,
+        Decoder<T, C::kInt4, 16, AnyFloats>,
+        Decoder<T, C::kInt8, 128, AnyFloats>,
+        Decoder<T, C::kInt8, 16, AnyFloats>,
+        Decoder<T, C::kE4M3, 16, ByChannel>,
+        Decoder<T, C::kE4M3, 16, AnyFloats>, Decoder<T, C::kE2M1, 32, uint8_t>,
+        Decoder<T, C::kE2M1, 16, Float8E4M3>>(tiles_, body);
   }
 
   template <int kTokens, typename D>
-  __device__ __forceinline__ void StartProducts(D, float (&sums)[kTokens / 8][4],
-                                const char* stage, int /*warpgroup*/, int depth,
-                                ptx::SharedMatrix tokens, bool adds) const {
+  __device__ __forceinline__ void StartProducts(
+      D, float (&sums)[kTokens / 8][4], const char* stage, int /*warpgroup*/,
+      int depth, ptx::SharedMatrix tokens, bool adds) const {
     constexpr int kBlocks = 4 * StripsFor(kTokens);
     constexpr int kBatch = kBlocks / 2;
     const int tile = threadIdx.x / 32;
@@ -122,10 +128,9 @@ class Packed {
           const int group = tile * stage_.groups +
                             tiles_.GroupOf(depth + place) -
                             tiles_.GroupOf(depth);
-          terms = D::Convert(
-              tiles_, D::Load(tiles_, stage + stage_.scales,
-                              stage + stage_.zero_points,
-                              group * kTilePairs + pair));
+          terms = D::Convert(tiles_, D::Load(tiles_, stage + stage_.scales,
+                                             stage + stage_.zero_points,
+                                             group * kTilePairs + pair));
         }
 #pragma unroll
         for (int j = 0; j < 4; ++j)

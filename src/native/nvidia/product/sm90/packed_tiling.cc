@@ -20,13 +20,16 @@ struct Cut {
 // its time hardly falls below 64 tokens.
 double TimeOf(Cut cut, int multiprocessors, const Factors& factors) {
   // A cluster lies in one GPC, so those larger than a pair leave some SMs over.
-  const int usable = cut.splits <= 2 ? multiprocessors : multiprocessors * 7 / 8;
+  const int usable =
+      cut.splits <= 2 ? multiprocessors : multiprocessors * 7 / 8;
   const int64_t tiles = CeilDiv(factors.tokens(), cut.tokens) *
                         CeilDiv(Extent(factors.weight, 0), cut.rows);
   const int64_t waves = CeilDiv(tiles, Max(usable / cut.splits, 1));
   // Two blocks on an SM fill some of each other's pauses.
-  const int64_t pairs = PackedStage::BlocksAtOnce(cut.tokens) == 2 ? waves / 2 : 0;
-  const int step = (240 + 4 * Max(cut.tokens, 64)) * (cut.rows == kMostRows ? 4 : 3) / 4;
+  const int64_t pairs =
+      PackedStage::BlocksAtOnce(cut.tokens) == 2 ? waves / 2 : 0;
+  const int step =
+      (240 + 4 * Max(cut.tokens, 64)) * (cut.rows == kMostRows ? 4 : 3) / 4;
   const int end = 1650 + cut.tokens * cut.rows / (cut.splits > 1 ? 6 : 12);
   const int64_t steps = CeilDiv(factors.depth(), kTimedDepth * cut.splits);
   return static_cast<double>(4 * waves - pairs) / 4 *

@@ -138,7 +138,8 @@ class PersistentBlock {
     int earlier = 0;
     for (int slice = 0; slice < task_.slices; ++slice, pipeline_.Advance()) {
       pipeline_.AwaitStage();
-      pipeline_.StartProducts(typename Format::NoDecoder(), sums, Warpgroup(), slice, slice > 0);
+      pipeline_.StartProducts(typename Format::NoDecoder(), sums, Warpgroup(),
+                              slice, slice > 0);
       ptx::WaitForProducts<1>();
       if (slice > 0) pipeline_.Release(earlier);
       earlier = pipeline_.stage();

@@ -103,9 +103,10 @@ class Pipeline {
   __device__ void LoadWeights(TileCorner tile, int slice, int stage,
                               int extra_bytes) {
     ptx::Barrier& full = ring_.full[stage];
-    full.ArriveExpecting(
-        operands_.weight.LoadedBytes(tiling_.rows) +
-        kStrips * tiling_.sharers * operands_.box_tokens * kSwizzledBytes + extra_bytes);
+    full.ArriveExpecting(operands_.weight.LoadedBytes(tiling_.rows) +
+                         kStrips * tiling_.sharers * operands_.box_tokens *
+                             kSwizzledBytes +
+                         extra_bytes);
     operands_.weight.Load(WeightsOf(stage), tile.first_output,
                           slice * kSliceDepth, full, weight_policy_);
   }

@@ -44,9 +44,11 @@ struct Plain {
   // Starts a warpgroup's products of its 64 rows of a slice with the tokens'.
   template <int kTokens>
   static __device__ void StartProducts(NoDecoder, Sum (&sums)[kTokens / 8][4],
-                                       const char* stage, int warpgroup, int /*depth*/,
-                                       ptx::SharedMatrix tokens, bool adds) {
-    const ptx::SharedMatrix weights(ptx::SharedAddress(stage + StageBytes(64) * warpgroup));
+                                       const char* stage, int warpgroup,
+                                       int /*depth*/, ptx::SharedMatrix tokens,
+                                       bool adds) {
+    const ptx::SharedMatrix weights(
+        ptx::SharedAddress(stage + StageBytes(64) * warpgroup));
     ptx::BeginProducts();
 #pragma unroll
     for (int first = 0; first < kSwizzledBytes; first += 32) {

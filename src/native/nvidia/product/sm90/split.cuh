@@ -63,7 +63,8 @@ class SplitBlock {
     slices_ = each + (share_.split < longer);
     // In pairs, which the L2 cache fetches together. Tiles that share a weight
     // keep in step.
-    stagger_ = task.operands.tokens <= kTokens ? 2 * ptx::ClusterIndex() % slices_ : 0;
+    stagger_ =
+        task.operands.tokens <= kTokens ? 2 * ptx::ClusterIndex() % slices_ : 0;
   }
 
   __device__ __forceinline__ void Run() {
@@ -149,10 +150,10 @@ class SplitBlock {
       const int outputs = task_.operands.outputs;
       const int own = threadIdx.x / 4 * 2;
       const bool is_partner = own >= share_.width && task_.epilogue.gated();
-      const int row = Min(share_.tile.first_output + own -
-                              (is_partner ? share_.width : 0),
-                          outputs - 2) +
-                      (is_partner ? outputs : 0);
+      const int row =
+          Min(share_.tile.first_output + own - (is_partner ? share_.width : 0),
+              outputs - 2) +
+          (is_partner ? outputs : 0);
       const Format& weight = task_.operands.weight;
       return {weight.FactorOf(row), weight.FactorOf(row + 1)};
     }
@@ -161,8 +162,8 @@ class SplitBlock {
 
   template <typename Decoder>
   __device__ __forceinline__ void Multiply(Decoder decoder, int warpgroup,
-                           typename Pipe::Sums& sums,
-                           float (&squares)[kOwnTokens]) {
+                                           typename Pipe::Sums& sums,
+                                           float (&squares)[kOwnTokens]) {
     int earlier = 0;
 #pragma unroll 1
     for (int i = 0; i < slices_; ++i, pipeline_.Advance()) {
@@ -188,7 +189,8 @@ class SplitBlock {
 
   __device__ __forceinline__ void Consume() {
     // It replaces the stages.
-    static_assert(sizeof(typename End::Shared) <= SplitStageBytes(Format::BlocksAtOnce(kTokens)));
+    static_assert(sizeof(typename End::Shared) <=
+                  SplitStageBytes(Format::BlocksAtOnce(kTokens)));
     auto& shared = *reinterpret_cast<typename End::Shared*>(&header_ + 1);
     const int warpgroup = UniformWarpgroup();
     typename Pipe::Sums sums;
@@ -232,19 +234,22 @@ class SplitBlock {
 };
 
 template <typename Format, typename Scheduler, typename Epilogue, int kTokens>
-__global__ void __launch_bounds__(SplitBlock<Format, Epilogue, kTokens>::kThreads, Format::BlocksAtOnce(kTokens))
+__global__ void __launch_bounds__(
+    SplitBlock<Format, Epilogue, kTokens>::kThreads,
+    Format::BlocksAtOnce(kTokens))
     SplitKernel(const __grid_constant__ SplitTask<Format, Epilogue> task,
                 const __grid_constant__ Scheduler scheduler) {
   extern __shared__ __align__(1024) char shared[];
-  SplitBlock<Format, Epilogue, kTokens>(task, scheduler.At(ptx::ClusterIndex()),
-                                        ptx::RankInCluster(), Format::kDecodes ? ptx::PinnedShared(shared) : shared)
+  SplitBlock<Format, Epilogue, kTokens>(
+      task, scheduler.At(ptx::ClusterIndex()), ptx::RankInCluster(),
+      Format::kDecodes ? ptx::PinnedShared(shared) : shared)
       .Run();
 }
 
 template <typename Format, typename Epilogue>
 void LaunchSplit(const Context& context, const Factors& factors,
-                 const Format& weight, const SplitPlan& plan, const Epilogue& epilogue,
-                 const Tensor& out) {
+                 const Format& weight, const SplitPlan& plan,
+                 const Epilogue& epilogue, const Tensor& out) {
   const Tiling& tiling = plan.tiling;
   const bool norms = factors.norm_weight != nullptr;
   const SplitTask<Format, Epilogue> task{
@@ -256,7 +261,8 @@ void LaunchSplit(const Context& context, const Factors& factors,
       static_cast<int>(factors.depth()),
       epilogue};
   const int width = tiling.sharers * tiling.rows / (factors.gated ? 2 : 1);
-  const DenseScheduler scheduler(factors.tokens(), factors.outputs(), tiling.tokens, width);
+  const DenseScheduler scheduler(factors.tokens(), factors.outputs(),
+                                 tiling.tokens, width);
   const unsigned cluster = plan.splits * tiling.sharers;
   const int64_t blocks = scheduler.count() * cluster;
   const size_t shared_bytes =
@@ -284,7 +290,8 @@ void LaunchSplit(const Context& context, const Factors& factors,
     case 128:
       return launch(std::integral_constant<int, 128>());
     default:
-      if constexpr (Format::kDecodes) launch(std::integral_constant<int, 256>());
+      if constexpr (Format::kDecodes)
+        launch(std::integral_constant<int, 256>());
   }
 }
 

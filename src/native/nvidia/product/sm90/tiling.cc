@@ -49,8 +49,9 @@ SplitPlan PlanSplit(int multiprocessors, const Factors& factors) {
   // Two blocks on each SM hide each other's pauses, if their sums are few.
   if (splits * waves == 1 && tokens <= 64 && slices >= 32) splits = waves = 2;
 
-  const int stages = Min(SplitStageBytes(2) / (kSwizzledBytes * (tokens + rows)),
-                         waves > 1 ? kMostStagesOfTwoBlocks : kMostStages);
+  const int stages =
+      Min(SplitStageBytes(2) / (kSwizzledBytes * (tokens + rows)),
+          waves > 1 ? kMostStagesOfTwoBlocks : kMostStages);
   const int sharers = splits == 1 && tokens >= 64 ? 2 : 1;
   return {{tokens, rows, stages, sharers},
           splits,

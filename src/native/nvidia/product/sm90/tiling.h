@@ -19,7 +19,8 @@ inline constexpr int kSplitHeaderBytes = 2 << 10;
 
 // If two blocks fit an SM, the next kernel's can start beside this one's.
 constexpr int SplitStageBytes(int blocks_at_once) {
-  return (blocks_at_once == 2 ? kUnderHalf : kAllSharedBytes) - kSplitHeaderBytes;
+  return (blocks_at_once == 2 ? kUnderHalf : kAllSharedBytes) -
+         kSplitHeaderBytes;
 }
 
 struct Tiling {

@@ -54,7 +54,9 @@ class CodeRing {
                 own_tiles),
         zero_points_(tiles, tiles.zero_points, 1, own_tiles) {
     const uint32_t chunk = Lane() % 4 * kBlockChunks + Lane() / 4 % 4;
-    own_codes_ = ptx::Pinned(ptx::SharedAddress(slots) + (Lane() / 16 * 64 + (chunk ^ SwizzleOf(chunk))) * kChunkBytes);
+    own_codes_ = ptx::Pinned(ptx::SharedAddress(slots) +
+                             (Lane() / 16 * 64 + (chunk ^ SwizzleOf(chunk))) *
+                                 kChunkBytes);
   }
 
   // Starts on the slice at `depth`, if it `acts`. Past the weight's end it gets
@@ -67,12 +69,14 @@ class CodeRing {
       ptx::CopyOrClear16If(
           acts, to, swizzle_ ^ SwizzleOf(first) * kChunkBytes, i * kCopyBytes,
           codes_[i / 2] + depth / (8 / D::kBits) + first,
-          Exists(depth + (first + Lane()) / kBlockChunks * kCodeBlock), policy_);
+          Exists(depth + (first + Lane()) / kBlockChunks * kCodeBlock),
+          policy_);
     }
-    FillTerms<sizeof(Slot::scales)>(acts, to + offsetof(Slot, scales), scales_, depth);
+    FillTerms<sizeof(Slot::scales)>(acts, to + offsetof(Slot, scales), scales_,
+                                    depth);
     if (D::kIsInteger) {
-      FillTerms<sizeof(Slot::zero_points)>(acts, to + offsetof(Slot, zero_points),
-                                           zero_points_, depth);
+      FillTerms<sizeof(Slot::zero_points)>(
+          acts, to + offsetof(Slot, zero_points), zero_points_, depth);
     }
   }
 
@@ -84,8 +88,9 @@ class CodeRing {
     for (int block = 0; block < kLaneBlocks; ++block) {
 #pragma unroll
       for (int word = 0; word < kBlockWords; ++word) {
-        part.words[block][word] = ptx::LoadShared(
-            (own_codes ^ word % 2 * 4 * kChunkBytes) + (block * 32 + word / 2 * 8) * kChunkBytes);
+        part.words[block][word] =
+            ptx::LoadShared((own_codes ^ word % 2 * 4 * kChunkBytes) +
+                            (block * 32 + word / 2 * 8) * kChunkBytes);
       }
       if (kSpans == 1 && block > 0) continue;
       const int span = (block * 4 + Lane() % 4) % kSpans;

@@ -26,7 +26,6 @@ struct Packed : PackedTiles {
 struct Rings {
   int slots;
   int bytes;
-  int lead, early;  // TUNE
 };
 
 template <typename D, typename Epilogue, int kTokenGroups, bool kNorms>
@@ -41,22 +40,26 @@ class StreamWarp {
     const int token_bytes = Min(task.tokens, kTokens) * Tokens::kRowBytes;
     const int laps = CeilDiv(task.depth, plan.splits * Codes::kSliceDepth);
     const int kept = kNorms ? laps * token_bytes : 0;
-    const int slot_bytes = sizeof(typename Codes::Slot) + (kNorms ? 0 : token_bytes);
-    const int slots = Min((room - kept) / slot_bytes, plan.slots);
-    return {slots, kept + slots * slot_bytes, plan.lead, plan.early};
+    const int slot_bytes =
+        sizeof(typename Codes::Slot) + (kNorms ? 0 : token_bytes);
+    const int slots = Min((room - kept) / slot_bytes, kMostSlots);
+    return {slots, kept + slots * slot_bytes};
   }
 
-  __device__ StreamWarp(const OwnTask& task, const Rings& rings, TileCorner tile,
-                        char* shared)
+  __device__ StreamWarp(const OwnTask& task, const Rings& rings,
+                        TileCorner tile, char* shared)
       : task_(task),
         rings_(rings),
         tile_(tile),
         split_(__shfl_sync(~0U, threadIdx.y, 0)),
         shared_(shared),
-        codes_(task.weight, {RowOf(0) / kTileHeight, RowOf(kTileHeight) / kTileHeight},
-              task.depth, ptx::CachePolicy(task.tokens <= kTokens), MemoryOf(split_)),
+        codes_(task.weight,
+               {RowOf(0) / kTileHeight, RowOf(kTileHeight) / kTileHeight},
+               task.depth, ptx::CachePolicy(task.tokens <= kTokens),
+               MemoryOf(split_)),
         tokens_(task, tile.first_token, TokenCount(),
-                MemoryOf(split_) + rings.slots * sizeof(typename Codes::Slot)) {}
+                MemoryOf(split_) + rings.slots * sizeof(typename Codes::Slot)) {
+  }
 
   __device__ void Run() {
     const int step = Splits() * Codes::kSliceDepth;
@@ -66,7 +69,7 @@ class StreamWarp {
     const float factor = task_.weight.FactorOf(RowOf(Lane()));
 #pragma unroll 1
     for (int slot = 0, lap = 0; depth < task_.depth; depth += step, ++lap) {
-      if (depth + rings_.lead * step >= task_.depth) cuda::AllowNextGrid();
+      if (depth + kLead * step >= task_.depth) cuda::AllowNextGrid();
       AwaitSlice();
       const Slice slice = Read(slot, kNorms ? lap : slot);
       __syncwarp();
@@ -84,6 +87,11 @@ class StreamWarp {
                                     TokenRing<Codes, kTokenGroups>>;
 
   static constexpr int kTokens = kTokenGroups * kGroupSize;
+  static constexpr int kMostSlots = 3;
+  // More would hold up the tokens, and the last loads of the kernel before.
+  static constexpr int kEarlySlots = 2;
+  // The next kernel starts so many slices before a warp's last.
+  static constexpr int kLead = 4;
   // At the end, a lane takes a run of outputs, and a warp a batch of tokens.
   static constexpr int kRun = 4;
   static constexpr int kRuns = kStreamRows / kRun;
@@ -135,7 +143,9 @@ class StreamWarp {
     return RunStart() < Min(Width(), task_.outputs - tile_.first_output);
   }
 
-  __device__ char* MemoryOf(int split) const { return shared_ + split * rings_.bytes; }
+  __device__ char* MemoryOf(int split) const {
+    return shared_ + split * rings_.bytes;
+  }
 
   __device__ SharedSums* SumsOf(int split) const {
     return reinterpret_cast<SharedSums*>(MemoryOf(split));
@@ -158,14 +168,14 @@ class StreamWarp {
 
   // Fills the rings. With a norm, it returns the squares of a lane's token.
   __device__ float Start(int depth, int step) const {
-    const int early = Min(rings_.slots, rings_.early);
+    const int early = Min(rings_.slots, kEarlySlots);
     if (!task_.is_weight_settled) cuda::AwaitEarlierGrids();
 #pragma unroll 1
     for (int slot = 0; slot < early; ++slot)
       codes_.Fill(depth + slot * step < task_.depth, slot, depth + slot * step);
     if constexpr (kNorms) tokens_.Prefetch(task_, depth, step);
     cuda::AwaitEarlierGrids();
-    if (depth + rings_.lead * step >= task_.depth) cuda::AllowNextGrid();
+    if (depth + kLead * step >= task_.depth) cuda::AllowNextGrid();
     float squares = 0;
     if constexpr (kNorms) squares = tokens_.Fill(task_, depth, step);
 #pragma unroll 1
@@ -197,7 +207,8 @@ class StreamWarp {
     for (int i = 0; i < 2 * Codes::kLaneBlocks; ++i) {
 #pragma unroll
       for (int j = 0; j < kTokenGroups; ++j)
-        slice.inputs[i / 2][i % 2][j] = tokens_.Read(token_slot, j, i / 2, i % 2);
+        slice.inputs[i / 2][i % 2][j] =
+            tokens_.Read(token_slot, j, i / 2, i % 2);
     }
     return slice;
   }
@@ -205,8 +216,9 @@ class StreamWarp {
   // Two pairs of rows are mma's left factors, and a group of tokens its right
   // one. A product's terms may come in any order, so a lane gives it a quad.
   static __device__ void AddBlock(const uint4 (&words)[Codes::kBlockWords],
-                           const typename D::Terms (&terms)[2], const Chunk (&inputs)[2][kTokenGroups],
-                           Sums& sums) {
+                                  const typename D::Terms (&terms)[2],
+                                  const Chunk (&inputs)[2][kTokenGroups],
+                                  Sums& sums) {
 #pragma unroll
     for (int step = 0; step < 8; ++step) {
       const int quad = step / 2;
@@ -224,7 +236,8 @@ class StreamWarp {
 #pragma unroll
       for (int j = 0; j < kTokenGroups; ++j) {
         const Chunk& x = inputs[quad / 2][j];
-        ptx::MultiplyAdd<Input>(sums[j][pair], weights, quad % 2 == 0 ? x.x : x.z,
+        ptx::MultiplyAdd<Input>(sums[j][pair], weights,
+                                quad % 2 == 0 ? x.x : x.z,
                                 quad % 2 == 0 ? x.y : x.w);
       }
     }
@@ -238,7 +251,8 @@ class StreamWarp {
       if (block < Codes::kSpans) {
 #pragma unroll
         for (int pair = 0; pair < 2; ++pair)
-          terms[pair] = D::Convert(task_.weight, slice.weights.terms[block][pair]);
+          terms[pair] =
+              D::Convert(task_.weight, slice.weights.terms[block][pair]);
       }
       AddBlock(slice.weights.words[block], terms, slice.inputs[block],
                D::kScalesSums ? unscaled : sums_);
@@ -247,8 +261,8 @@ class StreamWarp {
 #pragma unroll
       for (int i = 0; i < 8 * kTokenGroups; ++i) {
         const float2 factors = terms[i / 4 % 2].factors;
-        sums_[i / 8][i / 4 % 2][i % 4] +=
-            unscaled[i / 8][i / 4 % 2][i % 4] * (i % 4 < 2 ? factors.x : factors.y);
+        sums_[i / 8][i / 4 % 2][i % 4] += unscaled[i / 8][i / 4 % 2][i % 4] *
+                                          (i % 4 < 2 ? factors.x : factors.y);
       }
     }
   }
@@ -285,7 +299,8 @@ class StreamWarp {
 #pragma unroll
       for (int i = 0; i < kWarps; ++i) {
         const SharedSums& shared = SumsOf(i)[token];
-        const float4 part = i < Splits() ? shared.runs[Lane() % kRuns] : float4{};
+        const float4 part =
+            i < Splits() ? shared.runs[Lane() % kRuns] : float4{};
         sums[0] += part.x;
         sums[1] += part.y;
         sums[2] += part.z;
@@ -300,8 +315,8 @@ class StreamWarp {
       }
       if (HasOutputs() && token < TokenCount()) {
         task_.epilogue.template Store<kRun>(tile_.first_token + token,
-                                            tile_.first_output + RunStart(), sums,
-                                            partners, own, terms.outputs);
+                                            tile_.first_output + RunStart(),
+                                            sums, partners, own, terms.outputs);
       }
     }
   }
@@ -336,7 +351,8 @@ void LaunchStream(const Context& context, const Factors& factors,
   // Narrower blocks come in many waves.
   const int least_bytes =
       plan.is_on_hopper && plan.splits == kWarps
-          ? SharedBytesFor(cuda::MultiprocessorCount(context), scheduler.count(),
+          ? SharedBytesFor(cuda::MultiprocessorCount(context),
+                           scheduler.count(),
                            Extent(factors.weight, 0) * tiles.row_bytes,
                            cuda::LastFootprint(context))
           : 0;
@@ -345,12 +361,15 @@ void LaunchStream(const Context& context, const Factors& factors,
     const Rings rings = Warp::RingsFor(task, plan);
     cuda::Launch<StreamKernel<Warp>>(
         context,
-        {scheduler.count(), dim3(32, plan.splits),
-         static_cast<size_t>(Max(plan.splits * rings.bytes, least_bytes)), {&out},
+        {scheduler.count(),
+         dim3(32, plan.splits),
+         static_cast<size_t>(Max(plan.splits * rings.bytes, least_bytes)),
+         {&out},
          {1, /*is_cooperative=*/false, /*admits_next_kernel=*/true}},
         scheduler, task, rings);
   };
-  if (task.tokens <= kGroupSize) return launch(std::integral_constant<int, 1>());
+  if (task.tokens <= kGroupSize)
+    return launch(std::integral_constant<int, 1>());
   if constexpr (!kNorms) launch(std::integral_constant<int, 2>());
 }
 

@@ -17,7 +17,6 @@ constexpr int SliceDepthOf(int bits) { return 512 / bits; }
 struct StreamPlan {
   int splits;  // Of K, among a block's warps.
   bool is_on_hopper;
-  int lead, slots, early;  // TUNE
 };
 
 }  // namespace infini::ops::nvidia::thin

@@ -58,7 +58,8 @@ class TokenRing : public TokenSlots<Codes, kTokenGroups> {
 
  public:
   template <typename Task>
-  __device__ TokenRing(const Task& task, int first_token, int tokens, void* slots)
+  __device__ TokenRing(const Task& task, int first_token, int tokens,
+                       void* slots)
       : Slots(tokens, slots),
         rows_left_(ptx::Pinned(tokens - OwnRow())),
         depth_left_(task.depth - OwnChunk() * Slots::kChunkDepth),
@@ -80,7 +81,8 @@ class TokenRing : public TokenSlots<Codes, kTokenGroups> {
         ptx::CopyOrClear16If(
             acts && row < rows_left_,
             to + row * Slots::kRowBytes + place * sizeof(Input), from + place,
-            Codes::kHasWholeSlices || static_cast<int>(depth) + place < depth_left_);
+            Codes::kHasWholeSlices ||
+                static_cast<int>(depth) + place < depth_left_);
       }
       from += copy_step_;
     }
@@ -111,26 +113,32 @@ class NormedTokens : public TokenSlots<Codes, 1> {
 
  public:
   template <typename Task>
-  __device__ NormedTokens(const Task& /*task*/, int /*first_token*/, int tokens, void* slots)
+  __device__ NormedTokens(const Task& /*task*/, int /*first_token*/, int tokens,
+                          void* slots)
       : Slots(tokens, slots),
         slots_(static_cast<char*>(slots)),
         lane_bits_(LaneBitsFor(tokens)) {}
 
   __device__ int OwnToken() const { return threadIdx.x >> lane_bits_; }
-  __device__ int OwnRank() const { return threadIdx.x - (OwnToken() << lane_bits_); }
+  __device__ int OwnRank() const {
+    return threadIdx.x - (OwnToken() << lane_bits_);
+  }
 
   // The norm's weights, unlike the tokens, are in no cache.
   template <typename Task>
   __device__ void Prefetch(const Task& task, int first, int step) const {
-    const int place = first + threadIdx.x / 2 * step + threadIdx.x % 2 * Codes::kSliceDepth / 2;
+    const int place = first + threadIdx.x / 2 * step +
+                      threadIdx.x % 2 * Codes::kSliceDepth / 2;
     if (place < task.depth) cuda::PrefetchLine(task.norm_weight + place);
   }
 
-  // With the slices at `first`, `first + step` and so on. Returns the squares of
-  // the lane's token in those.
+  // With the slices at `first`, `first + step` and so on. Returns the squares
+  // of the lane's token in those.
   template <typename Task>
   __device__ float Fill(const Task& task, int first, int step) const {
-    const auto slice_of = [&](uint32_t chunk) { return first + static_cast<int>(chunk / kRowChunks) * step; };
+    const auto slice_of = [&](uint32_t chunk) {
+      return first + static_cast<int>(chunk / kRowChunks) * step;
+    };
     const bool has_token = OwnToken() < task.tokens;
     const Input* const input = task.input + OwnToken() * task.input_stride;
     float squares = 0;
@@ -152,8 +160,9 @@ class NormedTokens : public TokenSlots<Codes, 1> {
         const uint32_t own = chunk + (i << lane_bits_);
         if (slice_of(own) >= task.depth) break;
         WeighForNorm<Input>(weights[i], inputs[i], squares);
-        *reinterpret_cast<Chunk*>(slots_ + own / kRowChunks * this->slot_bytes_ +
-                                  Slots::OffsetOf(OwnToken(), own % kRowChunks)) = inputs[i];
+        *reinterpret_cast<Chunk*>(
+            slots_ + own / kRowChunks * this->slot_bytes_ +
+            Slots::OffsetOf(OwnToken(), own % kRowChunks)) = inputs[i];
       }
     }
     return cuda::ReduceLanes(squares, 1 << lane_bits_, cuda::Plus());

@@ -106,8 +106,8 @@ class Consumer {
         const int bytes =
             channel / kStripWidth * S::Keys::kStripBytes + key * kRowBytes;
         ptx::StartProduct<T, kWidth, true>(&outputs_.tiles[0][channel / 8],
-                                            weights_[key / 16],
-                                            values.At(bytes), adds || key > 0);
+                                           weights_[key / 16], values.At(bytes),
+                                           adds || key > 0);
       }
     }
     ptx::EndProducts();
