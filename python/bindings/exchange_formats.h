@@ -24,6 +24,8 @@ enum TypeCode : uint8_t {
   kBool = 6,
   kFloat8E4M3Fn = 10,
   kFloat8E5M2 = 12,
+  kFloat8E8M0 = 14,
+  kFloat4E2M1 = 17,
 };
 
 struct Version {

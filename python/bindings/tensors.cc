@@ -115,8 +115,11 @@ DataType DataTypeOf(const dlpack::Tensor& view) {
   if (view.code == dlpack::kBool && width == 8) return DataType::kBool;
   if (view.code == dlpack::kFloat8E4M3Fn) return DataType::kFloat8E4M3;
   if (view.code == dlpack::kFloat8E5M2) return DataType::kFloat8E5M2;
+  const bool is_mx =
+      view.code == dlpack::kFloat8E8M0 || view.code == dlpack::kFloat4E2M1;
   FailType("unknown dtype: DLPack code " + std::to_string(view.code) + " of " +
-           std::to_string(view.bits) + " bits");
+           std::to_string(view.bits) + " bits" +
+           (is_mx ? "; view FP4 codes and ue8m0 scales as uint8" : ""));
 }
 
 [[gnu::always_inline]] inline std::optional<Device> DeviceOf(

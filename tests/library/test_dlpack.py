@@ -60,6 +60,7 @@ def test_byte_offset_and_null_strides(strides):
         (dict(byte_offset=2), "aligned"),
         (dict(device=(7, 0)), "device type 7"),
         (dict(dtype=(2, 32, 4, 0)), "unknown dtype"),
+        (dict(dtype=(14, 8, 1, 0)), "ue8m0 scales as uint8"),
     ],
 )
 def test_a_malformed_description_is_refused(fields, cause):

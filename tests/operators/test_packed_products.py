@@ -132,6 +132,20 @@ def test_every_code(op, name, tokens, dtype):
 
 
 @each_product
+@pytest.mark.parametrize("tokens", [8, 128])
+@pytest.mark.parametrize(("dtype", "top"), [(torch.int8, 127), (torch.float8_e4m3fn, 448)], ids=str)
+def test_scales_that_are_subnormal_in_float16(op, tokens, dtype, top):
+    generator = torch.Generator().manual_seed(0)
+    codes = (top * (0.5 + torch.rand(32, 128, generator=generator) / 2)).to(dtype)
+    scales = (1 + torch.rand(32, 4, generator=generator)) * 1e-3 / top
+    packed = ops.pack_compressed(codes.to(op.device), scales.to(op.device), bits=8)
+    inputs = torch.eye(128, dtype=torch.float16, device=op.device).split(tokens)
+    read = exact(torch.cat([op(x, *packed) for x in inputs])).T
+    weight = codes.double() * scales.repeat_interleave(32, 1)
+    assert ((read - weight).abs() <= 1.5 * ROUNDING[torch.float16] * weight).all()
+
+
+@each_product
 @each_half
 @pytest.mark.parametrize("m", [1, 40])
 def test_a_float8_nan_spoils_its_row_alone(op, dtype, m):

@@ -94,7 +94,8 @@ class Decoder {
       terms.scales = Narrow(PowerOfTwo(bits & 255), PowerOfTwo(bits >> 8));
     if constexpr (kScalesSums) terms.factors = FloatsOf(tiles, stored.scales);
     if constexpr (kHasRests) {
-      const float2 scales = FloatsOf(tiles, stored.scales);
+      const float2 given = FloatsOf(tiles, stored.scales);
+      const float2 scales{given.x * kLift, given.y * kLift};
       terms.scales = Narrow(scales.x, scales.y);
       terms.rests = Narrow(scales.x - __low2float(terms.scales),
                            scales.y - __high2float(terms.scales));
@@ -110,6 +111,7 @@ class Decoder {
     };
     Pair weights = Widen(quad, half);
     if constexpr (kIsInteger) weights = __hsub2(weights, of_row(terms.zeros));
+    if constexpr (kLift > 1) weights = __hmul2(weights, Both(1 / kLift));
     if constexpr (kHasRests) {
       weights = __hfma2(weights, of_row(terms.scales),
                         __hmul2(weights, of_row(terms.rests)));
@@ -125,6 +127,12 @@ class Decoder {
   static constexpr bool kHasRests =
       kScaleIs<AnyFloats> || kScaleIs<OtherHalf<T>>;
   static constexpr float kMagic = kIsFloat16 ? 1024 : 128;  // Its ulp is 1.
+  // Moves from the codes to their scale, which is so much smaller than the
+  // weights that it could be subnormal in float16.
+  static constexpr float kLift = !kHasRests || !kIsFloat16  ? 1
+                                 : kType == CodeType::kE4M3 ? 256
+                                 : kType == CodeType::kInt8 ? 64
+                                                            : 1;
 
   static __device__ Pair Narrow(float first, float second) {
     return BitCast<Pair>(ptx::NarrowPair<T>(first, second));
