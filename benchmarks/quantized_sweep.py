@@ -1,8 +1,9 @@
 """`quantized_linear` over token counts and formats. Run it after installing, on a GPU."""
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import torch
 
@@ -11,7 +12,7 @@ from infiniops.bench.case import DEVICE, OURS, Case, Contenders, random
 from infiniops.bench.timing import measure
 from infiniops.tables import format_table
 
-Packer = Callable[[torch.Tensor], Sequence[torch.Tensor]]
+Packer = Callable[[torch.Tensor], Any]
 
 _WEIGHTS = (4096, 4096), (28672, 4096), (4096, 14336), (896, 4864)
 # Both sides of each size of tile.
@@ -20,23 +21,27 @@ _FORMAT_WEIGHT = 28672, 4096
 _FORMAT_TOKENS = 1, 16, 64, 256, 2048
 
 
-def _e4m3(weight: torch.Tensor) -> Sequence[torch.Tensor]:
+def _integers(bits: int, group: int, symmetric: bool = True) -> Packer:
+    return partial(ops.quantize_weight, bits=bits, group_size=group, symmetric=symmetric)
+
+
+def _e4m3(weight: torch.Tensor) -> Any:
     return ops.pack_compressed(weight.to(torch.float8_e4m3fn), torch.ones(len(weight), 1))
 
 
-def _e2m1(weight: torch.Tensor, group: int, scale: torch.Tensor) -> Sequence[torch.Tensor]:
+def _e2m1(weight: torch.Tensor, group: int, scale: torch.Tensor) -> Any:
     n, k = weight.shape
     codes = torch.randint(256, [n, k // 2], dtype=torch.uint8)
     return ops.pack_compressed(codes, scale.to(codes.device).expand(n, k // group).contiguous())
 
 
-_INT4: Packer = partial(ops.quantize_weight, bits=4, group_size=128, symmetric=True)
+_INT4 = _integers(4, 128)
 _FORMATS: dict[str, Packer] = {
     "int4, groups of 128": _INT4,
-    "The same with zero points": partial(_INT4, symmetric=False),
+    "The same with zero points": _integers(4, 128, symmetric=False),
     "The same with float16 scales": lambda weight: ops.quantize_weight(weight.half(), 4, 128),
-    "int4, groups of 32": partial(_INT4, group_size=32),
-    "int8, groups of 128": partial(_INT4, bits=8),
+    "int4, groups of 32": _integers(4, 32),
+    "int8, groups of 128": _integers(8, 128),
     "e4m3, by channel": _e4m3,
     "MXFP4": partial(_e2m1, group=32, scale=torch.tensor(127, dtype=torch.uint8)),
     "NVFP4": partial(_e2m1, group=16, scale=torch.ones(1).to(torch.float8_e4m3fn)),
@@ -46,7 +51,7 @@ _FORMATS: dict[str, Packer] = {
 def _microseconds(pack: Packer, m: int, n: int, k: int, peers: bool) -> dict[str, float]:
     def prepare() -> Contenders:
         x, weight, out = random(m, k), random(n, k), random(m, n)
-        ours = {OURS: partial(ops.quantized_linear, x, *pack(weight), out=out)}
+        ours: Contenders = {OURS: partial(ops.quantized_linear, x, *pack(weight), out=out)}
         return ours | {"torch": partial(torch.mm, x, weight.T, out=out)} if peers else ours
 
     case = Case("", prepare, footprint=n * k // 2 if m <= 512 else 0)

@@ -242,7 +242,7 @@ void TestPackedProducts() {
       PackedProduct{m, 1024, 1024, false, device, DataType::kFloat16}.Launch();
       Expect(launches.at(0).shared_bytes <= 99 << 10);
       m <= 128 ? ExpectKernels({kStream})
-               : ExpectKernels({"Dequantize", "cuBLASLt", "Map"});
+               : ExpectKernels({"DequantizeTiles", "cuBLASLt", "Map"});
     }
   }
   PackedProduct{1, 4096, 4096, true}.Launch();

@@ -41,8 +41,20 @@ __global__ void DequantizeKernel(const PackedWeight weight, int64_t first_row,
 
 }  // namespace
 
+void Dequantize(const Context& context, const PackedWeight& weight,
+                int64_t first_row, const Tensor& plain) {
+  const int64_t height = Extent(plain, 0);
+  const int64_t runs = RoundUp(height, kTileHeight) * weight.depth() / kRun;
+  VisitType(FloatTypes{}, plain.dtype(), [&](auto type) {
+    using T = decltype(type);
+    Launch<DequantizeKernel<T>>(context, ThreadsFor(runs), weight, first_row,
+                                height, plain.data<T>());
+  });
+}
+
 void MultiplyDequantized(const Context& context, const PackedWeight& weight,
-                         const LinearArgs& args, int64_t first_row) {
+                         const LinearArgs& args, int64_t first_row,
+                         decltype(&Dequantize) dequantize) {
   const auto row_bytes =
       weight.depth() * static_cast<int64_t>(args.input.element_size());
   const int64_t step =
@@ -54,12 +66,7 @@ void MultiplyDequantized(const Context& context, const PackedWeight& weight,
   for (int64_t first = first_row; first < weight.rows; first += step) {
     const int64_t height = Min(step, weight.rows - first);
     const Tensor plain = Narrow(rows, 0, 0, height);
-    const int64_t runs = RoundUp(height, kTileHeight) * weight.depth() / kRun;
-    VisitType(FloatTypes{}, plain.dtype(), [&](auto type) {
-      using T = decltype(type);
-      Launch<DequantizeKernel<T>>(context, ThreadsFor(runs), weight, first,
-                                  height, plain.data<T>());
-    });
+    dequantize(context, weight, first, plain);
     const std::optional<Tensor> bias =
         args.bias ? std::optional(Narrow(*args.bias, 0, first, height))
                   : std::nullopt;
@@ -76,7 +83,7 @@ void QuantizedLinear(const Context& context, const QuantizedLinearArgs& args) {
       context, args,
       [](const Context& steps, const PackedWeight& weight,
          const LinearArgs& product) {
-        MultiplyDequantized(steps, weight, product, 0);
+        MultiplyDequantized(steps, weight, product, 0, Dequantize);
       });
 }
 

@@ -6,10 +6,15 @@
 
 namespace infini::ops::cuda {
 
-// A `PackedProduct` for the weight's rows from `first_row` on, which starts a
-// tile.
+// Fills the contiguous `plain` with the weight's rows from `first_row` on,
+// which starts a tile.
+void Dequantize(const Context& context, const PackedWeight& weight,
+                int64_t first_row, const Tensor& plain);
+
+// A `PackedProduct` for the rows from such a `first_row` on.
 void MultiplyDequantized(const Context& context, const PackedWeight& weight,
-                         const LinearArgs& args, int64_t first_row);
+                         const LinearArgs& args, int64_t first_row,
+                         decltype(&Dequantize) dequantize);
 
 // A kernel for each step.
 void QuantizedLinear(const Context& context, const QuantizedLinearArgs& args);

@@ -26,8 +26,12 @@ bool HopperIsFaster(int multiprocessors, const Factors& factors) {
 // Each warp has a start and an end, so there are no more than fill the SMs.
 int SplitsFor(int multiprocessors, const Factors& factors, int64_t slices) {
   const int64_t blocks = BlocksOf(factors);
-  if (slices < 16 && blocks >= 4 * multiprocessors) return 2;
-  return 4 * blocks >= 11 * multiprocessors ? 4 : thin::kWarps;
+  const auto fill = [&](int splits) {
+    return splits * blocks >= 11 * multiprocessors;
+  };
+  if (slices < 2 * thin::kWarps && blocks > multiprocessors)
+    return fill(2) ? 2 : 4;
+  return fill(4) ? 4 : thin::kWarps;
 }
 
 }  // namespace

@@ -7,6 +7,7 @@ implementations:
     sources:
       - quantized_linear.cc
       - choice.cc
+      - dequantize.cu
       - thin.cu
       - ../../product/sm90/packed_tiling.cc
       - src/native/cuda/ops/elementwise/copy_tensor.cu

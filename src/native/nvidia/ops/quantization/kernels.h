@@ -10,6 +10,10 @@ namespace infini::ops::nvidia {
 void MultiplyPackedThin(const Context& context, const LinearProblem& problem,
                         const PackedTiles& tiles, const thin::StreamPlan& plan);
 
+// `cuda::Dequantize` to 16 bits, for a weight that suits `PackedTiles`.
+void DequantizeTiles(const Context& context, const PackedWeight& weight,
+                     int64_t first_row, const Tensor& plain);
+
 namespace sm90 {
 
 // Each type has a file, so that they compile side by side.

@@ -117,7 +117,8 @@ void QuantizedLinear(const Context& context, const QuantizedLinearArgs& args) {
       [&](const Context& steps, const LinearArgs& product) {
         const int64_t done = tiled.MultiplyTiles(steps, product);
         if (done < weight.rows)
-          cuda::MultiplyDequantized(steps, weight, product, done);
+          cuda::MultiplyDequantized(steps, weight, product, done,
+                                    DequantizeTiles);
       });
 }
 

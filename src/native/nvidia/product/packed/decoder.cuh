@@ -121,6 +121,12 @@ class Decoder {
     return BitCast<uint32_t>(weights);
   }
 
+  static __device__ uint32_t Times(uint32_t weights, float factor) {
+    const auto pair = BitCast<Pair>(weights);
+    return ptx::NarrowPair<T>(__low2float(pair) * factor,
+                              __high2float(pair) * factor);
+  }
+
  private:
   template <typename Kind>
   static constexpr bool kScaleIs = std::is_same_v<Scale, Kind>;
