@@ -1,7 +1,7 @@
 import pytest
 from hypothesis import HealthCheck, settings
 
-from support.targets import DEVICES, PLATFORM
+from support.targets import DEVICES, GPU, PLATFORM, needs_gpu
 
 settings.register_profile(
     "seeded",
@@ -13,6 +13,12 @@ settings.register_profile(
 )
 settings.register_profile("brief", settings.get_profile("seeded"), max_examples=6)
 settings.load_profile("seeded")
+
+
+def pytest_itemcollected(item):
+    """So that `-k cuda` also selects the tests that only a GPU runs."""
+    if needs_gpu.mark in item.iter_markers():
+        item.extra_keyword_matches.add(GPU)
 
 
 @pytest.hookimpl(wrapper=True)
