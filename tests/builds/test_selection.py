@@ -131,15 +131,23 @@ def test_what_the_installed_torch_lacks_is_skipped_and_listed(monkeypatch, file)
 
 def test_a_listed_operator_that_cannot_be_served_gets_a_warning(file):
     options = {"torch": "off", "torch_ops": "abs,expand_copy,slice_copy"}
-    listed = "add,abs,expand_copy,gptq_marlin_repack"
+    listed = "add,abs,expand_copy,moe_wna16_marlin_gemm"
     assert slots(listed, **options) == {"add": [0]}
     assert warnings(listed, **options) == [
         'Left out "abs": the operator needs WITH_TORCH=ON.',
         'Left out "expand_copy": the operator needs WITH_TORCH=ON.',
-        'Left out "gptq_marlin_repack": only the original has it.',
+        'Left out "moe_wna16_marlin_gemm": only the original has it.',
     ]
     paths = [f"src/native/{each}/ops/add/kernel.h" for each in ("cpu", "cuda/nvidia", "ascend")]
     assert slots(file({"add": paths, "mul": paths[1].replace("add", "mul")})) == {"add": [0]}
+
+
+def test_our_kernel_stands_in_for_a_library_that_only_the_original_links(file):
+    selection = file({"gptq_marlin_repack": {"implementations": [16]}})
+    assert slots(selection) == {"gptq_marlin_repack": [0]}
+    assert warnings(selection) == [
+        'Gave "gptq_marlin_repack" slot 0, as no provider has its slot 16.'
+    ]
 
 
 def test_any_aten_function_with_an_out_form_can_be_named():

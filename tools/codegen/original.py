@@ -10,6 +10,7 @@ from . import yaml_files
 @dataclass(frozen=True)
 class Original:
     lacking: Sequence[str]
+    linked: Sequence[str]
     automatic: Sequence[str]
     smoke: Sequence[str]
     folders: Mapping[str, Sequence[str]]

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from . import aten
@@ -73,6 +73,11 @@ def select(
             selection.leave_out(name, inventory.unserved[name])
             continue
         where, is_own = f"{request.source}: {quoted(name)}", name in inventory.own
+        if _wants_the_original_s_library(name, wish, by_operator[name]):
+            selection.warnings.append(
+                f"Gave {quoted(name)} slot 0, as no provider has its slot 16."
+            )
+            wish = replace(wish, slots=wish.slots - {16} | {0})
         groups, headers = (
             ({}, wish.headers) if is_own else _groups(root, by_operator[name], wish, where)
         )
@@ -99,6 +104,10 @@ def select(
         elif is_named:
             selection.leave_out(name, cause)
     return selection
+
+
+def _wants_the_original_s_library(name: str, wish: Wish, known: list[Implementation]) -> bool:
+    return name in ORIGINAL.linked and 16 in wish.slots - {each.slot for each in known}
 
 
 def _allowlists(request: Request, options: Collection[str]) -> list[str]:

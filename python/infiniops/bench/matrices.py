@@ -86,6 +86,15 @@ def pack_gguf(n: int, k: int) -> Case:
     return Case(f"pack_gguf {n}x{k} Q8_0", prepare, clock="wall")
 
 
+def marlin_repack(n: int, k: int) -> Case:
+    def prepare() -> Contenders:
+        words, order = torch.randint(1 << 31, [k // 8, n]).int(), torch.randperm(k).int()
+        out = torch.empty(k // 16, 2 * n, dtype=torch.int32)
+        return {OURS: lambda: ops.gptq_marlin_repack(words, order, k, n, 4, False, out)}
+
+    return Case(f"gptq_marlin_repack {n}x{k} int4", prepare, "copy", n * k, footprint=n * k)
+
+
 def quantized_embedding(tokens: int, n: int, k: int) -> Case:
     def prepare() -> Contenders:
         ids, weight, out = torch.randint(n, [tokens]), random(n, k), random(tokens, k)

@@ -55,6 +55,7 @@ def gpu_cases() -> list[Case]:
             for m in (1, 16, 64, 256, 2048)
             for each in weights[2:]
         ),
+        matrices.marlin_repack(4096, 4096),
         *moe.cases(1),
         *moe.cases(4096),
         *(

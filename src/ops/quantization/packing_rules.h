@@ -10,8 +10,8 @@ namespace infini::ops::rules {
 
 inline constexpr int64_t kMostChannels = 1 << 26;
 
-inline void CheckBits(int64_t bits) {
-  Require(bits == 4 || bits == 8, "`bits` must be 4 or 8, got ", bits);
+inline void CheckBits(int64_t bits, const char* name = "bits") {
+  Require(bits == 4 || bits == 8, "`", name, "` must be 4 or 8, got ", bits);
 }
 
 // `name` is the argument that gives the number of groups.

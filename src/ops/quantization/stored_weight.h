@@ -42,7 +42,7 @@ struct Fields {
     const uint32_t word = is_bytes ? static_cast<const uint8_t*>(data)[offset]
                                    : static_cast<const uint32_t*>(data)[offset];
     int field = static_cast<int>(along & ((1 << index_bits) - 1));
-    if (is_interleaved) field = field / 2 + field % 2 * 4;
+    if (is_interleaved) field = field / 2 + field % 2 * (16 / bits);
     return static_cast<int>((word + addend) >> (field * bits) &
                             ((1 << bits) - 1)) -
            (1 << (bits - 1));

@@ -47,8 +47,16 @@ def variations(make, like):
         on_device = {name: x.to(make.device) for name, x in stored.items() if torch.is_tensor(x)}
         return stored | on_device | _packed(make, function, **stored)
 
+    def repacking(stored, **more):
+        sizes = dict(size_k=512, size_n=64, num_bits=4, is_a_8bit=False)
+        words = stored["qweight"].to(make.device)
+        return dict(b_q_weight=words, **more, **sizes, out=make.integers(32, 128))
+
     layer = _layer()
+    order = layer.group_of.argsort().to(make.device, torch.int32)
     return {
+        "gptq_marlin_repack": repacking(layer.gptq(1), perm=order),
+        "awq_marlin_repack": repacking(layer.awq()),
         "pack_gptq": packing(ops.pack_gptq, layer.gptq(1)),
         "pack_awq": packing(ops.pack_awq, layer.awq()),
         "pack_compressed": packing(ops.pack_compressed, layer.compressed()),

@@ -1,6 +1,14 @@
 platforms: [cpu, cuda]
 shared_sources: [../../temporaries.cc]
 implementations:
+  - operator: awq_marlin_repack
+    slot: 0
+    symbol: shared::AwqMarlinRepack
+    sources: [awq_marlin_repack.cc, marlin_repack.cu]
+  - operator: gptq_marlin_repack
+    slot: 0
+    symbol: shared::GptqMarlinRepack
+    sources: [gptq_marlin_repack.cc, marlin_repack.cu]
   - operator: pack_awq
     slot: 0
     symbol: shared::PackAwq
