@@ -4,7 +4,8 @@ signature: >-
 outputs:
   out: new([a.shape[0], b.shape[1]], out_dtype)
 doc: |
-  Computes (a * b) * scale_a * scale_b + bias for int8 `a` [M, K] and `b` [K, N]. The float32 scales
-  have one element, or are [M, 1] and [1, N]. `bias` [N] and `out` have `out_dtype`. On NVIDIA it
-  uses the int8 tensor cores where the rows of `a` and the columns of `b` are contiguous and 16-byte
-  aligned, and K is a multiple of 16.
+  Computes (a * scale_a) @ (b * scale_b) + bias for `a` [M, K] and `b` [K, N], both int8 or both
+  float8_e4m3fn. The float32 scales have one element, or one for each row of `a`, as [M, 1] or [M],
+  and for each column of `b`, as [1, N], [N, 1] or [N]. Or both go by blocks of 128 channels, of
+  which there are G, the last perhaps short: `scale_a` is [M, G], and `scale_b` is [G, N] or, by
+  blocks of 128 columns too, [G, ceil(N / 128)]. `bias`, [N] or [M, N], and `out` have `out_dtype`.

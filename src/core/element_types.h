@@ -25,6 +25,8 @@ using ArithmeticTypes =
              uint64_t, Float16, BFloat16, float, double, bool>;
 using HalfTypes = TypeList<Float16, BFloat16>;
 using Float8Types = TypeList<Float8E4M3, Float8E5M2>;
+// Those that activations are quantized to.
+using CodeTypes = TypeList<Float8E4M3, int8_t>;
 // Those that are computed in float.
 using FloatTypes = TypeList<Float16, BFloat16, float>;
 using FloatAndDoubleTypes = TypeList<Float16, BFloat16, float, double>;

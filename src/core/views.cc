@@ -36,6 +36,12 @@ Tensor Expand(const Tensor& tensor, Span<Tensor::Size> shape) {
   return {tensor.data(), shape, tensor.dtype(), tensor.device(), strides};
 }
 
+Tensor Filling(const Tensor& tensor, Span<Tensor::Size> shape) {
+  if (tensor.numel() != 1) return Expand(tensor, shape);
+  return Expand(
+      {tensor.data(), Tensor::Shape{}, tensor.dtype(), tensor.device()}, shape);
+}
+
 Tensor Select(const Tensor& tensor, int64_t dim, int64_t index) {
   Layout layout(tensor);
   const size_t i = layout.Wrap(dim);

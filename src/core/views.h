@@ -27,6 +27,9 @@ inline Span<Tensor::Size> LeadingShape(const Tensor& tensor, size_t count = 1) {
 // Stretches `tensor` to `shape` by the rules of broadcasting.
 Tensor Expand(const Tensor& tensor, Span<Tensor::Size> shape);
 
+// The same, but a single element may have any rank.
+Tensor Filling(const Tensor& tensor, Span<Tensor::Size> shape);
+
 // Drops `dim`, keeping its slice `index`.
 Tensor Select(const Tensor& tensor, int64_t dim, int64_t index);
 

@@ -33,6 +33,17 @@ void RequireBroadcastsTo(const char* name, const Tensor& tensor,
           ", got ", tensor.shape());
 }
 
+void RequireTwoHalves(const char* name, const Tensor& tensor) {
+  Require(tensor.size(-1) % 2 == 0, "`", name,
+          "` must have an even last dimension, got shape ", tensor.shape());
+}
+
+void RequireSingleFloat(const char* name, const Tensor& tensor) {
+  RequireDtype(name, tensor, DataType::kFloat32);
+  Require(tensor.numel() == 1, "`", name, "` must have one element, got shape ",
+          tensor.shape());
+}
+
 void RequireUnitLastStride(const char* name, const Tensor& tensor) {
   Require(tensor.stride(-1) == 1 || tensor.size(-1) == 1 || tensor.numel() == 0,
           "`", name, "` must have a last stride of 1, got strides ",

@@ -24,6 +24,9 @@ void RequireBroadcastsTo(const char* name, const Tensor& tensor,
                          Span<Tensor::Size> shape);
 void RequireUnitLastStride(const char* name, const Tensor& tensor);
 void RequireContiguous(const char* name, const Tensor& tensor);
+// For a gate and its up projection, side by side in each row.
+void RequireTwoHalves(const char* name, const Tensor& tensor);
+void RequireSingleFloat(const char* name, const Tensor& tensor);
 void RequireDtype(const char* name, const Tensor& tensor,
                   Span<DataType> dtypes);
 

@@ -205,7 +205,28 @@ void TestInt8Products() {
   constexpr std::string_view kSquares = "namespace)::ScaledProductKernel";
   ExpectKernels({kSquares, kSquares, kSquares});
   MultiplyBytes(512, 512, 520);
-  ExpectKernels({"Convert", "Convert", "cuBLASLt", "ScaleRow"});
+  ExpectKernels({"Convert", "Convert", "cuBLASLt", "FinishRow"});
+}
+
+void TestTermsThatTheInt8KernelsTake() {
+  const auto multiply = [](DataType dtype, size_t groups, const Tensor& bias) {
+    infini::ops::I8Gemm::Call(
+        NewTensor({16, 512}, kHalf), NewTensor({16, 256}, dtype),
+        NewTensor({16, groups}, DataType::kFloat32),
+        NewTensor({512, 256}, dtype).T(),
+        NewTensor({512, groups}, DataType::kFloat32).T(), bias);
+  };
+  const Tensor whole = NewTensor({16, 512}, kHalf);
+  const Tensor repeated(whole.data(), whole.shape(), kHalf, kH100, {0, 1});
+  multiply(DataType::kInt8, 1, repeated);
+  ExpectKernels({kThin});
+  multiply(DataType::kInt8, 1, whole);
+  ExpectKernels({"Convert", "Convert", "cuBLASLt", "FinishRow"});
+  multiply(DataType::kFloat8E4M3, 1, repeated);
+  ExpectKernels({"Convert", "Convert", "cuBLASLt", "FinishRow"});
+  multiply(DataType::kInt8, 2, repeated);
+  ExpectKernels({"Convert", "ScaleBlocks", "Convert", "ScaleBlocks", "cuBLASLt",
+                 "FinishRow"});
 }
 
 // With 4-bit codes.
@@ -404,6 +425,7 @@ int main() {
   TestSharingOfMultiprocessors();
   TestLeadingDimensions();
   TestInt8Products();
+  TestTermsThatTheInt8KernelsTake();
   TestPackedProducts();
   TestPackedTilesFillTheGpu();
   TestAttention();

@@ -44,7 +44,12 @@ def traced(name, call):
 
 
 @pytest.mark.parametrize("case", CASES)
-def test_opcheck(case, device):
+def test_opcheck(case, device, monkeypatch):
+    # It finds what a call has written with this, which takes no float8.
+    def allclose(*tensors, torchs=torch.allclose, **options):
+        return torchs(*(x.float() if x.itemsize == 1 else x for x in tensors), **options)
+
+    monkeypatch.setattr(torch, "allclose", allclose)
     name, call = operator_of(case), every_call(device)[case]
     _, function = traced(name, call)
     defaults = {each.name: each.default for form in library.overloads_of(name) for each in form}

@@ -23,12 +23,13 @@ RETURNING = [
 
 @pytest.mark.parametrize("name", RETURNING)
 def test_an_output_left_out_is_returned(name, device):
-    call = sample_calls(device)[name]
+    call, again = (sample_calls(device)[name] for _ in range(2))
     assert getattr(ops, name)(**call) is None
-    given = call.pop("y" if name == "gemm" else "out")
-    returned = getattr(ops, name)(**call)
-    assert (returned.dtype, returned.device) == (given.dtype, given.device)
-    assert torch.equal(returned, given)
+    outputs = [each for each in ("y", "out", "scales") if each in call]
+    returned = getattr(ops, name)(**{key: x for key, x in again.items() if key not in outputs})
+    for key, tensor in zip(outputs, returned if len(outputs) > 1 else [returned], strict=True):
+        assert (tensor.dtype, tensor.device) == (call[key].dtype, call[key].device)
+        assert torch.equal(tensor, call[key])
 
 
 @pytest.mark.parametrize("name", NAMES)

@@ -7,9 +7,7 @@ namespace infini::ops::rules {
 
 void CheckSizes(const SiluAndMulArgs& args) {
   RequireRank("input", args.input, 1, kMaxRank);
-  Require(args.input.size(-1) % 2 == 0,
-          "`input` must have an even last dimension, got shape ",
-          args.input.shape());
+  RequireTwoHalves("input", args.input);
 }
 
 void Check(const SiluAndMulArgs& args) {

@@ -17,13 +17,6 @@ int64_t GroupCount(const PackCompressedArgs& args) {
   return args.weight_scale.ndim() == 2 ? Extent(args.weight_scale, 1) : 1;
 }
 
-// With a single element repeated to fill the shape.
-Tensor Filling(const Tensor& tensor, const Tensor::Shape& shape) {
-  if (tensor.numel() != 1) return tensor;
-  return Expand(
-      {tensor.data(), Tensor::Shape{}, tensor.dtype(), tensor.device()}, shape);
-}
-
 }  // namespace
 
 namespace rules {

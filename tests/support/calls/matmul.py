@@ -28,7 +28,24 @@ def samples(make):
 
 def variations(make, like):
     x = make.fractions
+    e4m3 = dict(dtype=torch.float8_e4m3fn)
+    scaled = like("cutlass_scaled_mm")
     return {
+        "cutlass_scaled_mm/blocks": like(
+            "cutlass_scaled_mm",
+            a=x(4, 200, **e4m3),
+            b=x(16, 200, **e4m3).T,
+            scale_a=x(4, 2).float(),
+            scale_b=x(2, 1).float(),
+        ),
+        "i8_gemm": dict(
+            c=x(4, 16),
+            a=scaled["a"],
+            a_scale=x(4, 1).float(),
+            b=scaled["b"],
+            b_scale=x(16, 1).float(),
+            bias=x(4, 16),
+        ),
         "gemm/transposed": dict(a=x(2, 8, 4), b=x(3, 8), trans_a=1, trans_b=1, y=x(2, 4, 3)),
         "matmul/vectors": dict(input=x(8), other=x(2, 8, 3), out=x(2, 3)),
     }

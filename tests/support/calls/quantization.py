@@ -22,7 +22,21 @@ def samples(make):
     if not hasattr(ops, "pack_gptq"):  # In a trimmed build.
         return {}
     x, t = make.floats, make.tokens
+    e4m3 = dict(dtype=torch.float8_e4m3fn)
     return {
+        "quantize": dict(
+            input=x(t, 256), group_size=128, out=x(t, 256, **e4m3), scales=x(t, 2).float()
+        ),
+        "rms_norm_quantize": dict(
+            input=x(t, 256),
+            weight=x(256),
+            residual=x(t, 256),
+            out=x(t, 256, **e4m3),
+            scales=x(t, 1).float(),
+        ),
+        "silu_and_mul_quantize": dict(
+            input=x(t, 256), out=x(t, 128, **e4m3), scales=x(t, 1).float()
+        ),
         "quantized_linear": dict(
             input=x(t, 512),
             **_packed(make, ops.pack_gptq, **_layer().gptq(1)),
@@ -54,7 +68,18 @@ def variations(make, like):
 
     layer = _layer()
     order = layer.group_of.argsort().to(make.device, torch.int32)
+    codes, one = make.integers(4, 256, dtype=torch.int8), make.fractions(1).float()
+    by_row = make.fractions(4, 1).float()
     return {
+        "quantize/static": like(
+            "quantize", scale=make.fractions(4, 2).float(), dtype=torch.int8, out=codes
+        ),
+        "silu_and_mul_quantize/whole": like("silu_and_mul_quantize", per_tensor=True, scales=one),
+        "per_channel_quant_i8": dict(x=make.floats(4, 256), packed=codes, scale=by_row),
+        "per_tensor_quant_i8": dict(
+            x=make.floats(4, 256), packed=codes, scale=one, zero=None, is_static=False
+        ),
+        "per_tensor_dequant_i8": dict(x=make.floats(4, 256), packed=codes, scale=one, zero=None),
         "gptq_marlin_repack": repacking(layer.gptq(1), perm=order),
         "awq_marlin_repack": repacking(layer.awq()),
         "pack_gptq": packing(ops.pack_gptq, layer.gptq(1)),

@@ -22,6 +22,7 @@ _OPERATORS = {
 }
 _FUNCTIONS = {"broadcast": "BroadcastShapes", "ceil_div": "CeilDiv", "min": "Min<int64_t>"}
 _DTYPES = {
+    "float8_e4m3fn": "kFloat8E4M3",
     "float16": "kFloat16",
     "float32": "kFloat32",
     "int8": "kInt8",

@@ -15,7 +15,7 @@ from infini.ops._signatures import Parameter
 
 Arguments: TypeAlias = SimpleNamespace
 
-_DTYPES = "float16", "float32", "int8", "int32", "int64", "uint8"
+_DTYPES = "float8_e4m3fn", "float16", "float32", "int8", "int32", "int64", "uint8"
 _VOCABULARY = {
     "broadcast": torch.broadcast_shapes,
     "ceil_div": lambda a, b: (a + b - 1) // b,

@@ -96,10 +96,53 @@ INFINI_OPS_INLINE Vec Widen(Lanes<Float8E4M3> x) {
   return Widen(Lanes<Float16>{MoveE4M3(SignExtend(x.bits))}) * 256;
 }
 
+INFINI_OPS_INLINE Vec Widen(Lanes<int8_t> x) {
+#if defined(__AVX512F__)
+  const auto wide =
+      _mm512_maskz_cvtepi8_epi32(0xffff, BitCast<__m128i>(x.bits));
+#elif defined(__AVX2__)
+  const auto wide =
+      _mm256_cvtepi8_epi32(_mm_cvtsi64_si128(BitCast<int64_t>(x.bits)));
+#else
+  const auto wide = __builtin_convertvector(x.bits, IntVec);
+#endif
+  return __builtin_convertvector(BitCast<IntVec>(wide), Vec);
+}
+
+INFINI_OPS_INLINE ByteVec LowBytes(BitsVec x) {
+#if defined(__AVX2__) && !defined(__AVX512F__)
+  const auto halves = BitCast<__m128i>(Truncate(x & 0xffU));
+  return BitCast<ByteVec>(_mm_cvtsi128_si64(_mm_packus_epi16(halves, halves)));
+#else
+  return __builtin_convertvector(x, ByteVec);
+#endif
+}
+
+// Each lane must be NaN, or within 448 of zero.
+INFINI_OPS_INLINE ByteVec NarrowToE4M3(Vec x) {
+  const Vec magnitude = Abs(x);
+  const auto bits = BitCast<BitsVec>(magnitude);
+  const BitsVec normal =
+      (bits - (120U << 23) + 0x7ffffU + (bits >> 20 & 1U)) >> 20;
+  // The addition rounds to the subnormals' spacing, and leaves their count.
+  const auto subnormal = BitCast<BitsVec>(magnitude + 0x1p14F);
+  const BitsVec code = magnitude < 0x1p-6F ? subnormal : normal;
+  return LowBytes(((code | BitCast<BitsVec>(x != x)) & 0x7fU) |
+                  BitCast<BitsVec>(x) >> 31 << 7);
+}
+
+// The types of one byte take only what lies in their range, and NaN, which is 0
+// in int8.
 template <typename T>
 INFINI_OPS_INLINE Lanes<T> Narrow(Vec x) {
   if constexpr (std::is_same_v<T, float>) {
     return {x};
+  } else if constexpr (std::is_same_v<T, Float8E4M3>) {
+    return {NarrowToE4M3(x)};
+  } else if constexpr (std::is_same_v<T, int8_t>) {
+    // The addition rounds, and leaves the integer in the low bits.
+    return {
+        LowBytes(BitCast<BitsVec>(x + 0x1.8p23F) & BitCast<BitsVec>(x == x))};
   } else if constexpr (std::is_same_v<T, BFloat16>) {
     const auto bits = BitCast<BitsVec>(x);
     const BitsVec rounded = bits + 0x7fffU + (bits >> 16 & 1U);

@@ -10,6 +10,7 @@ namespace infini::ops::cpu::INFINI_OPS_ISA {
 // An output too large to stay in the cache is streamed past it.
 class Writer {
  public:
+  Writer() = default;  // It never streams.
   template <typename... Inputs>
   explicit Writer(const Tensor& out, const Inputs&... inputs)
       : streams_(OutgrowsCache(out.numel() * out.element_size()) &&
@@ -45,7 +46,7 @@ class Writer {
     return bytes > (8U << 20) && bytes > ThreadCount() * size_t{2 << 20};
   }
 
-  bool streams_;
+  bool streams_ = false;
 };
 
 // Sets each vector of `out` to `function` of the inputs' vectors.

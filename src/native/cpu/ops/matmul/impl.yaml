@@ -12,6 +12,11 @@ implementations:
     slot: 0
     symbol: cpu::{isa}::Matmul
     simd_sources: [matmul.cc, multiply.cc]
+  - operator: cutlass_scaled_mm
+    slot: 0
+    symbol: cpu::{isa}::CutlassScaledMm
+    simd_sources: [cutlass_scaled_mm.cc]
+    sources: [src/native/shared/temporaries.cc]
   - operator: fused_linear
     slot: 0
     symbol: shared::FusedLinear

@@ -1,4 +1,4 @@
-// The products' format for a right factor of the left one's own type.
+// The products' format for a right factor whose elements are its values.
 //
 // A format gives `At(batch_offset)`; for thin products `PrepareRow` and `Dots`;
 // and for packed ones `Pack`.
@@ -55,7 +55,8 @@ struct Plain {
   }
 
   // Widens a row of the left factor, in the order that `Dots` reads it.
-  static void PrepareRow(Run<T> row, int64_t depth, float* to) {
+  template <typename Left>
+  static void PrepareRow(Run<Left> row, int64_t depth, float* to) {
     WidenInPairs<T>(row, depth, to);
   }
 

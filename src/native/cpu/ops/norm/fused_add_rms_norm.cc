@@ -18,10 +18,7 @@ void AddAndNormalizeRows(const FusedAddRmsNormArgs& args) {
     const Offsets<2> offsets = rows.At(row);
     const Run<T> input = RowAt<T>(args.input, offsets[0]);
     const Run<T> residual = RowAt<T>(args.residual, offsets[1]);
-    writer.Write(
-        residual, width, AreDense(input, residual),
-        [=](auto chunk) { return Load(input, chunk) + Load(residual, chunk); },
-        input.data + rows.strides[0][0]);
+    AddToRow(input, width, writer, residual, input.data + rows.strides[0][0]);
     NormalizeRow(residual, weight, width, args.epsilon, writer, input,
                  residual.data + rows.strides[0][1]);
   });

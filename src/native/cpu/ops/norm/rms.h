@@ -11,6 +11,15 @@
 
 namespace infini::ops::cpu::INFINI_OPS_ISA {
 
+template <typename T>
+void AddToRow(Run<T> input, int64_t width, const Writer& writer,
+              Run<T> residual, const T* upcoming) {
+  writer.Write(
+      residual, width, AreDense(input, residual),
+      [=](auto chunk) { return Load(input, chunk) + Load(residual, chunk); },
+      upcoming);
+}
+
 // out = input * weight / sqrt(mean square + eps). No weight data means ones.
 template <typename T, typename Weight, typename... Upcoming>
 void NormalizeRow(Run<T> input, Run<Weight> weight, int64_t width, float eps,

@@ -1,6 +1,7 @@
 #include "native/nvidia/ops/quantized/choice.h"
 
 #include "native/cuda/packed_rows.h"
+#include "native/nvidia/ops/quantized/scaling.h"
 #include "native/nvidia/product/schedulers.h"
 #include "native/nvidia/tensor_map.h"
 
@@ -39,7 +40,8 @@ ScaledChoice ChooseForHopper(int multiprocessors, const Factors& factors) {
 ScaledChoice ChooseScaledKernel(Gpu gpu, const CutlassScaledMmArgs& args) {
   const Tensor weight = args.b.T();
   const Factors factors{args.a, weight};
-  if (!HasChunks(args.a) || !HasChunks(weight) ||
+  if (args.a.dtype() != DataType::kInt8 || !Scaling::Takes(Lower(args)) ||
+      !HasChunks(args.a) || !HasChunks(weight) ||
       !InRange(factors.depth() - 1, kMostDepth))
     return {ScaledKernel::kWidened};
   if (!factors.has_int_extents() ||
@@ -59,7 +61,7 @@ ScaledChoice ChooseScaledKernel(Gpu gpu, const CutlassScaledMmArgs& args) {
 }
 
 const char* NameOf(ScaledKernel kernel) {
-  constexpr const char* kNames[] = {"int8 product, through float32",
+  constexpr const char* kNames[] = {"8-bit product, through float32",
                                     "int8 product, sm_80",
                                     "int8 product, thin 16x16",
                                     "int8 product, thin 32x32",

@@ -1,4 +1,4 @@
-// Which kernel serves an int8 product.
+// Which kernel serves `cutlass_scaled_mm`.
 
 #ifndef INFINI_OPS_NATIVE_NVIDIA_OPS_QUANTIZED_CHOICE_H_
 #define INFINI_OPS_NATIVE_NVIDIA_OPS_QUANTIZED_CHOICE_H_
@@ -12,7 +12,7 @@
 namespace infini::ops::nvidia {
 
 enum class ScaledKernel : uint8_t {
-  kWidened,  // Through float32, for any layout.
+  kWidened,  // Through float32, for e4m3, blocks and any layout.
   kSquares,  // sm_80's large tiles.
   // By the rows of a tile.
   kThin16,

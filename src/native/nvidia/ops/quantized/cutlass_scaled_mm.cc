@@ -1,6 +1,6 @@
+#include "native/shared/ops/matmul/cutlass_scaled_mm.h"
 #include "core/trace.h"
 #include "native/nvidia/ops/quantized/kernels.h"
-#include "native/shared/ops/matmul/scaling.h"
 
 namespace infini::ops::nvidia {
 

@@ -4,8 +4,8 @@
 #ifndef INFINI_OPS_NATIVE_NVIDIA_OPS_QUANTIZED_EPILOGUE_CUH_
 #define INFINI_OPS_NATIVE_NVIDIA_OPS_QUANTIZED_EPILOGUE_CUH_
 
+#include "native/nvidia/ops/quantized/scaling.h"
 #include "native/nvidia/product/runs.cuh"
-#include "native/shared/ops/matmul/scaling.h"
 
 namespace infini::ops::nvidia {
 
@@ -69,7 +69,7 @@ class ScalingEpilogue {
   }
 
  private:
-  shared::Scaling scaling_;
+  Scaling scaling_;
 };
 
 }  // namespace infini::ops::nvidia

@@ -6,9 +6,9 @@
 #include "native/cuda/device/pack.cuh"
 #include "native/cuda/launch.cuh"
 #include "native/nvidia/ops/quantized/kernels.h"
+#include "native/nvidia/ops/quantized/scaling.h"
 #include "native/nvidia/ptx/async_copy.cuh"
 #include "native/nvidia/ptx/mma.cuh"
-#include "native/shared/ops/matmul/scaling.h"
 
 namespace infini::ops::nvidia {
 
@@ -79,8 +79,7 @@ __device__ void AddSlices(const Slice& a, int row, const Slice& b, int column,
 }
 
 __global__ void __launch_bounds__(kThreads, 2)
-    ScaledProductKernel(const Factor a, const Factor b,
-                        const shared::Scaling scaling) {
+    ScaledProductKernel(const Factor a, const Factor b, const Scaling scaling) {
   __shared__ alignas(kChunk) Slice stages[2][2];
   const int64_t down = CeilDiv(a.count, kSide);
   const int64_t first_row = blockIdx.x % down * kSide;
@@ -135,7 +134,7 @@ void MultiplyScaledInSquares(const Context& context,
   const Factor b(args.b.T());
   cuda::Launch<ScaledProductKernel>(
       context, {CeilDiv(a.count, kSide) * CeilDiv(b.count, kSide), kThreads}, a,
-      b, shared::Scaling(args));
+      b, Scaling(args));
 }
 
 }  // namespace infini::ops::nvidia

@@ -1,4 +1,4 @@
-platforms: [cpu, portable]
+platforms: [portable]
 shared_sources: [../../temporaries.cc]
 implementations:
   - operator: cutlass_scaled_mm

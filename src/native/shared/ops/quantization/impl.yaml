@@ -25,6 +25,10 @@ implementations:
     slot: 0
     symbol: shared::PackGptq
     sources: [pack_gptq.cc, pack.cu]
+  - operator: per_tensor_dequant_i8
+    slot: 0
+    symbol: shared::PerTensorDequantI8
+    sources: [per_tensor_dequant_i8.cu]
   - operator: quantize_weight
     slot: 0
     symbol: shared::QuantizeWeight

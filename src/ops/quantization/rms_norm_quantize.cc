@@ -1,0 +1,16 @@
+#include "outputs/rms_norm_quantize.h"
+
+#include "ops/quantization/quantizer_rules.h"
+
+namespace infini::ops::rules {
+
+void CheckSizes(const RmsNormQuantizeArgs& args) { CheckQuantizerSizes(args); }
+
+void Check(const RmsNormQuantizeArgs& args) {
+  CheckQuantizer(args);
+  RequireDtype("weight", args.weight, FloatTypes{});
+  RequireShape("weight", args.weight, {args.input.size(-1)});
+  if (args.residual) RequireLike("residual", *args.residual, args.input);
+}
+
+}  // namespace infini::ops::rules
