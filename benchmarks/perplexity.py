@@ -55,6 +55,10 @@ def _models(checkpoint: AnyCheckpoint) -> Iterator[tuple[str, Model]]:
     else:
         for target in TARGETS:
             yield target, Model.load(checkpoint, memory_on("cpu"), "float32", quantize=target)
+        model = Model.load(
+            checkpoint, memory_on("cpu"), "float32", quantize="fp8", weight_only=True
+        )
+        yield "fp8, weights only", model
 
 
 def main() -> None:

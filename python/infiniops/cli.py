@@ -50,13 +50,18 @@ def _add_generate_options(parser: argparse.ArgumentParser) -> None:
     )
     add(
         "--quantize",
-        choices=("int4", "int8"),
-        help="round the layers' weights to integers as they load (default: no)",
+        choices=("int4", "int8", "fp8"),
+        help="round the layers' weights as they load (default: no)",
     )
     add(
         "--int8-input",
         action=argparse.BooleanOptionalAction,
         help="let quantized products round their inputs, for speed on a CPU (default: for GGUF)",
+    )
+    add(
+        "--weight-only",
+        action=argparse.BooleanOptionalAction,
+        help="leave the inputs of fp8 and W8A8 weights unquantized (default: on a GPU)",
     )
     add(
         "--temperature",

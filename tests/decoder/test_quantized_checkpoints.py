@@ -6,11 +6,12 @@ import re
 
 import pytest
 import torch
-from safetensors.torch import load_file, save_file
+from safetensors.torch import save_file
 
 from infini import ops
 from infiniops.cli import main
 from infiniops.decoder import Checkpoint, Model, memory_on
+from support.compressed import edit, linear_modules, written_by_compressed_tensors
 from support.models import (
     TINY,
     assert_logits,
@@ -26,10 +27,6 @@ CONFIGS = {
     "compressed": dict(quant_method="compressed-tensors", format="pack-quantized"),
 }
 DOWN = "model.layers.1.mlp.down_proj"
-
-
-def linear_modules(model):
-    return {name: x for name, x in model.named_modules() if isinstance(x, torch.nn.Linear)}
 
 
 def stored_tensors(layer, method, shuffled):
@@ -93,39 +90,6 @@ def test_integer_checkpoints(method, family, scheme_of, ranks, device, tmp_path)
     assert_logits(tmp_path, save(tmp_path, method, scheme_of, family), device, ranks)
 
 
-def written_by_compressed_tensors(folder, weights):
-    """Gives the model that the package's own decompression makes."""
-    from compressed_tensors import quantization
-    from compressed_tensors.compressors import ModelCompressor
-    from compressed_tensors.quantization.utils import calculate_qparams, generate_gparam
-
-    model, reference = (random_model("llama", **SIZES) for _ in range(2))
-    if isinstance(weights, str):
-        scheme = quantization.preset_name_to_scheme(weights, ["Linear"])
-    else:
-        scheme = quantization.QuantizationScheme(targets=["Linear"], weights=weights)
-    config = quantization.QuantizationConfig(config_groups={"all": scheme}, ignore=["lm_head"])
-    quantization.apply_quantization_config(model, config)
-    layers = {name: x for name, x in linear_modules(model).items() if name != "lm_head"}
-    for module in layers.values():
-        groups = module.weight.reshape(*module.weight_scale.shape, -1)
-        least, most = groups.amin(-1), groups.amax(-1)
-        if (divisor := getattr(module, "weight_global_scale", None)) is not None:
-            divisor.copy_(generate_gparam(least.min(), most.max()))
-        scale, zero_point = calculate_qparams(least, most, scheme.weights, divisor)
-        module.weight_scale.copy_(scale)
-        if hasattr(module, "weight_zero_point"):
-            module.weight_zero_point.copy_(zero_point)
-    compressor = ModelCompressor.from_pretrained_model(model)
-    compressor.compress_model(model)
-    model.save_pretrained(folder)
-    compressor.update_config(folder)
-    compressor.decompress_model(model)
-    for name, module in layers.items():
-        reference.get_submodule(name).weight.copy_(module.weight)
-    return reference
-
-
 @pytest.mark.parametrize("ranks", [1, 2])
 @pytest.mark.parametrize(
     "weights",
@@ -146,7 +110,8 @@ def test_what_compressed_tensors_writes(weights, ranks, device, tmp_path, monkey
     fp4 = pytest.importorskip("compressed_tensors.compressors.nvfp4.base")
     unpack = functools.partial(fp4.unpack_fp4_from_uint8, dtype=torch.float32)
     monkeypatch.setattr(fp4, "unpack_fp4_from_uint8", unpack)
-    assert_logits(tmp_path, written_by_compressed_tensors(tmp_path, weights), device, ranks)
+    reference = written_by_compressed_tensors(tmp_path, weights, SIZES)
+    assert_logits(tmp_path, reference, device, ranks)
 
 
 @pytest.mark.parametrize(("target", "bits"), [("int4", 4), ("int8", 8)])
@@ -169,19 +134,6 @@ def test_the_command_quantizes(capsys):
     out, error = capsys.readouterr()
     assert out == " 5 \n"
     assert "int8 weights" in error
-
-
-def edit(folder, change):
-    path = folder / "model.safetensors"
-    tensors = load_file(path)
-    save_file(
-        {
-            k: x.contiguous().clone()
-            for k, x in (tensors | change(tensors)).items()
-            if x is not None
-        },
-        path,
-    )
 
 
 def configure(folder, **changes):
@@ -265,7 +217,7 @@ def test_a_bad_tensor_is_refused_by_name(name, change, message, tmp_path):
         ("gptq", dict(bits=3), "bits = 3"),
         ("gptq", dict(checkpoint_format="marlin"), 'checkpoint_format = "marlin"'),
         ("gptq", dict(rotation="hadamard"), 'rotation = "hadamard"'),
-        ("compressed", dict(config_groups={"W8A8": ["Linear"]}), "the presets are"),
+        ("compressed", dict(config_groups={"W4A8": ["Linear"]}), "the presets are"),
         ("awq", dict(version="gemv"), 'version = "gemv"'),
         ("compressed", dict(format="marlin-24"), 'format = "marlin-24"'),
         ("compressed", dict(transform_config={"config_groups": 1}), "transform_config"),

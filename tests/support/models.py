@@ -88,13 +88,17 @@ def shards_in_threads(count):
     return [Shard(rank, count, lambda x, rank=rank: add_up(x, rank)) for rank in range(count)]
 
 
-def assert_logits(folder, reference, device="cpu", ranks=1, **options):
-    dtype, tolerance = ("float32", 1e-4) if device == "cpu" else ("float16", 3e-2)
+def logits_of_ranks(folder, sequences, steps, device, ranks, **options):
+    dtype = "float32" if device == "cpu" else "float16"
     memory = memory_on(device) if ranks == 1 else TorchMemory(device)
     shards = shards_in_threads(ranks) if ranks > 1 else [Shard()]
     models = [Model.load(Checkpoint(str(folder)), memory, dtype, x, **options) for x in shards]
+    with ThreadPoolExecutor(ranks) as pool:
+        return list(pool.map(lambda model: decoder_logits(model, sequences, steps), models))
+
+
+def assert_logits(folder, reference, device="cpu", ranks=1, **options):
     sequences = random_sequences([9, 20], TINY["vocab_size"])
     expected = reference_logits(reference, sequences, 3)
-    with ThreadPoolExecutor(ranks) as pool:
-        for logits in pool.map(lambda model: decoder_logits(model, sequences, 3), models):
-            torch.testing.assert_close(logits, expected, rtol=0, atol=tolerance)
+    for logits in logits_of_ranks(folder, sequences, 3, device, ranks, **options):
+        torch.testing.assert_close(logits, expected, rtol=0, atol=1e-4 if device == "cpu" else 3e-2)

@@ -12,7 +12,7 @@ from infiniops.decoder.config import Config
 from infiniops.decoder.layers import Projection, RmsNorm
 from infiniops.decoder.memory import Memory, Tensor
 from infiniops.decoder.models import layer_of
-from infiniops.decoder.quantization import TARGETS, Target
+from infiniops.decoder.quantization import TARGETS, Activations, Target
 from infiniops.decoder.shards import WHOLE, Shard
 from infiniops.decoder.sources import AnyCheckpoint
 from infiniops.decoder.tensor_files import Weights
@@ -28,7 +28,8 @@ class Model:
     """With a `shard`, `config` has only that shard's heads. `dtype` is that of the activations.
 
     `quantize` rounds the layers' weights as they load. A quantized checkpoint needs its `files`.
-    With `int8_input`, quantized products may round their inputs.
+    With `int8_input`, quantized products may round their inputs. With `weight_only`, the inputs
+    that an fp8 or W8A8 model would quantize are left as they are.
     """
 
     def __init__(
@@ -42,6 +43,7 @@ class Model:
         quantize: Target | None = None,
         files: Weights | None = None,
         int8_input: bool = False,
+        weight_only: bool = False,
     ) -> None:
         if quantize not in (None, *TARGETS):
             raise UsageError(f"`quantize` must be {' or '.join(TARGETS)}, got {quantize!r}")
@@ -52,6 +54,8 @@ class Model:
         heads, kv_heads = map(len, shard.heads_of(config))
         self.config = replace(config, heads=heads, kv_heads=kv_heads)
         self.memory, self.dtype, self._shard = memory, dtype, shard
+        stored = config.quantization if files else None
+        activations = Activations() if quantize == "fp8" else stored.activations if stored else None
         weights = WeightLoader(
             source,
             memory,
@@ -59,9 +63,10 @@ class Model:
             config.hidden_size,
             dtype,
             files=files,
-            quantization=config.quantization if files else None,
+            quantization=stored,
             target=quantize,
             int8_input=int8_input,
+            activations=None if weight_only else activations,
         )
         columns, vocabulary = weights.share_of(config.hidden_size), Cut.whole(config.vocabulary)
         self._embedding = Projection(("model.embed_tokens",)).load_table(
@@ -88,6 +93,7 @@ class Model:
         progress: Progress = iter,
         quantize: Target | None = None,
         int8_input: bool = False,
+        weight_only: bool = False,
     ) -> "Model":
         if not any(np.dtype(each) == dtype for each in _DTYPES):
             raise UsageError(f"`dtype` must be {' or '.join(_DTYPES)}, got {dtype!r}")
@@ -103,6 +109,7 @@ class Model:
             quantize,
             weights,
             int8_input,
+            weight_only,
         )
         weights.require_all_read()
         return model

@@ -9,23 +9,50 @@ from typing import Literal, get_args
 
 from infiniops.decoder.options import Options
 
-Method = Literal["gptq", "gptq_v2", "awq", "compressed-tensors", "gguf"]
+Method = Literal["gptq", "gptq_v2", "awq", "compressed-tensors", "fp8", "gguf"]
 # What plain weights can be rounded to as they load.
-Target = Literal["int4", "int8"]
+Target = Literal["int4", "int8", "fp8"]
 TARGETS: tuple[Target, ...] = get_args(Target)
+# The channels, and the rows, of a block that `cutlass_scaled_mm` gives one scale.
+SCALE_BLOCK = 128
 
 _COMPRESSED_FORMATS = (
     *("pack-quantized", "int-quantized", "float-quantized", "naive-quantized"),
     *("nvfp4-pack-quantized", "mxfp4-pack-quantized", "mixed-precision"),
 )
-# compressed-tensors' presets for weights alone, by what their tensors cannot show.
-_PRESETS: dict[str, dict[str, object]] = {
+_FP8 = {"num_bits": 8, "type": "float"}
+_BY_TOKEN = {"num_bits": 8, "strategy": "token", "dynamic": True}
+_W8A8 = {"weights": {"num_bits": 8, "strategy": "channel"}, "input_activations": _BY_TOKEN}
+# compressed-tensors' presets, by what their tensors cannot show.
+_PRESETS: dict[str, object] = {
     "W4A16": {},
-    "W4A16_ASYM": {"symmetric": False},
+    "W4A16_ASYM": {"weights": {"symmetric": False}},
     "W8A16": {},
     "MXFP4A16": {},
-    "NVFP4A16": {"strategy": "tensor_group"},
+    "NVFP4A16": {"weights": {"strategy": "tensor_group"}},
+    "W8A8": _W8A8,
+    "INT8": _W8A8,
+    "FP8": dict.fromkeys(["weights", "input_activations"], _FP8 | {"strategy": "tensor"}),
+    "FP8_DYNAMIC": {
+        "weights": _FP8 | {"strategy": "channel"},
+        "input_activations": _BY_TOKEN | _FP8,
+    },
+    "FP8_BLOCK": {
+        "weights": _FP8 | {"strategy": "block", "block_structure": [128, 128]},
+        "input_activations": _FP8 | {"strategy": "group", "group_size": 128, "dynamic": True},
+    },
 }
+
+
+@dataclass(frozen=True)
+class Activations:
+    """How the inputs of 8-bit weights are quantized, to their dtype. By default, by token."""
+
+    group_size: int = 0
+    per_tensor: bool = False
+    ue8m0: bool = False
+    is_static: bool = False
+    scale: float | None = None  # A module's own, if they are static.
 
 
 @dataclass(frozen=True)
@@ -35,6 +62,9 @@ class Quantization:
     required: frozenset[str] = frozenset()
     # Those that it names. Where a module's last group is short, its tensors do not show the size.
     group_sizes: frozenset[int] = frozenset()
+    # Likewise the rows that share a scale, where they go by blocks.
+    block_heights: frozenset[int] = frozenset()
+    activations: Activations | None = None
 
 
 def _group_sizes(*schemes: Options) -> frozenset[int]:
@@ -65,22 +95,64 @@ def _awq(options: Options) -> Quantization:
     return Quantization("awq", group_sizes=_group_sizes(options))
 
 
-def _weights_of(groups: Options, name: str) -> Options:
-    if isinstance(groups.take_any(name), list):  # The targets of a preset.
-        if name.upper() not in _PRESETS:
-            raise groups.unsupported(name, f"the presets are {', '.join(_PRESETS)}")
-        return Options(_PRESETS[name.upper()], groups.where)
-    group = groups.take_object(name)
-    for key in ("input_activations", "output_activations"):
-        if group.take_any(key):
-            raise group.unsupported(key, "only weights may be quantized")
-    return group.take_object("weights")
+def _block_of(options: Options, key: str) -> list[int]:
+    """Its rows and channels, or nothing."""
+    block = options.take_list(key)
+    if block and (len(block) != 2 or not all(type(x) is int and 0 < x < 2**31 for x in block)):
+        raise options.error(key, "two positive whole numbers")
+    return block
+
+
+def _fp8(options: Options) -> Quantization:
+    options.take_choice("fmt", "e4m3")
+    options.take_choice("expert_dtype", "fp8")
+    block = _block_of(options, "weight_block_size")
+    is_static = options.take_choice("activation_scheme", "dynamic", "static") == "static"
+    ue8m0 = options.take_choice("scale_fmt", "float", "ue8m0") == "ue8m0"
+    if block and block[1] != SCALE_BLOCK:
+        raise options.unsupported("weight_block_size", f"a block must be {SCALE_BLOCK} wide")
+    group_size = SCALE_BLOCK if block else 0
+    activations = Activations(group_size, ue8m0=ue8m0 and not is_static, is_static=is_static)
+    return Quantization("fp8", frozenset(), frozenset(block[1:]), frozenset(block[:1]), activations)
+
+
+def _group_of(groups: Options, name: str) -> Options:
+    if not isinstance(groups.take_any(name), list):  # Or else the targets of a preset.
+        return groups.take_object(name)
+    if name.upper() not in _PRESETS:
+        raise groups.unsupported(name, f"the presets are {', '.join(_PRESETS)}")
+    return Options(_PRESETS[name.upper()], groups.where)
+
+
+def _activations_of(group: Options) -> Activations | None:
+    if group.take_any("output_activations"):
+        raise group.unsupported("output_activations", "only weights and inputs may be quantized")
+    if not group.take_any("input_activations"):
+        return None
+    weights, inputs = group.take_object("weights"), group.take_object("input_activations")
+    if weights.take_any("num_bits") != 8:
+        raise group.unsupported("input_activations", "they are quantized only for 8-bit weights")
+    inputs.take_choice("num_bits", 8)
+    inputs.take_choice("type", weights.take_any("type", "int"))
+    inputs.take_choice("symmetric", True)
+    if not inputs.take_choice("dynamic", False, True):
+        inputs.take_choice("strategy", "tensor")
+        return Activations(is_static=True)
+    strategy = inputs.take_choice("strategy", "token", "tensor", "group")
+    if strategy == "group":
+        inputs.take_choice("group_size", SCALE_BLOCK)
+        return Activations(SCALE_BLOCK)
+    return Activations(per_tensor=strategy == "tensor")
 
 
 def _tensors_implied(weights: Options) -> set[str]:
     weights.take_choice("num_bits", 4, 8)
     weights.take_choice("type", "int", "float")
-    strategy = weights.take_choice("strategy", "group", "channel", "tensor", "tensor_group")
+    strategy = weights.take_choice(
+        "strategy", "group", "channel", "tensor", "tensor_group", "block"
+    )
+    if strategy == "block" and not _block_of(weights, "block_structure"):
+        raise weights.unsupported("strategy", "it needs a block_structure")
     is_implied = {
         "weight_zero_point": not weights.take("symmetric", bool, True),
         "weight_g_idx": weights.take_any("actorder") in (True, "group", "dynamic"),
@@ -93,10 +165,26 @@ def _compressed(options: Options) -> Quantization:
     options.take_choice("format", *_COMPRESSED_FORMATS)
     options.take_choice("transform_config", None, {})
     options.take_object("sparsity_config").take_choice("format", "dense")
-    groups = options.take_object("config_groups")
-    schemes = [_weights_of(groups, name) for name in groups.names()]
+    named = options.take_object("config_groups")
+    groups = [_group_of(named, name) for name in named.names()]
+    schemes = [each.take_object("weights") for each in groups]
     required = set.intersection(*map(_tensors_implied, schemes)) if schemes else set()
-    return Quantization("compressed-tensors", frozenset(required), _group_sizes(*schemes))
+    blocks = [block for each in schemes if (block := _block_of(each, "block_structure"))]
+    # A module's tensors show its bits, but not which group it is in.
+    activations = {
+        inputs
+        for group, weights in zip(groups, schemes, strict=True)
+        if (inputs := _activations_of(group)) or weights.take_any("num_bits") == 8
+    }
+    if len(activations) > 1:
+        raise options.unsupported("config_groups", "8-bit weights must agree on their inputs")
+    return Quantization(
+        "compressed-tensors",
+        frozenset(required),
+        _group_sizes(*schemes) | {width for _, width in blocks},
+        frozenset(height for height, _ in blocks),
+        next(iter(activations), None),
+    )
 
 
 def read_quantization(config: Options) -> Quantization | None:
@@ -104,5 +192,5 @@ def read_quantization(config: Options) -> Quantization | None:
         return None
     options = config.take_object("quantization_config")
     options.take("quant_method", str)
-    readers = {"gptq": _gptq, "awq": _awq, "compressed-tensors": _compressed}
+    readers = {"gptq": _gptq, "awq": _awq, "compressed-tensors": _compressed, "fp8": _fp8}
     return readers[options.take_choice("quant_method", *readers)](options)

@@ -14,6 +14,7 @@ from infiniops.decoder.tensor_files import Weights
 from infiniops.errors import UsageError
 
 _TRUNK = r"(embed_tokens|layers|norm)\."
+_FLOAT8 = {"F8_E4M3": "float8_e4m3fn", "F8_E8M0": "float8_e8m0fnu"}
 
 
 class _Tensor(NamedTuple):
@@ -33,8 +34,8 @@ class _Tensor(NamedTuple):
         return str(self.file.get_slice(self.key).get_dtype())
 
     def read(self, part: tuple[slice, ...]) -> NDArray[Any]:
-        if self.dtype == "F8_E4M3":  # safetensors looks for it in NumPy itself.
-            vars(np).setdefault("float8_e4m3fn", ml_dtypes.float8_e4m3fn)
+        if name := _FLOAT8.get(self.dtype):  # safetensors looks for it in NumPy itself.
+            vars(np).setdefault(name, getattr(ml_dtypes, name))
         array: NDArray[Any] = (
             self.file.get_slice(self.key)[part] if part else self.file.get_tensor(self.key)
         )

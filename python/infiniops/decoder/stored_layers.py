@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from infiniops.decoder.quantization import Quantization
+from infiniops.decoder.quantization import SCALE_BLOCK, Activations, Quantization
 from infiniops.decoder.tensor_files import GGUF_BLOCKS, Weights
 from infiniops.decoder.weights import Cut
 from infiniops.errors import UsageError
@@ -25,6 +25,8 @@ class StoredLayer:
     # Along which the tensors hold the outputs. Group indices have none.
     output_axis: int
     outputs: int
+    # If its inputs are quantized too. It is then not packed.
+    activations: Activations | None = None
 
     def can_join(self, other: "StoredLayer") -> bool:
         """Whether `other` can follow it, as more outputs of one product."""
@@ -34,6 +36,7 @@ class StoredLayer:
 
         return (
             self.outputs % 8 == 0
+            and self.activations == other.activations
             and (self.options, self.tensors.keys()) == (other.options, other.tensors.keys())
             and all(
                 np.array_equal(ours, other.tensors[name])
@@ -70,6 +73,10 @@ class _Module:
         """Or should have, so that reading it fails."""
         return tensor in self._quantization.required or f"{self._name}.{tensor}" in self._files
 
+    def named(self, *tensors: str) -> str:
+        """The first of a tensor's names that the module has, or else the first."""
+        return next(filter(self.has, tensors), tensors[0])
+
     def shape_of(self, tensor: str) -> list[int]:
         return self._files.shape_of(f"{self._name}.{tensor}")
 
@@ -83,6 +90,15 @@ class _Module:
         part = tuple(slice(each.part.start, each.part.stop) for each in cuts)
         shape = [each.size for each in cuts]
         return self._files.read_as_stored(f"{self._name}.{tensor}", shape, part)
+
+    def read_whole(self, tensor: str) -> Array:
+        return self.read(tensor, *map(Cut.whole, self.shape_of(tensor)))
+
+    def block_height_of(self, scales: str) -> int:
+        """1 if each output has scales of its own."""
+        heights = self._quantization.block_heights
+        rows = self.shape_of(scales)[0]
+        return min((x for x in heights if -(-self.outputs.size // x) == rows), default=1)
 
     def words_of(self, cut: Cut, per_word: int, unit: str = "words") -> Cut:
         if cut.part.start % per_word or (cut.part.stop % per_word and cut.part.stop < cut.size):
@@ -168,8 +184,10 @@ def _awq(module: _Module) -> StoredLayer:
     return StoredLayer("pack_awq", tensors, {}, 1, len(module.outputs.part))
 
 
-def _compressed(module: _Module) -> StoredLayer:
+def _compressed(module: _Module, activations: Activations | None) -> StoredLayer:
+    """fp8 checkpoints differ only in their names."""
     outputs, inputs = module.outputs, module.inputs
+    scales = module.named("weight_scale", "weight_scale_inv")  # Both multiply.
     codes = "weight_packed" if module.has("weight_packed") else "weight"
     bits, per_word = {"U8": (4, 2)}.get(module.dtype_of(codes), (8, 1))
     if module.dtype_of(codes) == "I32":
@@ -178,22 +196,25 @@ def _compressed(module: _Module) -> StoredLayer:
         shape = module.read("weight_shape", Cut.whole(2)).tolist()
         if shape != (implied := [outputs.size, inputs.size]):
             raise module.error("weight_shape", f"is {shape}, but config.json implies {implied}")
-    groups = module.groups_of("weight_scale", 1, "weight_g_idx")
+    groups = module.groups_of(scales, 1, "weight_g_idx")
 
     def terms(name: str) -> Array:
         """One for the whole tensor is repeated, since joined modules have their own."""
-        shape = module.shape_of(name)
         if module.dtype_of(name) == "I32":
             return groups.read(module, name, 1, module.words_of(outputs, 32 // bits))
-        if math.prod(shape) == 1:
-            whole = module.read(name, *map(Cut.whole, shape))
-            return np.tile(whole.reshape(1, 1), (len(outputs.part), 1))
+        if math.prod(module.shape_of(name)) == 1:
+            return np.tile(module.read_whole(name).reshape(1, 1), (len(outputs.part), 1))
+        if (height := module.block_height_of(name)) > 1:
+            blocks = groups.read(module, name, 1, Cut.whole(module.shape_of(name)[0]))
+            return blocks.take(np.array(outputs.part) // height, 0)
         return groups.read(module, name, 1, outputs)
 
     tensors = {
         "weight": module.read(codes, outputs, module.words_of(inputs, per_word)),
-        "weight_scale": terms("weight_scale"),
+        "weight_scale": terms(scales),
     }
+    if module.dtype_of(scales) == "F8_E8M0" and bits == 8:
+        tensors["weight_scale"] = tensors["weight_scale"].astype(np.float32)
     if (
         module.dtype_of(codes) == "F8_E4M3"
         and (tensors["weight"].view(np.uint8) | 128 == 255).any()
@@ -209,7 +230,37 @@ def _compressed(module: _Module) -> StoredLayer:
     if groups.indices is not None:
         tensors["weight_g_idx"] = groups.indices
     options = {"bits": bits, "in_features": len(inputs.part), "whole_groups": groups.are_whole}
-    return StoredLayer("pack_compressed", tensors, options, 0, len(outputs.part))
+    layer = StoredLayer("pack_compressed", tensors, options, 0, len(outputs.part))
+    if activations is None or not _suits_scaled_product(module, layer, groups, activations):
+        return layer
+    if module.dtype_of(scales) in ("I8", "U8", "I32", "I64"):
+        raise module.error(scales, "must hold floats")
+    if not np.isfinite(tensors["weight_scale"]).all():
+        raise module.error(scales, "must be finite")
+    scale = _input_scale(module) if activations.is_static else None
+    return replace(layer, activations=replace(activations, scale=scale))
+
+
+def _suits_scaled_product(
+    module: _Module, layer: StoredLayer, groups: _Groups, activations: Activations
+) -> bool:
+    """It takes plain bytes, whose scales and the inputs' cover the same channels."""
+    inputs = module.inputs
+    are_bytes = layer.tensors["weight"].dtype.name in ("int8", "float8_e4m3fn")
+    are_blocks = (
+        activations.group_size == SCALE_BLOCK
+        and groups.count == -(-inputs.size // SCALE_BLOCK)
+        and inputs.part.start % SCALE_BLOCK == 0
+    )
+    return are_bytes and len(layer.tensors) == 2 and (groups.count == 1 or are_blocks)
+
+
+def _input_scale(module: _Module) -> float:
+    name = module.named("input_scale", "activation_scale")
+    scale = module.read_whole(name).astype(np.float32)
+    if scale.size != 1 or not 0 < scale.item() < math.inf:
+        raise module.error(name, "must be one positive, finite number")
+    return float(scale.item())
 
 
 def _gguf(module: _Module) -> StoredLayer | None:
@@ -222,7 +273,12 @@ def _gguf(module: _Module) -> StoredLayer | None:
 
 
 def read_layer(
-    files: Weights, quantization: Quantization, name: str, outputs: Cut, inputs: Cut
+    files: Weights,
+    quantization: Quantization,
+    activations: Activations | None,
+    name: str,
+    outputs: Cut,
+    inputs: Cut,
 ) -> StoredLayer | None:
     """None if the module is not quantized."""
     module, method = _Module(files, quantization, name, outputs, inputs), quantization.method
@@ -230,9 +286,9 @@ def read_layer(
         return _gguf(module)
     if name.endswith("embed_tokens"):  # The other methods agree on no layout for it.
         return None
-    if method == "compressed-tensors":
-        is_quantized = module.has("weight_packed") or module.has("weight_scale")
-        return _compressed(module) if is_quantized else None
+    if method in ("compressed-tensors", "fp8"):
+        is_quantized = any(map(module.has, ["weight_packed", "weight_scale", "weight_scale_inv"]))
+        return _compressed(module, activations) if is_quantized else None
     if not module.has("qweight"):
         return None
     return _awq(module) if method == "awq" else _gptq(module, 1 if method == "gptq" else 2)

@@ -13,7 +13,7 @@ from infiniops.errors import UsageError
 
 _EMBEDDING, _HEAD = "model.embed_tokens.weight", "lm_head.weight"
 _FLOATS = ("F16", "BF16", "F32", "F64")
-_CODES = ("I8", "U8", "I32", "I64", "F8_E4M3")
+_CODES = ("I8", "U8", "I32", "I64", "F8_E4M3", "F8_E8M0")
 # The types that `pack_gguf` takes, and the weights in their blocks.
 GGUF_BLOCKS = {
     **dict.fromkeys(["Q4_0", "Q4_1", "Q5_0", "Q5_1", "Q8_0"], 32),
@@ -24,7 +24,7 @@ _HARMLESS = "|".join(
         # Buffers that older trainers saved among the weights.
         r"inv_freq|cos_cached|sin_cached|masked_bias|_extra_state",
         # Calibration for engines that quantize the KV cache or the activations.
-        r"\.(q|k|v|kv|prob|input|output)_(scale|zero_point)|\._amax",
+        r"\.(q|k|v|kv|prob|input|activation|output)_(scale|zero_point)|\._amax",
     ]
 )
 
@@ -80,7 +80,9 @@ class Weights:
 
     def tie_head(self) -> bool:
         """Leaves one tensor as both embedding and head, unless the files hold two that differ."""
-        if any(f"lm_head.{codes}" in self for codes in ("qweight", "weight_scale")):
+        if any(
+            f"lm_head.{codes}" in self for codes in ("qweight", "weight_scale", "weight_scale_inv")
+        ):
             return False
         if head := self._stored.get(_HEAD):
             embedding = self._stored.setdefault(_EMBEDDING, head)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from infini import ops
 from infiniops.decoder.memory import Memory, Tensor
-from infiniops.decoder.quantization import Quantization, Target
+from infiniops.decoder.quantization import Activations, Quantization, Target
 from infiniops.decoder.rope import Rope
 from infiniops.decoder.rope_tables import RopeTable
 from infiniops.decoder.shards import Shard
@@ -44,9 +44,15 @@ class WeightLoader:
     target: Target | None = None
     # Whether quantized products may round their inputs.
     int8_input: bool = False
+    # How the inputs of 8-bit weights are quantized, if they are.
+    activations: Activations | None = None
 
     def within(self, module: str) -> "WeightLoader":
         return replace(self, prefix=f"{self.prefix}{module}.")
+
+    def weight_only(self) -> "WeightLoader":
+        """For what takes only plain or packed weights."""
+        return replace(self, activations=None)
 
     def may_have(self, name: str) -> bool:
         return self.files is None or self.prefix + name in self.files

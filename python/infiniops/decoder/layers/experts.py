@@ -39,7 +39,9 @@ class _LoadedExperts:
             weights, Cut.whole(weights.hidden_size), Cut.whole(mixture.experts)
         )
         own = weights.shard.part_of(mixture.experts)
-        self._gate_up, self._down = stored.load(weights, Cut(mixture.experts, own), mixture.size)
+        self._gate_up, self._down = stored.load(
+            weights.weight_only(), Cut(mixture.experts, own), mixture.size
+        )
         self._shared = experts.shared.load(weights) if experts.shared else None
 
         self._mixture, self._memory, self._dtype = mixture, weights.memory, weights.activation_dtype

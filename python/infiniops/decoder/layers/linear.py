@@ -8,6 +8,7 @@ import numpy as np
 
 from infini import ops
 from infiniops.decoder.layers.formats import Dense, Linear, Quantized, SideBySide, Table, load_bias
+from infiniops.decoder.layers.scaled import Scaled
 from infiniops.decoder.memory import Tensor
 from infiniops.decoder.stored_layers import StoredLayer, read_layer
 from infiniops.decoder.weights import Cut, WeightLoader
@@ -35,10 +36,10 @@ class Projection:
         if not layers:
             return self._plain(weights, rows, inputs)
         if len(layers) == len(rows) and all(map(StoredLayer.can_join, layers, layers[1:])):
-            return self._packed(weights, rows, StoredLayer.joined(layers))
+            return self._quantized(weights, rows, StoredLayer.joined(layers))
         return SideBySide(
             [
-                self._packed(weights, [row], layer)
+                self._quantized(weights, [row], layer)
                 if layer
                 else self._plain(weights, [row], inputs)
                 for row, layer in zip(rows, stored, strict=True)
@@ -48,7 +49,7 @@ class Projection:
     def load_table(self, weights: WeightLoader, inputs: Cut, outputs: Cut) -> Table:
         """Of one module, as it is stored."""
         rows = [(self.modules[0], outputs)]
-        layer = self._stored(weights, *rows[0], inputs)
+        layer = self._stored(weights.weight_only(), *rows[0], inputs)
         if layer is None:
             return Dense.load(weights, rows, inputs, self.has_bias)
         return self._packed(weights, rows, layer)
@@ -62,10 +63,16 @@ class Projection:
         name = weights.prefix + module
         if not self.has_bias:
             files.ignore_zeros(f"{name}.bias")  # AutoGPTQ stored one for every module.
-        return read_layer(files, quantization, name, outputs, inputs)
+        return read_layer(files, quantization, weights.activations, name, outputs, inputs)
 
     def _plain(self, weights: WeightLoader, rows: _Rows, inputs: Cut) -> Linear:
         return as_target(weights, Dense.load(weights, rows, inputs, self.has_bias))
+
+    def _quantized(self, weights: WeightLoader, rows: _Rows, layer: StoredLayer) -> Linear:
+        if layer.activations is None:
+            return self._packed(weights, rows, layer)
+        bias = load_bias(weights, rows) if self.has_bias else None
+        return Scaled.load(weights, layer, bias, layer.activations)
 
     def _packed(self, weights: WeightLoader, rows: _Rows, layer: StoredLayer) -> Quantized:
         tensors: dict[str, Tensor] = {
@@ -85,6 +92,11 @@ def as_target(weights: WeightLoader, dense: Dense) -> Linear:
     """Rounded, if the model is quantized as it loads."""
     if weights.target is None or 0 in dense.weight.shape:  # A rank's share may be empty.
         return dense
+    if weights.target == "fp8":
+        codes, scales = ops.quantize(dense.weight)
+        if weights.activations:
+            return Scaled.of(weights, codes, scales, dense.bias, weights.activations)
+        return Quantized.of(weights, ops.pack_compressed(codes, scales), dense.bias)
     # Where not even groups of 16 fit, a row is one group.
     group = math.gcd(128, dense.weight.shape[1])
     bits = 4 if weights.target == "int4" else 8

@@ -6,6 +6,7 @@ from infiniops.decoder.layers.formats import Linear
 from infiniops.decoder.layers.layer import Feed
 from infiniops.decoder.layers.linear import Projection
 from infiniops.decoder.layers.norm import LoadedNorm
+from infiniops.decoder.layers.scaled import Scaled
 from infiniops.decoder.memory import Tensor
 from infiniops.decoder.weights import Cut, WeightLoader
 
@@ -28,4 +29,8 @@ class _LoadedMlp:
     down: Linear
 
     def feed(self, hidden: Tensor, norm: LoadedNorm, residual: Tensor | None) -> None:
-        self.down.into(hidden, self.gate_up.after_norm(hidden, norm, gated=True), residual)
+        if isinstance(self.down, Scaled):  # It applies the gate as it quantizes its input.
+            gate_up = self.gate_up.after_norm(hidden, norm, gated=False)
+            self.down.after_gate_into(hidden, gate_up, residual)
+        else:
+            self.down.into(hidden, self.gate_up.after_norm(hidden, norm, gated=True), residual)
