@@ -5,7 +5,17 @@ from typing import Any
 
 import torch
 
-from infiniops.bench import attention, experts, llama_cpp, matrices, models, moe, rowwise, sampling
+from infiniops.bench import (
+    attention,
+    experts,
+    llama_cpp,
+    matrices,
+    models,
+    moe,
+    rowwise,
+    sampling,
+    w8a8,
+)
 from infiniops.bench.case import Case, installed
 
 _VOCABULARY = 151936
@@ -56,6 +66,13 @@ def gpu_cases() -> list[Case]:
             for each in weights[2:]
         ),
         matrices.marlin_repack(4096, 4096),
+        *(w8a8.quantize(step, 2048, 4096, group) for step in w8a8.STEPS for group in (0, 128)),
+        *(
+            w8a8.product(m, *each, by_block=by_block)
+            for by_block in (False, True)
+            for m in (1, 16, 64, 256, 2048)
+            for each in weights[2:]
+        ),
         *moe.cases(1),
         *moe.cases(4096),
         *(
@@ -108,6 +125,8 @@ def cpu_cases() -> list[Case]:
             for m in (1, 512)
             for bits in (4, 8)
         ),
+        *(w8a8.quantize(step, 2048, 4096, group) for step in w8a8.STEPS for group in (0, 128)),
+        *(w8a8.product(m, 3072, 1024, by_block=each) for m in (1, 512) for each in (False, True)),
         matrices.pack_gguf(3072, 1024),
         matrices.quantized_embedding(512, 32000, 1024),
         matrices.depthwise_conv2d(2000, 32),
