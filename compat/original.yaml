@@ -3,20 +3,20 @@
 # Its operators that we do not have. Listing one gets a warning, where any other
 # unknown name is taken for a mistake.
 lacking: [
-  causal_conv1d, chunk_gated_delta_rule, deepseek_moe,
-  deepseek_v4_sparse_mla, deepseek_v4_store_mla, fused_gated_delta_net_gating, fused_marlin_moe,
-  fused_qk_norm, fused_qk_norm_rope, fused_qk_rms_norm, get_cutlass_moe_mm_data,
-  i8_gemm, layer_norm, lightning_attention_infinilm, mamba_selective_scan,
-  marlin_gemm, moe_align, moe_fused_gate, moe_topk_softmax, moe_wna16_gemm,
-  moe_wna16_marlin_gemm, mrope, mul_scalar, pad, paged_attention_v1, per_channel_quant_i8,
-  per_tensor_dequant_i8, per_tensor_quant_i8, prepare_moe_input, quick_gelu,
-  recurrent_gated_delta_rule, row_l2_normalize, separate_table_rope, w4_marlin_gemm,
-  w4_marlin_parameters, w4_marlin_repack,
+  causal_conv1d, chunk_gated_delta_rule, deepseek_moe, deepseek_v4_sparse_mla,
+  deepseek_v4_store_mla, fused_gated_delta_net_gating, fused_marlin_moe, fused_qk_norm,
+  fused_qk_norm_rope, fused_qk_rms_norm, layer_norm, lightning_attention_infinilm,
+  mamba_selective_scan, marlin_gemm, moe_align, moe_fused_gate, moe_topk_softmax, mrope, mul_scalar,
+  pad, paged_attention_v1, prepare_moe_input, quick_gelu, recurrent_gated_delta_rule,
+  row_l2_normalize, separate_table_rope, w4_marlin_gemm, w4_marlin_parameters, w4_marlin_repack,
 ]
 
 # It links these into slot 16, for which we have no provider. A selection that
 # asks for that slot gets slot 0, and a warning.
-linked: [awq_marlin_repack, gptq_marlin_repack]
+linked: [
+  awq_marlin_repack, get_cutlass_moe_mm_data, gptq_marlin_repack, moe_wna16_gemm,
+  moe_wna16_marlin_gemm,
+]
 
 # Its default slot for these is ATen's, which takes dropout, float64 and
 # integers. So a call that names no slot goes there if ours refuses it.

@@ -17,7 +17,7 @@ OLDEST_CMAKE = Path(sys.prefix) / "oldest-cmake" / "cmake" / "data" / "bin" / "c
 SELECTION = {
     "add": {"implementations": [0, 8]},
     "expand_copy": {"implementations": "all"},
-    "moe_wna16_marlin_gemm": {"implementations": "all"},
+    "paged_attention_v1": {"implementations": "all"},
     "mul": {"public_api_only": True},
     "negate": [{"path": str(CLIENT / "negate.h"), "backend": "custom"}],
     "silu_and_mul": {"implementations": "all"},
@@ -52,7 +52,7 @@ def test_an_engine_builds_and_runs(tmp_path):
     assert f"-- Wrapper op allowlist: {','.join(SELECTION)}\n" in log.stdout
     assert "Skipped silu_and_mul, slot 16" in log.stdout
     assert log.stderr.count("CMake Warning") == 1
-    assert 'Left out "moe_wna16_marlin_gemm"' in log.stderr
+    assert 'Left out "paged_attention_v1"' in log.stderr
     run(OLDEST_CMAKE, "--build", build, "--target", "infiniops", "-j2", env=environment)
     run(OLDEST_CMAKE, "--install", build)
 

@@ -9,6 +9,7 @@ from codegen import signature, torch_install
 from codegen.build import Options, configure
 from codegen.emit import stub
 from codegen.errors import ConfigurationError
+from codegen.original import ORIGINAL
 from support.builds import ROOT
 
 ADD = '{\n"add": {"implementations": [0]}\n}\n'
@@ -100,12 +101,19 @@ def test_the_example_is_what_the_decoder_calls():
     called = {name for name in slots(torch="off") if f"ops.{name}(" in sources}
     only_when_quantized = {
         "cat",
+        "pack_compressed",
         "quantize_weight",
         "quantized_embedding",
         "quantized_linear",
         "silu_and_mul",
     }
-    optional = only_when_quantized | {"fused_moe", "topk_softmax"}
+    with_8_bit_inputs = {
+        "cutlass_scaled_mm",
+        "quantize",
+        "rms_norm_quantize",
+        "silu_and_mul_quantize",
+    }
+    optional = only_when_quantized | with_8_bit_inputs | {"fused_moe", "topk_softmax"}
     assert optional <= called
     assert slots("examples/qwen3.ops.json") == {name: [0] for name in called - optional}
 
@@ -131,12 +139,12 @@ def test_what_the_installed_torch_lacks_is_skipped_and_listed(monkeypatch, file)
 
 def test_a_listed_operator_that_cannot_be_served_gets_a_warning(file):
     options = {"torch": "off", "torch_ops": "abs,expand_copy,slice_copy"}
-    listed = "add,abs,expand_copy,moe_wna16_marlin_gemm"
+    listed = "add,abs,expand_copy,paged_attention_v1"
     assert slots(listed, **options) == {"add": [0]}
     assert warnings(listed, **options) == [
         'Left out "abs": the operator needs WITH_TORCH=ON.',
         'Left out "expand_copy": the operator needs WITH_TORCH=ON.',
-        'Left out "moe_wna16_marlin_gemm": only the original has it.',
+        'Left out "paged_attention_v1": only the original has it.',
     ]
     paths = [f"src/native/{each}/ops/add/kernel.h" for each in ("cpu", "cuda/nvidia", "ascend")]
     assert slots(file({"add": paths, "mul": paths[1].replace("add", "mul")})) == {"add": [0]}
@@ -282,3 +290,7 @@ def test_a_fault_gets_one_line_that_names_it(file, content, message):
 def test_a_fault_in_an_option(options, message):
     with pytest.raises(ConfigurationError, match=message):
         slots(**options)
+
+
+def test_nothing_that_we_have_is_listed_as_lacking():
+    assert not [name for name in ORIGINAL.lacking if any(ROOT.glob(f"schema/*/{name}.yaml"))]

@@ -7,20 +7,11 @@ from hypothesis import strategies as st
 
 from infini import ops
 from support.arena import Arena
+from support.marlin import EVENS_FIRST, marlin_of
 from support.quantized import words_of
 from support.targets import each_target
 
-EVENS_FIRST = {4: [0, 2, 4, 6, 1, 3, 5, 7], 8: [0, 2, 1, 3]}
 NO_ORDER = torch.empty(0, dtype=torch.int32)
-
-
-def marlin_of(codes, bits, is_a_8bit):
-    """Of [K, N]. A tile's lane has runs of channels from two halves, for every eighth column."""
-    k, n = codes.shape
-    run = 4 if is_a_8bit else 2
-    tiles = codes.view(-1, 2, 4, run, n * run // 128, 16 // run, 8).permute(0, 4, 6, 2, 5, 1, 3)
-    order = {4: [0, 4, 1, 5, 2, 6, 3, 7], 8: None}[bits] if is_a_8bit else EVENS_FIRST[bits]
-    return words_of(tiles.reshape(k // 16, 16 * n), bits, order)
 
 
 def drawn(arena):

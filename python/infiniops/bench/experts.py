@@ -118,3 +118,22 @@ def grouped_linear(layer: Layer, tokens: int) -> Case:
 
     name, read = f"grouped_linear {layer.name}, {tokens} tokens", routes.used_experts * expert_bytes
     return Case(name, prepare, "read", read, footprint=layer.experts * expert_bytes)
+
+
+def moe_wna16_gemm(layer: Layer, tokens: int) -> Case:
+    """The same in int4, with its routes sorted at each call, beside `grouped_linear`."""
+    routes, shape = _Routes(layer, tokens), (layer.experts, 2 * layer.width)
+
+    def prepare() -> Contenders:
+        x, packed = random(tokens, layer.hidden), _packed(random(*shape, layer.hidden), 4)
+        codes = torch.randint(256, [*shape, layer.hidden // 2], dtype=torch.uint8)
+        scales = random(*shape, layer.hidden // 128)
+
+        def run(ids: torch.Tensor) -> object:
+            aligned = ops.moe_align_block_size(ids, None, layer.experts, 16)
+            return ops.moe_wna16_gemm(x, codes, scales, None, None, *aligned, layer.chosen, 16)
+
+        grouped = routes.feed(lambda ids: ops.grouped_linear(x, packed, ids))
+        return {OURS: routes.feed(run), "grouped_linear": grouped}
+
+    return Case(f"moe_wna16_gemm {layer.name}, {tokens} tokens", prepare)

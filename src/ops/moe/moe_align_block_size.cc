@@ -18,15 +18,9 @@ void CheckVector(const char* name, const Tensor& tensor, int64_t least) {
 }  // namespace
 
 void CheckSizes(const MoeAlignBlockSizeArgs& args) {
-  constexpr int64_t kLimit = 1 << 30;
-  Require(InRange(args.num_experts - 1, kMostExperts),
-          "`num_experts` must be from 1 to ", kMostExperts, ", got ",
-          args.num_experts);
+  CheckRouteCounts(args.topk_ids, args.num_experts);
   Require(InRange(args.block_size - 1, 1 << 16),
           "`block_size` must be from 1 to 65536, got ", args.block_size);
-  Require(Numel(args.topk_ids) <= kLimit,
-          "`topk_ids` must have at most 2^30 elements, got shape ",
-          args.topk_ids.shape());
 }
 
 void Check(const MoeAlignBlockSizeArgs& args) {

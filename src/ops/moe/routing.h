@@ -31,6 +31,14 @@ Routing Lower(const TopkSoftmaxArgs& args);
 
 namespace rules {
 
+inline void CheckRouteCounts(const Tensor& ids, int64_t experts) {
+  Require(InRange(experts - 1, kMostExperts),
+          "`num_experts` must be from 1 to ", kMostExperts, ", got ", experts);
+  Require(Numel(ids) <= 1 << 30,
+          "`topk_ids` must have at most 2^30 elements, got shape ",
+          ids.shape());
+}
+
 inline void CheckScores(const char* name, const Tensor& scores) {
   RequireDtype(name, scores, FloatTypes{});
   RequireRank(name, scores, 2);

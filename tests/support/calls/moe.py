@@ -2,6 +2,7 @@ import torch
 
 from infini import ops
 from support.experts import stacked
+from support.marlin import UINT4B8
 
 
 def samples(make):
@@ -63,10 +64,58 @@ def _with_packed_weights(make, like):
     }
 
 
+def _of_the_original(make):
+    x, integers = make.floats, make.integers
+
+    def routes(length):
+        order = torch.arange(8, dtype=torch.int32, device=make.device)
+        return {"sorted_token_ids": order, "expert_ids": order[:2].clone(), length: order[-1:] + 1}
+
+    return {
+        "get_cutlass_moe_mm_data": dict(
+            topk_ids=integers(4, 2) % 3,
+            num_experts=3,
+            n=64,
+            k=32,
+            expert_offsets=integers(4),
+            problem_sizes1=integers(3, 3),
+            problem_sizes2=integers(3, 3),
+            input_permutation=integers(8),
+            output_permutation=integers(8),
+            blockscale_offsets=integers(4),
+        ),
+        "moe_wna16_gemm": dict(
+            input=x(4, 32),
+            b_qweight=integers(2, 16, 16, dtype=torch.uint8),
+            b_scales=x(2, 16, 2),
+            **routes("num_tokens_post_pad"),
+            top_k=2,
+            block_size_m=4,
+            output=x(4, 2, 16),
+        ),
+        "moe_wna16_marlin_gemm": dict(
+            a=x(4, 32),
+            b_q_weight=integers(2, 2, 128),
+            b_scales=x(2, 1, 64),
+            **routes("num_tokens_past_padded"),
+            topk_weights=x(4, 2, dtype=torch.float32),
+            moe_block_size=4,
+            top_k=2,
+            mul_topk_weights=True,
+            b_type_id=UINT4B8,
+            size_m=4,
+            size_n=64,
+            size_k=32,
+            out=x(8, 64),
+        ),
+    }
+
+
 def variations(make, like):
     x, layer = make.fractions, like("fused_moe")
     return {
         **_with_packed_weights(make, like),
+        **_of_the_original(make),
         "moe_fused_dense": dict(
             output=layer["out"],
             hidden_states=layer["input"],
