@@ -8,4 +8,5 @@ doc: |
   float8_e4m3fn. The float32 scales have one element, or one for each row of `a`, as [M, 1] or [M],
   and for each column of `b`, as [1, N], [N, 1] or [N]. Or both go by blocks of 128 channels, of
   which there are G, the last perhaps short: `scale_a` is [M, G], and `scale_b` is [G, N] or, by
-  blocks of 128 columns too, [G, ceil(N / 128)]. `bias`, [N] or [M, N], and `out` have `out_dtype`.
+  blocks of 128 columns too, [G, ceil(N / 128)]. `bias`, [N], [1, N] or [M, N], and `out` have
+  `out_dtype`.

@@ -12,7 +12,8 @@ doc: |
   or ±127. There is a float32 scale for each `group_size` channels of a row, of which the last group
   may be short; with 0 or -1 for each row; or with `per_tensor` one for all. Each is the largest
   magnitude, at least 1e-10, over 448 or 127, and with `ue8m0` is rounded up to a power of two. A
-  static `scale` takes their place, and is broadcast to `scales`.
+  static `scale` takes their place, and is broadcast to `scales`. It must be positive, which is not
+  checked.
 example: |
   >>> codes, scales = ops.quantize(np.float32([[254, -100, 3]]), dtype=np.int8)
   >>> codes.tolist(), scales.tolist()

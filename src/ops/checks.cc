@@ -23,13 +23,13 @@ void RequireShape(const char* name, const Tensor& tensor,
 }
 
 void RequireBroadcastsTo(const char* name, const Tensor& tensor,
-                         Span<Tensor::Size> shape) {
+                         Span<Tensor::Size> shape, const char* whose) {
   bool fits = tensor.ndim() <= shape.size();
   for (size_t i = 0; fits && i < tensor.ndim(); ++i) {
     const size_t size = tensor.shape()[i];
     fits = size == 1 || size == shape[shape.size() - tensor.ndim() + i];
   }
-  Require(fits, "`", name, "` must broadcast to the output's shape ", shape,
+  Require(fits, "`", name, "` must broadcast to ", whose, " shape ", shape,
           ", got ", tensor.shape());
 }
 

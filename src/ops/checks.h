@@ -21,7 +21,8 @@ void RequireRank(const char* name, const Tensor& tensor, size_t lowest,
 void RequireShape(const char* name, const Tensor& tensor,
                   Span<Tensor::Size> shape);
 void RequireBroadcastsTo(const char* name, const Tensor& tensor,
-                         Span<Tensor::Size> shape);
+                         Span<Tensor::Size> shape,
+                         const char* whose = "the output's");
 void RequireUnitLastStride(const char* name, const Tensor& tensor);
 void RequireContiguous(const char* name, const Tensor& tensor);
 // For a gate and its up projection, side by side in each row.

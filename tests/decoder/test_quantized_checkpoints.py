@@ -90,6 +90,13 @@ def test_integer_checkpoints(method, family, scheme_of, ranks, device, tmp_path)
     assert_logits(tmp_path, save(tmp_path, method, scheme_of, family), device, ranks)
 
 
+def unpack_fp4_exactly(monkeypatch):
+    # The package's own decompression would round 4-bit floats, once scaled, to bfloat16.
+    fp4 = pytest.importorskip("compressed_tensors.compressors.nvfp4.base")
+    unpack = functools.partial(fp4.unpack_fp4_from_uint8, dtype=torch.float32)
+    monkeypatch.setattr(fp4, "unpack_fp4_from_uint8", unpack)
+
+
 @pytest.mark.parametrize("ranks", [1, 2])
 @pytest.mark.parametrize(
     "weights",
@@ -106,10 +113,7 @@ def test_integer_checkpoints(method, family, scheme_of, ranks, device, tmp_path)
     ids=str,
 )
 def test_what_compressed_tensors_writes(weights, ranks, device, tmp_path, monkeypatch):
-    # Its own decompression would round 4-bit floats, once scaled, to bfloat16.
-    fp4 = pytest.importorskip("compressed_tensors.compressors.nvfp4.base")
-    unpack = functools.partial(fp4.unpack_fp4_from_uint8, dtype=torch.float32)
-    monkeypatch.setattr(fp4, "unpack_fp4_from_uint8", unpack)
+    unpack_fp4_exactly(monkeypatch)
     reference = written_by_compressed_tensors(tmp_path, weights, SIZES)
     assert_logits(tmp_path, reference, device, ranks)
 
@@ -126,6 +130,12 @@ def test_quantizing_as_it_loads(target, bits, mlp_size, tmp_path):
             packed = ops.quantize_weight(module.weight.data, bits, group, symmetric=bits == 8)
             module.weight.copy_(ops.quantized_linear(torch.eye(k), *packed).T)
     assert_logits(tmp_path, model, quantize=target)
+
+
+def test_the_weights_of_a_model_with_4_bit_inputs(tmp_path, monkeypatch):
+    unpack_fp4_exactly(monkeypatch)
+    reference = written_by_compressed_tensors(tmp_path, "NVFP4", SIZES)
+    assert_logits(tmp_path, reference, weight_only=True)
 
 
 def test_the_command_quantizes(capsys):
@@ -222,11 +232,6 @@ def test_a_bad_tensor_is_refused_by_name(name, change, message, tmp_path):
         ("compressed", dict(format="marlin-24"), 'format = "marlin-24"'),
         ("compressed", dict(transform_config={"config_groups": 1}), "transform_config"),
         ("compressed", dict(config_groups={"a": {"weights": {"strategy": "block"}}}), '"block"'),
-        (
-            "compressed",
-            dict(config_groups={"a": {"input_activations": {"num_bits": 8}}}),
-            "input_a",
-        ),
     ],
 )
 def test_other_schemes_are_refused_by_name(method, change, named, tmp_path):

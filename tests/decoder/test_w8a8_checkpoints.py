@@ -170,10 +170,8 @@ def test_what_compressed_tensors_writes(preset, scheme, ranks, tmp_path):
     assert_logits(tmp_path, reference, ranks=ranks, weight_only=True)
     round_inputs(reference, ranks, **scheme)
     assert_logits_with_rounded_inputs(tmp_path, reference, ranks)
-    config = json.loads((tmp_path / "config.json").read_text())
     written = Checkpoint(str(tmp_path)).config.quantization
-    config["quantization_config"]["config_groups"] = {preset: ["Linear"]}
-    (tmp_path / "config.json").write_text(json.dumps(config))
+    configure(tmp_path, compressed() | dict(config_groups={preset: ["Linear"]}))
     assert Checkpoint(str(tmp_path)).config.quantization == written
 
 
@@ -218,8 +216,8 @@ def test_the_command_quantizes(flags, report, capsys):
     [
         ("weight_scale_inv", lambda x: x / 0, "weight_scale_inv in model.safetensors must be fin"),
         ("weight_scale_inv", lambda x: x.int(), "weight_scale_inv in model.safetensors"),
-        ("weight_scale_inv", lambda x: x.T, "weight_scale_inv in model.safetensors has shape"),
-        ("weight_scale_inv", lambda _: None, "has the unsupported dtype F8_E4M3"),
+        ("weight_scale_inv", lambda x: x.T, "each of 256 outputs, or for each block of 128"),
+        ("weight_scale_inv", lambda _: None, "holds codes, but has no weight_scale"),
         ("weight", lambda x: (x.float() / 0).to(E4M3), "weight in model.safetensors holds NaN"),
         ("weight", lambda x: x.bfloat16(), f"{DOWN} cannot be packed: .*`weight` must have dtype"),
         ("input_scale", lambda _: None, f"no tensor {DOWN}.input_scale"),
@@ -239,23 +237,53 @@ def compressed(**inputs):
     return dict(quant_method="compressed-tensors", config_groups={"a": group})
 
 
+def configure(folder, quantization):
+    config = json.loads((folder / "config.json").read_text())
+    (folder / "config.json").write_text(json.dumps(config | {"quantization_config": quantization}))
+
+
 @pytest.mark.parametrize(
     ("config", "named"),
     [
-        (dict(quant_method="fp8", fmt="e5m2"), 'fmt = "e5m2"'),
         (dict(quant_method="fp8", weight_block_size=[64, 64]), "must be 128 wide"),
-        (dict(quant_method="fp8", weight_block_size=[128]), "two positive whole numbers"),
         (dict(quant_method="fp8", activation_scheme="none"), 'activation_scheme = "none"'),
         (compressed(symmetric=False), "symmetric = false"),
         (compressed(num_bits=4), "num_bits = 4"),
         (compressed(type="float"), 'type = "float"'),
         (compressed(strategy="token"), 'strategy = "token"'),
         (compressed(dynamic=True, strategy="group", group_size=32), "group_size = 32"),
-        (compressed() | dict(config_groups={"W8A8": [], "FP8": []}), "must agree on their inputs"),
+        (compressed() | dict(config_groups={"W8A8": [], "W8A16": []}), "differ in input_act"),
+        (
+            compressed() | dict(config_groups={"a": {"input_activations": {"num_bits": 8}}}),
+            "only for 8-bit weights",
+        ),
     ],
 )
-def test_other_schemes_are_refused_by_name(config, named, tmp_path):
-    config = dict(model_type="llama", quantization_config=config)
+def test_other_inputs_are_refused_by_name_unless_they_are_left(config, named, tmp_path):
+    reference = save_fp8(tmp_path)
+    configure(tmp_path, config)
+    with pytest.raises(ValueError, match=f"{re.escape(named)}.*--weight-only"):
+        Model.load(Checkpoint(str(tmp_path)), memory_on("cpu"), "float32")
+    assert_logits(tmp_path, reference, weight_only=True)
+
+
+@pytest.mark.parametrize(("width", "channels"), [(96, 192), (160, 256), (64, 256)])
+def test_groups_that_the_inputs_do_not_share_leave_them(width, channels, tmp_path):
+    sizes = dict(hidden_size=channels, intermediate_size=channels)
+    reference = save_fp8(tmp_path, sizes=sizes, weight_block_size=[32, width])
+    config = compressed(dynamic=True, strategy="group", group_size=128)
+    config["config_groups"]["a"]["weights"] |= dict(strategy="block", block_structure=[32, width])
+    configure(tmp_path, config)
+    assert_logits(tmp_path, reference)
+    assert not Model.load(Checkpoint(str(tmp_path)), memory_on("cpu"), "float32").quantizes_inputs
+
+
+@pytest.mark.parametrize(
+    ("change", "named"),
+    [(dict(fmt="e5m2"), 'fmt = "e5m2"'), (dict(weight_block_size=[128]), "two positive whole")],
+)
+def test_other_weights_are_refused_by_name(change, named, tmp_path):
+    config = dict(model_type="llama", quantization_config=dict(quant_method="fp8") | change)
     (tmp_path / "config.json").write_text(json.dumps(config))
     with pytest.raises(ValueError, match=re.escape(named)):
         Checkpoint(str(tmp_path))

@@ -52,7 +52,7 @@ def test_any_scales_and_layout(op, data, m, n, k, dtype):
         a, b = (arena.random([rows, k], dtype, **plain) for rows in (m, n))
         of_a, of_b, each_of_a, each_of_b = random_scales(arena, m, n, k)
         out = arena.output([m, n], arena.choice(*FLOATS))
-        bias = arena.random(arena.choice([n], [m, n]), out.dtype) if arena.flag() else None
+        bias = arena.random(arena.choice([n], [1, n], [m, n]), out.dtype) if arena.flag() else None
         op(a, b.T, of_a, of_b, bias, out.dtype, out)
         assert_product(out, exact(a) * each_of_a, exact(b.T) * each_of_b, bias)
 
@@ -105,6 +105,12 @@ def test_scales_that_do_not_fit(of_a, of_b, message):
     a, b = torch.ones(3, 256).to(E4M3), torch.ones(256, 300).to(E4M3)
     with pytest.raises(ValueError, match=message):
         ops.cutlass_scaled_mm(a, b, torch.ones(of_a), torch.ones(of_b), None, torch.float16)
+
+
+def test_a_weight_that_is_not_transposed():
+    a, weight, one = torch.ones(4, 256).to(E4M3), torch.ones(100, 256).to(E4M3), torch.ones(1)
+    with pytest.raises(ValueError, match="`b` must have a row for each of the 256 columns"):
+        ops.cutlass_scaled_mm(a, weight, one, one, None, torch.float16)
 
 
 def test_the_factors_have_one_dtype():

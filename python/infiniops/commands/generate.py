@@ -60,7 +60,7 @@ def _generate(
     stored = checkpoint.config.quantization
     quantization = stored.method if stored else options.quantize
     int8_input = quantization == "gguf" if options.int8_input is None else options.int8_input
-    # GPUs have fast kernels for packed weights, but none for e4m3 inputs.
+    # GPUs have fast kernels for packed weights, but none that quantize inputs.
     weight_only = device != "cpu" if options.weight_only is None else options.weight_only
     model = Model.load(
         checkpoint, memory, dtype, shard, progress, options.quantize, int8_input, weight_only
@@ -77,9 +77,9 @@ def _generate(
 
     ranks = f", {shard.count} ranks" if shard.count > 1 else ""
     weights = f", {quantization} weights" if quantization else ""
-    if (quantization == "fp8" or (stored and stored.activations)) and not weight_only:
+    if model.quantizes_inputs:
         weights += ", 8-bit inputs"
-    elif quantization and int8_input and device == "cpu":
+    elif quantization not in (None, "fp8") and int8_input and device == "cpu":
         weights += ", int8 inputs"
     report = f"{device}{ranks}, {dtype}{weights}: {len(prompt)} prompt tokens"
     if len(times) > 1:

@@ -55,6 +55,10 @@ class Model:
         self.config = replace(config, heads=heads, kv_heads=kv_heads)
         self.memory, self.dtype, self._shard = memory, dtype, shard
         stored = config.quantization if files else None
+        if stored and stored.refusal and not weight_only:
+            raise UsageError(
+                f"{stored.refusal}. --weight-only, or `weight_only`, leaves the inputs unquantized"
+            )
         activations = Activations() if quantize == "fp8" else stored.activations if stored else None
         weights = WeightLoader(
             source,
@@ -81,6 +85,7 @@ class Model:
             if config.tied_embedding
             else Projection(("lm_head",)).load_table(weights, columns, vocabulary)
         )
+        self.quantizes_inputs = bool(weights.with_quantized_inputs)
         self._columns = slice(columns.part.start, columns.part.stop)
         self._rope_tables = list(weights.rope_tables.values())
 

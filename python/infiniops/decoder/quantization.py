@@ -4,10 +4,12 @@ Each module's own tensors show whether it is quantized, and its bits and groups.
 list modules, or vary the scheme among them, are not read.
 """
 
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
 from infiniops.decoder.options import Options
+from infiniops.errors import UsageError
 
 Method = Literal["gptq", "gptq_v2", "awq", "compressed-tensors", "fp8", "gguf"]
 # What plain weights can be rounded to as they load.
@@ -25,10 +27,10 @@ _BY_TOKEN = {"num_bits": 8, "strategy": "token", "dynamic": True}
 _W8A8 = {"weights": {"num_bits": 8, "strategy": "channel"}, "input_activations": _BY_TOKEN}
 # compressed-tensors' presets, by what their tensors cannot show.
 _PRESETS: dict[str, object] = {
-    "W4A16": {},
+    "W4A16": {"weights": {"num_bits": 4}},
     "W4A16_ASYM": {"weights": {"symmetric": False}},
-    "W8A16": {},
-    "MXFP4A16": {},
+    "W8A16": {"weights": {"num_bits": 8}},
+    "MXFP4A16": {"weights": {"num_bits": 4}},
     "NVFP4A16": {"weights": {"strategy": "tensor_group"}},
     "W8A8": _W8A8,
     "INT8": _W8A8,
@@ -65,6 +67,14 @@ class Quantization:
     # Likewise the rows that share a scale, where they go by blocks.
     block_heights: frozenset[int] = frozenset()
     activations: Activations | None = None
+    # Why its activations cannot be quantized as it asks. Its weights can still run alone.
+    refusal: str | None = None
+
+    def with_activations(self, read: Callable[[], Activations | None]) -> "Quantization":
+        try:
+            return replace(self, activations=read())
+        except UsageError as error:
+            return replace(self, refusal=str(error))
 
 
 def _group_sizes(*schemes: Options) -> frozenset[int]:
@@ -103,17 +113,21 @@ def _block_of(options: Options, key: str) -> list[int]:
     return block
 
 
-def _fp8(options: Options) -> Quantization:
-    options.take_choice("fmt", "e4m3")
-    options.take_choice("expert_dtype", "fp8")
-    block = _block_of(options, "weight_block_size")
+def _fp8_activations(options: Options, block: list[int]) -> Activations:
     is_static = options.take_choice("activation_scheme", "dynamic", "static") == "static"
     ue8m0 = options.take_choice("scale_fmt", "float", "ue8m0") == "ue8m0"
     if block and block[1] != SCALE_BLOCK:
         raise options.unsupported("weight_block_size", f"a block must be {SCALE_BLOCK} wide")
     group_size = SCALE_BLOCK if block else 0
-    activations = Activations(group_size, ue8m0=ue8m0 and not is_static, is_static=is_static)
-    return Quantization("fp8", frozenset(), frozenset(block[1:]), frozenset(block[:1]), activations)
+    return Activations(group_size, ue8m0=ue8m0 and not is_static, is_static=is_static)
+
+
+def _fp8(options: Options) -> Quantization:
+    options.take_choice("fmt", "e4m3")
+    options.take_choice("expert_dtype", "fp8")
+    block = _block_of(options, "weight_block_size")
+    weights = Quantization("fp8", frozenset(), frozenset(block[1:]), frozenset(block[:1]))
+    return weights.with_activations(lambda: _fp8_activations(options, block))
 
 
 def _group_of(groups: Options, name: str) -> Options:
@@ -145,6 +159,22 @@ def _activations_of(group: Options) -> Activations | None:
     return Activations(per_tensor=strategy == "tensor")
 
 
+def _common_activations(groups: Sequence[Options]) -> Activations | None:
+    """A module's tensors show its bits, but not which group it is in."""
+    where = {
+        inputs: group.where
+        for group in groups
+        if (inputs := _activations_of(group))
+        or group.take_object("weights").take_any("num_bits") == 8
+    }
+    if len(where) > 1:
+        first, second, *_ = where.values()
+        raise UsageError(
+            f"{first} and {second} have 8-bit weights, but differ in input_activations"
+        )
+    return next(iter(where), None)
+
+
 def _tensors_implied(weights: Options) -> set[str]:
     weights.take_choice("num_bits", 4, 8)
     weights.take_choice("type", "int", "float")
@@ -167,24 +197,15 @@ def _compressed(options: Options) -> Quantization:
     options.take_object("sparsity_config").take_choice("format", "dense")
     named = options.take_object("config_groups")
     groups = [_group_of(named, name) for name in named.names()]
-    schemes = [each.take_object("weights") for each in groups]
+    schemes = [each.take_object("weights") for each in groups if each.take_any("weights")]
     required = set.intersection(*map(_tensors_implied, schemes)) if schemes else set()
     blocks = [block for each in schemes if (block := _block_of(each, "block_structure"))]
-    # A module's tensors show its bits, but not which group it is in.
-    activations = {
-        inputs
-        for group, weights in zip(groups, schemes, strict=True)
-        if (inputs := _activations_of(group)) or weights.take_any("num_bits") == 8
-    }
-    if len(activations) > 1:
-        raise options.unsupported("config_groups", "8-bit weights must agree on their inputs")
     return Quantization(
         "compressed-tensors",
         frozenset(required),
         _group_sizes(*schemes) | {width for _, width in blocks},
         frozenset(height for height, _ in blocks),
-        next(iter(activations), None),
-    )
+    ).with_activations(lambda: _common_activations(groups))
 
 
 def read_quantization(config: Options) -> Quantization | None:

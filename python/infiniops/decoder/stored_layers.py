@@ -96,9 +96,19 @@ class _Module:
 
     def block_height_of(self, scales: str) -> int:
         """1 if each output has scales of its own."""
-        heights = self._quantization.block_heights
-        rows = self.shape_of(scales)[0]
-        return min((x for x in heights if -(-self.outputs.size // x) == rows), default=1)
+        heights, shape, size = (
+            self._quantization.block_heights,
+            self.shape_of(scales),
+            self.outputs.size,
+        )
+        fitting = [x for x in (1, *heights) if -(-size // x) == shape[0]]
+        if not fitting:
+            blocks = "".join(f", or for each block of {x}" for x in sorted(heights))
+            cause = blocks or ", since config.json names no blocks"
+            raise self.error(
+                scales, f"has shape {shape}, but must have a row for each of {size} outputs{cause}"
+            )
+        return min(fitting)
 
     def words_of(self, cut: Cut, per_word: int, unit: str = "words") -> Cut:
         if cut.part.start % per_word or (cut.part.stop % per_word and cut.part.stop < cut.size):
@@ -135,15 +145,17 @@ class _Module:
                 raise self.error(indices, f"must put {width} inputs in each of {count} groups")
             if (group_of != in_order).any():
                 are_whole = len(part) == size == count * width
-                return _Groups(count, np.arange(count), group_of[part.start : part.stop], are_whole)
+                own = group_of[part.start : part.stop]
+                return _Groups(count, width, np.arange(count), own, are_whole)
         # A rank that cuts through groups has smaller ones, which repeat their terms.
         step = len(part) if count == 1 else math.gcd(width, part.start, part.stop)
-        return _Groups(count, np.arange(part.start, part.stop, step) // width)
+        return _Groups(count, width, np.arange(part.start, part.stop, step) // width)
 
 
 @dataclass(frozen=True)
 class _Groups:
     count: int
+    width: int
     wanted: Array
     indices: Array | None = None  # With activation order.
     are_whole: bool = True
@@ -245,12 +257,10 @@ def _suits_scaled_product(
     module: _Module, layer: StoredLayer, groups: _Groups, activations: Activations
 ) -> bool:
     """It takes plain bytes, whose scales and the inputs' cover the same channels."""
-    inputs = module.inputs
     are_bytes = layer.tensors["weight"].dtype.name in ("int8", "float8_e4m3fn")
     are_blocks = (
-        activations.group_size == SCALE_BLOCK
-        and groups.count == -(-inputs.size // SCALE_BLOCK)
-        and inputs.part.start % SCALE_BLOCK == 0
+        activations.group_size == groups.width == SCALE_BLOCK
+        and module.inputs.part.start % SCALE_BLOCK == 0
     )
     return are_bytes and len(layer.tensors) == 2 and (groups.count == 1 or are_blocks)
 
@@ -288,6 +298,12 @@ def read_layer(
         return None
     if method in ("compressed-tensors", "fp8"):
         is_quantized = any(map(module.has, ["weight_packed", "weight_scale", "weight_scale_inv"]))
+        if (
+            not is_quantized
+            and module.has("weight")
+            and module.dtype_of("weight") in ("I8", "F8_E4M3")
+        ):
+            raise module.error("weight", "holds codes, but has no weight_scale or weight_scale_inv")
         return _compressed(module, activations) if is_quantized else None
     if not module.has("qweight"):
         return None

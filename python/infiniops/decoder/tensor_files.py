@@ -24,7 +24,7 @@ _HARMLESS = "|".join(
         # Buffers that older trainers saved among the weights.
         r"inv_freq|cos_cached|sin_cached|masked_bias|_extra_state",
         # Calibration for engines that quantize the KV cache or the activations.
-        r"\.(q|k|v|kv|prob|input|activation|output)_(scale|zero_point)|\._amax",
+        r"\.(q|k|v|kv|prob|input|activation|output)_((global_)?scale|zero_point)|\._amax",
     ]
 )
 

@@ -46,6 +46,8 @@ class WeightLoader:
     int8_input: bool = False
     # How the inputs of 8-bit weights are quantized, if they are.
     activations: Activations | None = None
+    # The modules in which that has been possible.
+    with_quantized_inputs: set[str] = field(default_factory=set)
 
     def within(self, module: str) -> "WeightLoader":
         return replace(self, prefix=f"{self.prefix}{module}.")

@@ -72,20 +72,26 @@ void CheckScales(const CutlassScaledMmArgs& args) {
 void CheckSizes(const CutlassScaledMmArgs& args) {
   RequireRank("a", args.a, 2);
   RequireRank("b", args.b, 2);
+  Require(args.b.size(0) == args.a.size(1),
+          "`b` must have a row for each of the ", args.a.size(1),
+          " columns of `a`, as a weight's transpose does, got shape ",
+          args.b.shape());
+  if (!Contains(FloatTypes{}, args.out_dtype))
+    FailType("`out_dtype` must be float16, bfloat16 or float32, got ",
+             args.out_dtype);
 }
 
 void Check(const CutlassScaledMmArgs& args) {
   CheckSizes(args);
   RequireLike("out", args.out, SpecOfOut(args));
-  RequireDtype("out", args.out, FloatTypes{});
   RequireDtype("a", args.a, CodeTypes{});
-  RequireLike("b", args.b, Spec({args.a.size(1), args.b.size(1)}, args.a));
+  RequireDtype("b", args.b, args.a.dtype());
   CheckScales(args);
-  if (const auto& bias = args.bias) {
-    RequireLike(
-        "bias", *bias,
-        bias->ndim() == 2 ? args.out : Spec({args.b.size(1)}, args.out));
-  }
+  if (!args.bias) return;
+  RequireDtype("bias", *args.bias, args.out_dtype);
+  if (args.bias->ndim() == 2)
+    return RequireBroadcastsTo("bias", *args.bias, args.out.shape());
+  RequireShape("bias", *args.bias, {args.b.size(1)});
 }
 
 }  // namespace rules

@@ -32,7 +32,8 @@ void CheckQuantizer(const Args& args) {
           "`ue8m0` rounds the scales that are chosen, but `scale` is given");
   RequireDtype("scale", *args.scale, DataType::kFloat32);
   if (args.scale->numel() != 1)
-    RequireBroadcastsTo("scale", *args.scale, args.scales.shape());
+    RequireBroadcastsTo("scale", *args.scale, args.scales.shape(),
+                        "the scales'");
 }
 
 }  // namespace infini::ops::rules

@@ -31,6 +31,7 @@ class Scaled:
         bias: Tensor | None,
         activations: Activations,
     ) -> "Scaled":
+        weights.with_quantized_inputs.add(weights.prefix)
         static = None
         if activations.scale is not None:
             static = weights.memory.upload(np.array([activations.scale], np.float32))
