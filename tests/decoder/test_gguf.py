@@ -267,7 +267,7 @@ def test_an_unknown_dtype_is_refused(dtype, tmp_path):
 @pytest.mark.parametrize(("flags", "rounds"), [([], True), (["--no-int8-input"], False)])
 def test_the_command_rounds_inputs_unless_told_not_to(flags, rounds, tmp_path, capsys, monkeypatch):
     asked, load = [], Model.load
-    monkeypatch.setattr(Model, "load", lambda *values: asked.append(values[-1]) or load(*values))
+    monkeypatch.setattr(Model, "load", lambda *values: asked.append(values[6]) or load(*values))
     main(["generate", "--device=cpu", f"--model={small_file(tmp_path)}", *flags, "a b"])
     assert asked == [rounds]
     assert ("gguf weights, int8 inputs" in capsys.readouterr().err) == rounds
