@@ -96,11 +96,8 @@ class _Module:
 
     def block_height_of(self, scales: str) -> int:
         """1 if each output has scales of its own."""
-        heights, shape, size = (
-            self._quantization.block_heights,
-            self.shape_of(scales),
-            self.outputs.size,
-        )
+        heights, size = self._quantization.block_heights, self.outputs.size
+        shape = self.shape_of(scales)
         fitting = [x for x in (1, *heights) if -(-size // x) == shape[0]]
         if not fitting:
             blocks = "".join(f", or for each block of {x}" for x in sorted(heights))
@@ -297,14 +294,11 @@ def read_layer(
     if name.endswith("embed_tokens"):  # The other methods agree on no layout for it.
         return None
     if method in ("compressed-tensors", "fp8"):
-        is_quantized = any(map(module.has, ["weight_packed", "weight_scale", "weight_scale_inv"]))
-        if (
-            not is_quantized
-            and module.has("weight")
-            and module.dtype_of("weight") in ("I8", "F8_E4M3")
-        ):
+        if any(map(module.has, ["weight_packed", "weight_scale", "weight_scale_inv"])):
+            return _compressed(module, activations)
+        if module.has("weight") and module.dtype_of("weight") in ("I8", "F8_E4M3"):
             raise module.error("weight", "holds codes, but has no weight_scale or weight_scale_inv")
-        return _compressed(module, activations) if is_quantized else None
+        return None
     if not module.has("qweight"):
         return None
     return _awq(module) if method == "awq" else _gptq(module, 1 if method == "gptq" else 2)
