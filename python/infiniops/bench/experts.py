@@ -130,8 +130,10 @@ def moe_wna16_gemm(layer: Layer, tokens: int) -> Case:
         scales = random(*shape, layer.hidden // 128)
 
         def run(ids: torch.Tensor) -> object:
-            aligned = ops.moe_align_block_size(ids, None, layer.experts, 16)
-            return ops.moe_wna16_gemm(x, codes, scales, None, None, *aligned, layer.chosen, 16)
+            order, experts, length = ops.moe_align_block_size(ids.int(), None, layer.experts, 16)
+            return ops.moe_wna16_gemm(
+                x, codes, scales, None, None, order, experts, length, layer.chosen, 16
+            )
 
         grouped = routes.feed(lambda ids: ops.grouped_linear(x, packed, ids))
         return {OURS: routes.feed(run), "grouped_linear": grouped}

@@ -15,7 +15,7 @@ STEPS: tuple[Step, ...] = "", "rms_norm_", "silu_and_mul_"
 
 def _in_torch(step: Step, group: int, x: torch.Tensor, *weight: torch.Tensor) -> object:
     if step == "rms_norm_":
-        x = F.rms_norm(x, x.shape[1:], *weight)
+        x = F.rms_norm(x, x.shape[1:], weight[0])
     elif step == "silu_and_mul_":
         gate, up = x.chunk(2, -1)
         x = F.silu(gate) * up

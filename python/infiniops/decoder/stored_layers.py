@@ -215,7 +215,7 @@ def _compressed(module: _Module, activations: Activations | None) -> StoredLayer
             return np.tile(module.read_whole(name).reshape(1, 1), (len(outputs.part), 1))
         if (height := module.block_height_of(name)) > 1:
             blocks = groups.read(module, name, 1, Cut.whole(module.shape_of(name)[0]))
-            return blocks.take(np.array(outputs.part) // height, 0)
+            return blocks.take([row // height for row in outputs.part], 0)
         return groups.read(module, name, 1, outputs)
 
     tensors = {

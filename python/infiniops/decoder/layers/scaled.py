@@ -54,10 +54,12 @@ class Scaled:
         return ops.silu_and_mul(product) if gated else product
 
     def into(self, out: Tensor, x: Tensor, residual: Tensor | None) -> None:
-        self._multiply(out, *ops.quantize(x, *self.scheme), residual)
+        codes, scales = ops.quantize(x, *self.scheme)
+        self._multiply(out, codes, scales, residual)
 
     def after_gate_into(self, out: Tensor, gate_up: Tensor, residual: Tensor | None) -> None:
-        self._multiply(out, *ops.silu_and_mul_quantize(gate_up, *self.scheme), residual)
+        codes, scales = ops.silu_and_mul_quantize(gate_up, *self.scheme)
+        self._multiply(out, codes, scales, residual)
 
     def _multiply(
         self, out: Tensor, codes: Tensor, scales: Tensor, residual: Tensor | None
