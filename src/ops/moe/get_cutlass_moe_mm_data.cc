@@ -14,7 +14,8 @@ void Check(const GetCutlassMoeMmDataArgs& args) {
   check("topk_ids", args.topk_ids, args.topk_ids.shape());
   CheckRouteCounts(args.topk_ids, args.num_experts);
   Require(InRange(args.n, 1 << 30) && InRange(args.k, 1 << 30),
-          "`n` and `k` must be from 0 to 2^30, got ", args.n, " and ", args.k);
+          "`n` and `k` must be from 0 to 2^30 - 1, got ", args.n, " and ",
+          args.k);
   const int64_t experts = args.num_experts;
   check("expert_offsets", args.expert_offsets, {experts + 1});
   check("problem_sizes1", args.problem_sizes1, {experts, int64_t{3}});
