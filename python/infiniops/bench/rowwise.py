@@ -13,15 +13,15 @@ from infiniops.bench.case import OURS, Case, Contenders, installed, on_gpu, rand
 _EPS = 1e-6
 
 
-def _rms_norm(x: torch.Tensor, weight: torch.Tensor) -> torch.Tensor:
+def rms_norm_in_torch(x: torch.Tensor, weight: torch.Tensor) -> torch.Tensor:
     return F.rms_norm(x, weight.shape, weight, _EPS)
 
 
 def _add_rms_norm(x: torch.Tensor, residual: torch.Tensor, weight: torch.Tensor) -> torch.Tensor:
-    return _rms_norm(residual.add_(x), weight)
+    return rms_norm_in_torch(residual.add_(x), weight)
 
 
-def _silu_and_mul(x: torch.Tensor) -> torch.Tensor:
+def silu_and_mul_in_torch(x: torch.Tensor) -> torch.Tensor:
     gate, up = x.chunk(2, -1)
     return F.silu(gate) * up
 
@@ -81,7 +81,10 @@ def rms_norm(rows: int, width: int) -> Case:
         return {
             OURS: lambda: ops.rms_norm(x, weight, _EPS, out),
             **_peers(
-                _rms_norm, x, weight, flashinfer=lambda f: f.rmsnorm(x, weight, _EPS, out=out)
+                rms_norm_in_torch,
+                x,
+                weight,
+                flashinfer=lambda f: f.rmsnorm(x, weight, _EPS, out=out),
             ),
         }
 
@@ -107,7 +110,7 @@ def silu_and_mul(rows: int, width: int) -> Case:
         x, out = random(rows, 2 * width), random(rows, width)
         return {
             OURS: lambda: ops.silu_and_mul(x, out),
-            **_peers(_silu_and_mul, x, flashinfer=lambda f: f.silu_and_mul(x, out=out)),
+            **_peers(silu_and_mul_in_torch, x, flashinfer=lambda f: f.silu_and_mul(x, out=out)),
         }
 
     return _streaming(f"silu_and_mul {rows}x(2x{width})", prepare, 6 * rows * width)

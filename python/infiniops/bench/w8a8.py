@@ -4,10 +4,10 @@ from functools import partial
 from typing import Literal
 
 import torch
-import torch.nn.functional as F
 
 from infini import ops
 from infiniops.bench.case import OURS, Case, Contenders, fewest_compute_bound_rows, on_gpu, random
+from infiniops.bench.rowwise import rms_norm_in_torch, silu_and_mul_in_torch
 
 Step = Literal["", "rms_norm_", "silu_and_mul_"]
 STEPS: tuple[Step, ...] = "", "rms_norm_", "silu_and_mul_"
@@ -15,10 +15,9 @@ STEPS: tuple[Step, ...] = "", "rms_norm_", "silu_and_mul_"
 
 def _in_torch(step: Step, group: int, x: torch.Tensor, *weight: torch.Tensor) -> object:
     if step == "rms_norm_":
-        x = F.rms_norm(x, x.shape[1:], weight[0])
+        x = rms_norm_in_torch(x, weight[0])
     elif step == "silu_and_mul_":
-        gate, up = x.chunk(2, -1)
-        x = F.silu(gate) * up
+        x = silu_and_mul_in_torch(x)
     groups = x.float().unflatten(-1, [-1, group])
     scales = groups.abs().amax(-1, keepdim=True).clamp(1e-10) / 448
     return (groups / scales).to(torch.float8_e4m3fn), scales

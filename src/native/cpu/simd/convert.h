@@ -96,17 +96,22 @@ INFINI_OPS_INLINE Vec Widen(Lanes<Float8E4M3> x) {
   return Widen(Lanes<Float16>{MoveE4M3(SignExtend(x.bits))}) * 256;
 }
 
-INFINI_OPS_INLINE Vec Widen(Lanes<int8_t> x) {
+INFINI_OPS_INLINE IntVec LoadSignedBytes(const void* bytes) {
+  ByteVec narrow;
+  std::memcpy(&narrow, bytes, sizeof(narrow));
 #if defined(__AVX512F__)
-  const auto wide =
-      _mm512_maskz_cvtepi8_epi32(0xffff, BitCast<__m128i>(x.bits));
+  return BitCast<IntVec>(
+      _mm512_maskz_cvtepi8_epi32(0xffff, BitCast<__m128i>(narrow)));
 #elif defined(__AVX2__)
-  const auto wide =
-      _mm256_cvtepi8_epi32(_mm_cvtsi64_si128(BitCast<int64_t>(x.bits)));
+  return BitCast<IntVec>(
+      _mm256_cvtepi8_epi32(_mm_cvtsi64_si128(BitCast<int64_t>(narrow))));
 #else
-  const auto wide = __builtin_convertvector(x.bits, IntVec);
+  return __builtin_convertvector(narrow, IntVec);
 #endif
-  return __builtin_convertvector(BitCast<IntVec>(wide), Vec);
+}
+
+INFINI_OPS_INLINE Vec Widen(Lanes<int8_t> x) {
+  return __builtin_convertvector(LoadSignedBytes(&x.bits), Vec);
 }
 
 INFINI_OPS_INLINE ByteVec LowBytes(BitsVec x) {

@@ -37,8 +37,7 @@ INFINI_OPS_INLINE void RoundBlock(const Vec (&values)[kSize / kLanes],
   for (int i = 0; i < kSize / kLanes; ++i) {
     const Vec shifted = values[i] * inverse + kRounder;
     total += shifted - kRounder;
-    const ByteVec bytes = __builtin_convertvector(
-        Truncate(BitCast<BitsVec>(shifted) & 255), ByteVec);
+    const ByteVec bytes = LowBytes(BitCast<BitsVec>(shifted));
     std::memcpy(block.quads + i * kLanes / 4, &bytes, sizeof(bytes));
   }
   block.scale = largest / 127;

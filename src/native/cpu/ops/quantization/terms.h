@@ -7,27 +7,11 @@
 
 namespace infini::ops::cpu::INFINI_OPS_ISA {
 
-INFINI_OPS_INLINE IntVec LoadSignedBytes(const void* bytes) {
-  ByteVec narrow;
-  std::memcpy(&narrow, bytes, sizeof(narrow));
-#if defined(__AVX512F__)
-  return BitCast<IntVec>(
-      _mm512_maskz_cvtepi8_epi32(0xffff, BitCast<__m128i>(narrow)));
-#elif defined(__AVX2__)
-  return BitCast<IntVec>(
-      _mm256_cvtepi8_epi32(_mm_cvtsi64_si128(BitCast<int64_t>(narrow))));
-#else
-  return __builtin_convertvector(narrow, IntVec);
-#endif
-}
-
 template <typename Scale>
 INFINI_OPS_INLINE Vec LoadScales(const Scale* scales) {
   if constexpr (std::is_same_v<Scale, uint8_t>) {
     const IntVec exponents = LoadSignedBytes(scales) & 255;
     return exponents == 0 ? Splat(0x1p-127F) : BitCast<Vec>(exponents << 23);
-  } else if constexpr (std::is_same_v<Scale, int8_t>) {
-    return __builtin_convertvector(LoadSignedBytes(scales), Vec);
   } else {
     return Load(scales);
   }

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "native/shared/for_each.cuh"
+#include "native/shared/strided.h"
 
 namespace infini::ops::shared {
 
@@ -78,9 +79,8 @@ struct QuantizeGroup {
     }
   }
 
-  INFINI_OPS_HOST_DEVICE void operator()(int64_t item) const {
-    const int64_t index = item / quantizer.groups();
-    const int64_t group = item - index * quantizer.groups();
+  INFINI_OPS_HOST_DEVICE void operator()(int64_t index) const {
+    const int64_t group = TakeLast(index, quantizer.groups());
     const Quantizer::Row row = quantizer.RowAt(index);
     const Values values = input.From(index, group * quantizer.group_size());
     const int64_t length = quantizer.LengthOf(group);
