@@ -15,8 +15,9 @@ from infiniops.tables import format_table
 Packer = Callable[[torch.Tensor], Any]
 
 _WEIGHTS = (4096, 4096), (28672, 4096), (4096, 14336), (896, 4864)
+_TILES = 8, 16, 32, 64, 96, 128, 160, 192, 256, 512
 # Both sides of each size of tile.
-_TOKENS = 1, 8, 9, 16, 17, 32, 33, 64, 65, 96, 97, 128, 129, 256, 257, 512, 513, 1024, 2048, 4096
+_TOKENS = 1, *(tile + more for tile in _TILES for more in (0, 1)), 1024, 2048, 4096
 _FORMAT_WEIGHT = 28672, 4096
 _FORMAT_TOKENS = 1, 16, 64, 256, 2048
 

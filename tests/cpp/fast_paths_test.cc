@@ -29,6 +29,7 @@ constexpr DataType kHalf = DataType::kBFloat16;
 constexpr std::string_view kThin = "thin::Kernel";
 constexpr std::string_view kStream = "thin::StreamKernel";
 constexpr std::string_view kSplit = "sm90::SplitKernel";
+constexpr std::string_view kPersistent = "sm90::PersistentKernel";
 
 // Expects the launches since the last check to be these, by parts of their
 // names.
@@ -193,7 +194,7 @@ void MultiplyBytes(size_t m, size_t n, size_t k, Device device = kH100) {
 void TestInt8Products() {
   for (const size_t m : {17, 33, 128, 129, 4096}) {
     MultiplyBytes(m, 4096, 4096);
-    ExpectKernels({m <= 128 ? kSplit : "sm90::PersistentKernel"});
+    ExpectKernels({m <= 128 ? kSplit : kPersistent});
   }
   MultiplyBytes(16, 28672, 4096);
   MultiplyBytes(64, 1024, 4096);
@@ -241,7 +242,8 @@ struct PackedProduct {
         make({m, k}, dtype), make({k, is_permuted ? 1U : 0U}, DataType::kInt32),
         make({n, k / 128, 64}, DataType::kUInt8), make({n, k / 128}, dtype),
         make({n, 0}, DataType::kInt8), make({n, 0}, DataType::kFloat32), none,
-        norms ? make({k}, dtype) : none, out, 1e-6F, false, false, out);
+        norms ? make({k}, dtype) : none, has_residual ? out : none, 1e-6F,
+        false, false, out);
   }
 
   size_t m;
@@ -251,6 +253,7 @@ struct PackedProduct {
   Device device = kH100;
   DataType dtype = kHalf;
   bool is_permuted = false;
+  bool has_residual = true;
 };
 
 void TestPackedProducts() {
@@ -262,7 +265,7 @@ void TestPackedProducts() {
     for (const Device device : {kA100, kB200}) {
       PackedProduct{m, 1024, 1024, false, device, DataType::kFloat16}.Launch();
       Expect(launches.at(0).shared_bytes <= 99 << 10);
-      m <= 128 ? ExpectKernels({kStream})
+      m <= 240 ? ExpectKernels({kStream})
                : ExpectKernels({"DequantizeTiles", "cuBLASLt", "Map"});
     }
   }
@@ -277,6 +280,14 @@ void TestPackedProducts() {
   ExpectKernels({"MoveChannel", kStream});
   PackedProduct{64, 4104}.Launch();
   ExpectKernels({kSplit, "Dequantize", kSplit, "Map"});
+}
+
+void TestPackedProductsWithoutAResidual() {
+  for (const auto& [m, n] :
+       {std::pair<size_t, size_t>{250, 16864}, {1020, 8416}, {64, 8416}}) {
+    PackedProduct{m, n, 768, false, kH100, kHalf, false, false}.Launch();
+  }
+  ExpectKernels({kPersistent, kPersistent, kSplit});
 }
 
 // No weight is too narrow to fill half of the SMs.
@@ -427,6 +438,7 @@ int main() {
   TestInt8Products();
   TestTermsThatTheInt8KernelsTake();
   TestPackedProducts();
+  TestPackedProductsWithoutAResidual();
   TestPackedTilesFillTheGpu();
   TestAttention();
   TestEarlyLoads();

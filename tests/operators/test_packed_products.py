@@ -132,6 +132,31 @@ def test_every_code(op, name, tokens, dtype):
 
 
 @each_product
+@pytest.mark.parametrize("tokens", [16, 64])
+@pytest.mark.parametrize("group", [32, 128])
+@pytest.mark.parametrize("symmetric", [False, True])
+@pytest.mark.parametrize(
+    ("dtype", "least", "most"), [(torch.bfloat16, -78, 42), (torch.float16, -24, 11)], ids=str
+)
+def test_an_int4_weight_of_any_size_is_rounded_once(
+    op, tokens, group, symmetric, dtype, least, most
+):
+    generator = torch.Generator().manual_seed(group)
+    shape = 64, 2048 // group
+    exponents = torch.linspace(least, most, 64).round()[:, None]
+    scales = ((1 + 0.99 * torch.rand(shape, generator=generator)) * 2**exponents).to(dtype)
+    codes = torch.randint(16, [64, 2048], generator=generator)
+    zeros = torch.full(shape, 8) if symmetric else torch.randint(16, shape, generator=generator)
+    stored = Integers(4, codes, zeros, scales, torch.arange(2048) // group)
+    absent = {"weight_g_idx": None} | ({"weight_zero_point": None} if symmetric else {})
+    packed = ops.pack_compressed(**stored.compressed() | absent, bits=4)
+    packed = [each.to(op.device) for each in packed]
+    inputs = torch.eye(256, 2048, dtype=dtype, device=op.device).split(tokens)
+    read = torch.cat([op(x, *packed) for x in inputs]).T.cpu()
+    assert torch.equal(read, stored.weight()[:, :256].to(dtype))
+
+
+@each_product
 @pytest.mark.parametrize("tokens", [8, 128])
 @pytest.mark.parametrize(("dtype", "top"), [(torch.int8, 127), (torch.float8_e4m3fn, 448)], ids=str)
 def test_scales_that_are_subnormal_in_float16(op, tokens, dtype, top):
@@ -172,7 +197,7 @@ def test_a_norm_of_each_few_tokens(op, name, n, k):
 
 
 @needs_gpu
-@pytest.mark.parametrize("m", [1, 5, 16, 30, 64, 96, 128, 200, 700])
+@pytest.mark.parametrize("m", [1, 5, 16, 30, 64, 97, 128, 129, 190, 257, 513, 700])
 @pytest.mark.parametrize(("n", "k"), [(4096, 4096), (18432, 1024), (1024, 14336)])
 @pytest.mark.parametrize("gated", [False, True])
 def test_large_weights_repeat_and_replay(n, k, m, gated):
@@ -181,12 +206,24 @@ def test_large_weights_repeat_and_replay(n, k, m, gated):
     x, norm = (torch.randn(each, generator=generator).to(GPU, HALVES[0]) for each in ([m, k], [k]))
     call = functools.partial(ops.quantized_linear, x, *packed, None, norm, None, 1e-3, gated)
     out = call()
-    rows = slice(None, None, max(m // 20, 1))
+    rows = torch.linspace(0, m - 1, min(m, 24)).long()
     assert_steps(out[rows], x[rows], weight, norm=norm, gated=gated)
     with torch.cuda.graph(graph := torch.cuda.CUDAGraph()):
         replayed = [call() for _ in range(4)]
     graph.replay()
     assert all(torch.equal(each, out) for each in replayed)
+
+
+@needs_gpu
+@each_half
+@pytest.mark.parametrize("name", LAYERS)
+@pytest.mark.parametrize(("m", "n"), [(250, 16864), (1020, 8416)])
+def test_large_weights_with_a_bias_alone(m, n, name, dtype):
+    """Hopper's persistent kernel takes these, whose last rows and tokens do not fill a tile."""
+    packed, weight = layer(name, n, 768, GPU)
+    generator = torch.Generator().manual_seed(m)
+    x, bias = (torch.randn(each, generator=generator).to(GPU, dtype) for each in ([m, 768], [n]))
+    assert_steps(ops.quantized_linear(x, *packed, bias), x, weight, bias)
 
 
 @needs_gpu

@@ -22,6 +22,21 @@ __device__ uint32_t NarrowPair(float first, float second) {
   return pair;
 }
 
+// `__byte_perm`, without the mask that it puts on a selector.
+__device__ inline uint32_t Permute(uint32_t low, uint32_t high,
+                                   uint32_t selector) {
+  asm("prmt.b32 %0, %0, %1, %2;" : "+r"(low) : "r"(high), "r"(selector));
+  return low;
+}
+
+// (value & mask) | bits. With two constants, the compiler would take two
+// instructions.
+__device__ inline uint32_t MaskAndSet(uint32_t value, uint32_t mask,
+                                      uint32_t bits) {
+  asm("lop3.b32 %0, %0, %1, %2, 0xea;" : "+r"(value) : "r"(mask), "r"(bits));
+  return value;
+}
+
 template <typename Float8>
 __device__ __half2 HalvesOf(uint32_t bytes) {
   constexpr bool kIsE4M3 = std::is_same_v<Float8, Float8E4M3>;

@@ -73,6 +73,8 @@ __device__ void GrowRegistersTo() {
 #define INFINI_OPS_64(c, i) INFINI_OPS_32(c, i), INFINI_OPS_32(c, i + 4)
 #define INFINI_OPS_96(c, i) INFINI_OPS_64(c, i), INFINI_OPS_32(c, i + 8)
 #define INFINI_OPS_128(c, i) INFINI_OPS_64(c, i), INFINI_OPS_64(c, i + 8)
+#define INFINI_OPS_160(c, i) INFINI_OPS_128(c, i), INFINI_OPS_32(c, i + 16)
+#define INFINI_OPS_192(c, i) INFINI_OPS_128(c, i), INFINI_OPS_64(c, i + 16)
 #define INFINI_OPS_256(c, i) INFINI_OPS_128(c, i), INFINI_OPS_128(c, i + 16)
 #define INFINI_OPS_NAMES_16 "%0, %1, %2, %3, %4, %5, %6, %7"
 #define INFINI_OPS_NAMES_32 INFINI_OPS_NAMES_16 ", %8, %9, %10, %11, %12, %13, %14, %15"
@@ -82,9 +84,11 @@ __device__ void GrowRegistersTo() {
   ", %32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47"
 #define INFINI_OPS_NAMES_128 INFINI_OPS_NAMES_96 \
   ", %48, %49, %50, %51, %52, %53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63"
-#define INFINI_OPS_NAMES_256 INFINI_OPS_NAMES_128 \
-  ", %64, %65, %66, %67, %68, %69, %70, %71, %72, %73, %74, %75, %76, %77, %78, %79" \
-  ", %80, %81, %82, %83, %84, %85, %86, %87, %88, %89, %90, %91, %92, %93, %94, %95" \
+#define INFINI_OPS_NAMES_160 INFINI_OPS_NAMES_128 \
+  ", %64, %65, %66, %67, %68, %69, %70, %71, %72, %73, %74, %75, %76, %77, %78, %79"
+#define INFINI_OPS_NAMES_192 INFINI_OPS_NAMES_160 \
+  ", %80, %81, %82, %83, %84, %85, %86, %87, %88, %89, %90, %91, %92, %93, %94, %95"
+#define INFINI_OPS_NAMES_256 INFINI_OPS_NAMES_192 \
   ", %96, %97, %98, %99, %100, %101, %102, %103, %104, %105, %106, %107, %108, %109, %110, %111" \
   ", %112, %113, %114, %115, %116, %117, %118, %119, %120, %121, %122, %123, %124, %125, %126, %127"
 
@@ -125,11 +129,14 @@ __device__ void StartProduct(SumOf<T> (*sums)[4], uint64_t a, uint64_t b, bool a
 template <typename T, int kColumns, bool kIsMnMajor = false>
 __device__ void StartProduct(float (*sums)[4], const uint32_t (&a)[4], uint64_t b, bool adds) {
   static_assert(kIsOneOf<T, HalfTypes>);
-  static_assert(kColumns == 256 || (kColumns % 32 == 0 && kColumns <= 128));
+  static_assert(kColumns == 16 || kColumns == 256 || (kColumns % 32 == 0 && kColumns <= 192));
+  INFINI_OPS_REGISTERS(16, "%8", "{%9, %10, %11, %12}, %13, adds, 1, 1, %14")
   INFINI_OPS_REGISTERS(32, "%16", "{%17, %18, %19, %20}, %21, adds, 1, 1, %22")
   INFINI_OPS_REGISTERS(64, "%32", "{%33, %34, %35, %36}, %37, adds, 1, 1, %38")
   INFINI_OPS_REGISTERS(96, "%48", "{%49, %50, %51, %52}, %53, adds, 1, 1, %54")
   INFINI_OPS_REGISTERS(128, "%64", "{%65, %66, %67, %68}, %69, adds, 1, 1, %70")
+  INFINI_OPS_REGISTERS(160, "%80", "{%81, %82, %83, %84}, %85, adds, 1, 1, %86")
+  INFINI_OPS_REGISTERS(192, "%96", "{%97, %98, %99, %100}, %101, adds, 1, 1, %102")
   INFINI_OPS_REGISTERS(256, "%128", "{%129, %130, %131, %132}, %133, adds, 1, 1, %134")
 }
 // clang-format on
@@ -139,12 +146,16 @@ __device__ void StartProduct(float (*sums)[4], const uint32_t (&a)[4], uint64_t 
 #undef INFINI_OPS_HALVES
 #undef INFINI_OPS_WGMMA
 #undef INFINI_OPS_NAMES_256
+#undef INFINI_OPS_NAMES_192
+#undef INFINI_OPS_NAMES_160
 #undef INFINI_OPS_NAMES_128
 #undef INFINI_OPS_NAMES_96
 #undef INFINI_OPS_NAMES_64
 #undef INFINI_OPS_NAMES_32
 #undef INFINI_OPS_NAMES_16
 #undef INFINI_OPS_256
+#undef INFINI_OPS_192
+#undef INFINI_OPS_160
 #undef INFINI_OPS_128
 #undef INFINI_OPS_96
 #undef INFINI_OPS_64

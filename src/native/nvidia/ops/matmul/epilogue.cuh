@@ -44,6 +44,12 @@ class LinearEpilogue {
             bias_.template LoadOrZeros<kRun>(0, output + partner_offset_)};
   }
 
+  // Without a gate or a residual.
+  static __device__ float Apply(float sum, TokenTerms<1> /*residual*/,
+                                const OutputTerms<1>& terms) {
+    return sum + terms.bias[0];
+  }
+
   template <int kRun>
   __device__ void Store(int token, int output, const float (&sums)[kRun],
                         const float (&partners)[kRun],

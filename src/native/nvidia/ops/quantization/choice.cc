@@ -1,7 +1,6 @@
 #include "native/nvidia/ops/quantization/choice.h"
 
 #include "native/nvidia/ops/matmul/fits.h"
-#include "native/nvidia/product/sm90/packed_tiling.h"
 
 namespace infini::ops::nvidia {
 
@@ -9,7 +8,7 @@ namespace {
 
 // The thin kernel decodes the weight anew for every 16 tokens. Past so many, it
 // is faster to write the weight out once.
-constexpr int kMostThinTokens = 128;
+constexpr int kMostThinTokens = 240;
 
 int64_t BlocksOf(const Factors& factors) {
   return CeilDiv(factors.tokens(), thin::kStreamTokens) *
@@ -21,6 +20,16 @@ bool HopperIsFaster(int multiprocessors, const Factors& factors) {
   return factors.tokens() > thin::kStreamTokens ||
          (factors.tokens() > thin::kGroupSize && factors.depth() >= 2048 &&
           2 * BlocksOf(factors) <= multiprocessors);
+}
+
+// That skeleton stores a tile while the next one loads. It has only the largest
+// tiles, and no gate or residual.
+bool SuitsPersistent(const LinearProblem& problem,
+                     const sm90::SplitPlan& plan) {
+  return plan.tiling.tokens == sm90::kMostPackedTokens &&
+         plan.tiling.rows == sm90::kMostRows && plan.splits == 1 &&
+         !problem.factors.gated && problem.residual == nullptr &&
+         CanMap(problem.out);
 }
 
 // Each warp has a start and an end, so there are no more than fill the SMs.
@@ -45,8 +54,11 @@ PackedChoice ChoosePackedKernel(Gpu gpu, const LinearProblem& problem,
   if (FitsHopper(gpu, problem) &&
       HopperIsFaster(gpu.multiprocessors, factors)) {
     if (factors.norm_weight != nullptr) return {PackedKernel::kNone};
-    return {PackedKernel::kHopperSplit,
-            sm90::PlanPackedSplit(gpu.multiprocessors, factors, tiles)};
+    const auto plan =
+        sm90::PlanPackedSplit(gpu.multiprocessors, factors, tiles);
+    return {SuitsPersistent(problem, plan) ? PackedKernel::kHopperPersistent
+                                           : PackedKernel::kHopperSplit,
+            plan};
   }
   if (factors.tokens() > kMostThinTokens) return {PackedKernel::kNone};
   const int slice_depth = thin::SliceDepthOf(BitsOf(tiles.type));
@@ -61,8 +73,10 @@ PackedChoice ChoosePackedKernel(Gpu gpu, const LinearProblem& problem,
 }
 
 const char* NameOf(PackedKernel kernel) {
-  return kernel == PackedKernel::kThin ? "packed product, thin"
-                                       : "packed product, Hopper split-K";
+  if (kernel == PackedKernel::kThin) return "packed product, thin";
+  return kernel == PackedKernel::kHopperSplit
+             ? "packed product, Hopper split-K"
+             : "packed product, Hopper persistent";
 }
 
 }  // namespace infini::ops::nvidia

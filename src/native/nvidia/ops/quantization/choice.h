@@ -6,7 +6,7 @@
 #include "native/nvidia/gpu.h"
 #include "native/nvidia/ops/matmul/problem.h"
 #include "native/nvidia/product/packed/tiles.h"
-#include "native/nvidia/product/sm90/tiling.h"
+#include "native/nvidia/product/sm90/packed_tiling.h"
 #include "native/nvidia/product/thin/stream_plan.h"
 
 namespace infini::ops::nvidia {
@@ -15,6 +15,7 @@ enum class PackedKernel : uint8_t {
   kNone,  // The steps must come apart, or the weight be dequantized.
   kThin,
   kHopperSplit,
+  kHopperPersistent,
 };
 
 struct PackedChoice {

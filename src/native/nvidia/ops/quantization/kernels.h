@@ -19,7 +19,7 @@ namespace sm90 {
 // Each type has a file, so that they compile side by side.
 template <typename T>
 void MultiplyPacked(const Context& context, const LinearProblem& problem,
-                    const PackedTiles& tiles, const SplitPlan& plan);
+                    const PackedTiles& tiles, const PackedChoice& choice);
 
 }  // namespace sm90
 

@@ -43,8 +43,7 @@ class TiledWeight {
       MultiplyPackedThin(context, problem, tiles_, choice.stream);
     } else if constexpr (kHasHopperKernels) {
       VisitType(HalfTypes{}, out.dtype(), [&](auto type) {
-        sm90::MultiplyPacked<decltype(type)>(context, problem, tiles_,
-                                             choice.plan);
+        sm90::MultiplyPacked<decltype(type)>(context, problem, tiles_, choice);
       });
     }
     return true;

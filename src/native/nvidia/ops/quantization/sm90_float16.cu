@@ -3,6 +3,6 @@
 namespace infini::ops::nvidia::sm90 {
 
 template void MultiplyPacked<Float16>(const Context&, const LinearProblem&,
-                                      const PackedTiles&, const SplitPlan&);
+                                      const PackedTiles&, const PackedChoice&);
 
 }  // namespace infini::ops::nvidia::sm90

@@ -14,25 +14,35 @@ namespace infini::ops::nvidia {
 // Kinds of scales, beside their element types.
 struct ByChannel {};  // They go into the sums.
 struct AnyFloats {};  // Slower, but for all the float dtypes, and by channel.
-struct OnSums {};     // The same, which the caller applies to each span's sums.
 
 template <typename T>
 using OtherHalf =
     std::conditional_t<std::is_same_v<T, Float16>, BFloat16, Float16>;
 
 // For weights of `kType`, whose groups are multiples of `kSpanSize` channels.
-template <typename T, CodeType kType, int kSpanSize, typename Scale>
+// With `kOnSums`, the caller applies the scales to each span's sums.
+template <typename T, CodeType kType, int kSpanSize, typename Scale,
+          bool kOnSums = false>
 class Decoder {
+ protected:
   static constexpr bool kIsFloat16 = std::is_same_v<T, Float16>;
   using Pair = std::conditional_t<kIsFloat16, __half2, __nv_bfloat162>;
+  static constexpr float kMagic = kIsFloat16 ? 1024 : 128;  // Its ulp is 1.
+
+  static __device__ Pair Both(float value) { return Pair(value, value); }
+
+  static __device__ Pair OfRow(Pair rows, int row) {
+    return row == 0 ? Pair(rows.x, rows.x) : Pair(rows.y, rows.y);
+  }
 
  public:
   using Input = T;
   static constexpr int kBits = BitsOf(kType);
   static constexpr int kSpan = kSpanSize;
-  static constexpr bool kScalesSums = std::is_same_v<Scale, OnSums>;
-  static constexpr bool kTakesAnyFloats =
-      kScalesSums || std::is_same_v<Scale, AnyFloats>;
+  static constexpr bool kScalesSums = kOnSums;
+  static constexpr float kSumFactor = 1;
+  static constexpr bool kTakesNibbles = false;
+  static constexpr bool kTakesAnyFloats = std::is_same_v<Scale, AnyFloats>;
   static constexpr int kMostScaleBytes = kTakesAnyFloats ? 4 : sizeof(Scale);
   static constexpr bool kIsInteger =
       kType == CodeType::kInt4 || kType == CodeType::kInt8;
@@ -106,17 +116,15 @@ class Decoder {
   // The weights of one `half` of a quad, which are of the terms' `row`.
   static __device__ uint32_t Decode(uint32_t quad, int half, const Terms& terms,
                                     int row) {
-    const auto of_row = [&](Pair rows) {
-      return row == 0 ? Pair(rows.x, rows.x) : Pair(rows.y, rows.y);
-    };
     Pair weights = Widen(quad, half);
-    if constexpr (kIsInteger) weights = __hsub2(weights, of_row(terms.zeros));
+    if constexpr (kIsInteger)
+      weights = __hsub2(weights, OfRow(terms.zeros, row));
     if constexpr (kLift > 1) weights = __hmul2(weights, Both(1 / kLift));
     if constexpr (kHasRests) {
-      weights = __hfma2(weights, of_row(terms.scales),
-                        __hmul2(weights, of_row(terms.rests)));
+      weights = __hfma2(weights, OfRow(terms.scales, row),
+                        __hmul2(weights, OfRow(terms.rests, row)));
     } else if constexpr (!kScaleIs<ByChannel> && !kScalesSums) {
-      weights = __hmul2(weights, of_row(terms.scales));
+      weights = __hmul2(weights, OfRow(terms.scales, row));
     }
     return BitCast<uint32_t>(weights);
   }
@@ -131,8 +139,7 @@ class Decoder {
   template <typename Kind>
   static constexpr bool kScaleIs = std::is_same_v<Scale, Kind>;
   static constexpr bool kHasRests =
-      kScaleIs<AnyFloats> || kScaleIs<OtherHalf<T>>;
-  static constexpr float kMagic = kIsFloat16 ? 1024 : 128;  // Its ulp is 1.
+      !kScalesSums && (kScaleIs<AnyFloats> || kScaleIs<OtherHalf<T>>);
   // Moves from the codes to their scale, which is so much smaller than the
   // weights that it could be subnormal in float16.
   static constexpr float kLift = !kHasRests || !kIsFloat16  ? 1
@@ -143,8 +150,6 @@ class Decoder {
   static __device__ Pair Narrow(float first, float second) {
     return BitCast<Pair>(ptx::NarrowPair<T>(first, second));
   }
-
-  static __device__ Pair Both(float value) { return Pair(value, value); }
 
   // Two of a quad's bytes, each plus `kMagic`. PRMT takes one constant, so the
   // magic's upper byte is disguised to stay in a register.
@@ -186,8 +191,8 @@ class Decoder {
   }
 
   static __device__ float2 FloatsOf(const PackedTiles& tiles, uint2 scales) {
-    const DataType dtype =
-        kTakesAnyFloats ? tiles.scales.floats.dtype : kDataTypeOf<OtherHalf<T>>;
+    DataType dtype = tiles.scales.floats.dtype;
+    if constexpr (!kTakesAnyFloats) dtype = kDataTypeOf<Scale>;
     float2 floats = BitCast<float2>(scales);
     if (dtype == DataType::kFloat16)
       floats = __half22float2(BitCast<__half2>(scales.x));

@@ -17,7 +17,7 @@ struct Cut {
 };
 
 // In nanoseconds, as fitted to sweeps on an H100. Decoding bounds a block, so
-// its time hardly falls below 64 tokens.
+// its time hardly falls below about 76 tokens.
 double TimeOf(Cut cut, int multiprocessors, const Factors& factors) {
   // A cluster lies in one GPC, so those larger than a pair leave some SMs over.
   const int usable =
@@ -29,8 +29,8 @@ double TimeOf(Cut cut, int multiprocessors, const Factors& factors) {
   const int64_t pairs =
       PackedStage::BlocksAtOnce(cut.tokens) == 2 ? waves / 2 : 0;
   const int step =
-      (240 + 4 * Max(cut.tokens, 64)) * (cut.rows == kMostRows ? 4 : 3) / 4;
-  const int end = 1650 + cut.tokens * cut.rows / (cut.splits > 1 ? 6 : 12);
+      (140 + 4 * Max(cut.tokens, 76)) * (cut.rows == kMostRows ? 5 : 4) / 5;
+  const int end = 1100 + cut.tokens * cut.rows / (cut.splits > 1 ? 4 : 8);
   const int64_t steps = CeilDiv(factors.depth(), kTimedDepth * cut.splits);
   return static_cast<double>(4 * waves - pairs) / 4 *
          static_cast<double>(steps * step + end);
@@ -39,8 +39,8 @@ double TimeOf(Cut cut, int multiprocessors, const Factors& factors) {
 Cut FastestCut(int multiprocessors, const Factors& factors) {
   Cut fastest{};
   double least = INFINITY;
-  for (const int tokens : {32, 64, 96, 128, 256}) {
-    if (tokens == 32 && factors.tokens() > tokens) continue;
+  for (const int tokens : {16, 32, 64, 96, 128, 160, 192, kMostPackedTokens}) {
+    if (tokens < 64 && factors.tokens() > tokens) continue;
     for (const int rows : {kMostRows, kMostRows / 2}) {
       for (const int splits : {1, 2, 3, 4, 6, kMostSplits}) {
         if (splits > CeilDiv(factors.depth(), kTimedDepth)) break;
@@ -64,7 +64,7 @@ SplitPlan PlanPackedSplit(int multiprocessors, const Factors& factors,
   const int room = SplitStageBytes(PackedStage::BlocksAtOnce(cut.tokens));
   const int stages =
       Min(room / (stage.bytes + 2 * cut.tokens * stage.depth), kMostStages);
-  const int sharers = cut.splits == 1 && cut.tokens >= 128 ? 2 : 1;
+  const int sharers = cut.splits == 1 && cut.tokens >= 32 ? 2 : 1;
   return {{cut.tokens, cut.rows, stages, sharers},
           cut.splits,
           0,

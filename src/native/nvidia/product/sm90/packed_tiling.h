@@ -8,6 +8,8 @@
 
 namespace infini::ops::nvidia::sm90 {
 
+inline constexpr int kMostPackedTokens = 256;  // Of a tile.
+
 SplitPlan PlanPackedSplit(int multiprocessors, const Factors& factors,
                           const PackedTiles& tiles);
 

@@ -9,6 +9,7 @@
 #include "native/cuda/device/pack.cuh"
 #include "native/nvidia/product/sm90/pipeline.cuh"
 #include "native/nvidia/ptx/math.cuh"
+#include "native/nvidia/ptx/pinned.cuh"
 
 namespace infini::ops::nvidia::sm90 {
 
@@ -31,7 +32,7 @@ class PersistentBlock {
   using OutputTerms = typename Epilogue::template OutputTerms<1>;
 
   static constexpr int kStageBytes =
-      Format::StageBytes(kMostRows) + kTokens * kSwizzledBytes;
+      Format::kMostStripBytes + kTokens * kSwizzledBytes;
   static constexpr int kStages = (192 << 10) / kStageBytes;
   // A warpgroup's 64 outputs of a token lie in one or two strips.
   static constexpr int kStrips = 64 * sizeof(Out) / kSwizzledBytes;
@@ -55,12 +56,15 @@ class PersistentBlock {
                   shared.stages, ptx::CachePolicy(false)) {}
 
   template <typename Scheduler>
-  __device__ void Run(const Scheduler& scheduler) {
+  __device__ __forceinline__ void Run(const Scheduler& scheduler) {
     pipeline_.Initialize();
     cuda::AwaitEarlierKernels();
     if (IsConsumer()) {
-      ForEachTile(scheduler, [&](TileCorner tile) { Consume(tile); });
+      Pipe::TakeRegisters();
+      ConsumeAll(scheduler);
       ptx::WaitForStores();
+    } else if (!Pipe::GiveRegisters()) {
+      return;
     } else if (ptx::ElectOne()) {
       ForEachTile(scheduler, [&](TileCorner tile) {
         for (int slice = 0; slice < task_.slices; ++slice)
@@ -73,20 +77,34 @@ class PersistentBlock {
  private:
   using Pipe = Pipeline<Format, kTokens>;
   using Sums = typename Pipe::Sums;
+  static_assert(Pipe::kStrips == 1);
+
+  // Of one of a lane's two rows.
+  struct RowTerms {
+    OutputTerms outputs;
+    float factor = 1;
+  };
 
   static __device__ int Warpgroup() {
     return threadIdx.x / ptx::kWarpgroupSize;
   }
   static __device__ int Thread() { return threadIdx.x % ptx::kWarpgroupSize; }
 
+  // Which of its warp's 16 rows a lane's `i`th is.
+  static __device__ int OwnRow(int i) {
+    const int pair = threadIdx.x % 32 / 4;
+    return Format::kDecodes ? 2 * pair + i : i * 8 + pair;
+  }
+
   static __device__ void SyncWarpgroup() {
     ptx::SyncThreads<ptx::kWarpgroupSize>(kConsumerBarrier + Warpgroup());
   }
 
-  // The last tokens' tile overlaps the one before it, to spare TMA the rows
-  // that do not exist.
+  // The last tokens' tile overlaps the one before it, since TMA is slow to fill
+  // in rows that do not exist.
   template <typename Scheduler, typename Body>
-  __device__ void ForEachTile(const Scheduler& scheduler, Body body) const {
+  __device__ __forceinline__ void ForEachTile(const Scheduler& scheduler,
+                                              Body body) const {
     const int count = scheduler.count();
     const int last_start = Max(task_.operands.tokens - kTokens, 0);
     for (int i = blockIdx.x / kPair; i < count; i += gridDim.x / kPair) {
@@ -97,7 +115,27 @@ class PersistentBlock {
     }
   }
 
-  __device__ void Consume(TileCorner tile) {
+  template <typename Scheduler>
+  __device__ __forceinline__ void ConsumeAll(const Scheduler& scheduler) {
+    const auto consume = [&](const auto&... reader)
+        __attribute__((always_inline)) {
+      ForEachTile(
+          scheduler, [&](TileCorner tile) __attribute__((always_inline)) {
+            Consume(tile, reader...);
+          });
+    };
+    // With all the readers inside one loop, ptxas runs out of registers and
+    // serializes wgmma.
+    if constexpr (Format::kDecodes) {
+      task_.operands.weight.WithReader(consume);
+    } else {
+      consume();
+    }
+  }
+
+  template <typename... Reader>
+  __device__ __forceinline__ void Consume(TileCorner tile,
+                                          const Reader&... reader) {
     constexpr int kOwnTokens = kTokens / ptx::kWarpgroupSize;
     const Epilogue& epilogue = task_.epilogue;
     TokenTerms token_terms[kOwnTokens];
@@ -107,16 +145,18 @@ class PersistentBlock {
       token_terms[i] = epilogue.template FetchForToken<1>(
           Min(token, task_.operands.tokens - 1), 0);
     }
-    OutputTerms output_terms[2];
+    RowTerms row_terms[2];
 #pragma unroll
     for (int i = 0; i < 2; ++i) {
-      const int output = tile.first_output + threadIdx.x / 32 * 16 + i * 8 +
-                         threadIdx.x % 32 / 4;
-      output_terms[i] = epilogue.template FetchForOutputs<1>(
-          Min(output, task_.operands.outputs - 1));
+      const int output =
+          Min<int>(tile.first_output + threadIdx.x / 32 * 16 + OwnRow(i),
+                   task_.operands.outputs - 1);
+      row_terms[i].outputs = epilogue.template FetchForOutputs<1>(output);
+      if constexpr (Format::kDecodes)
+        row_terms[i].factor = task_.operands.weight.FactorOf(output);
     }
-    Sums sums;
-    Multiply(sums);
+    Sums sums{};  // Left undefined, they too make ptxas serialize wgmma.
+    Multiply(sums, reader...);
 #pragma unroll
     for (int i = 0; i < kOwnTokens; ++i)
       shared_.token_terms[Warpgroup()][i * ptx::kWarpgroupSize + Thread()] =
@@ -127,19 +167,24 @@ class PersistentBlock {
       SyncWarpgroup();
 #pragma unroll
       for (int token = 0; token < kStripTokens; token += 16)
-        FillStrips(sums, output_terms, first, token);
+        FillStrips(sums, row_terms, first, token);
       ptx::PublishSharedStores();
       SyncWarpgroup();
       if (Thread() == 0) StoreStrips(tile, first);
     }
   }
 
+  template <typename Reader>
+  __device__ __forceinline__ void Multiply(Sums& sums, const Reader& reader) {
+    pipeline_.Release(pipeline_.DecodeAndMultiply(
+        reader, sums, task_.slices, [](int step) { return step; }));
+  }
+
   __device__ void Multiply(Sums& sums) {
     int earlier = 0;
     for (int slice = 0; slice < task_.slices; ++slice, pipeline_.Advance()) {
       pipeline_.AwaitStage();
-      pipeline_.StartProducts(typename Format::NoDecoder(), sums, Warpgroup(),
-                              slice, slice > 0);
+      pipeline_.StartProducts(sums, Warpgroup(), slice > 0);
       ptx::WaitForProducts<1>();
       if (slice > 0) pipeline_.Release(earlier);
       earlier = pipeline_.stage();
@@ -158,7 +203,7 @@ class PersistentBlock {
 
   // With the warp's 16 outputs of 16 tokens, which its fragments hold
   // transposed.
-  __device__ void FillStrips(const Sums& sums, const OutputTerms (&terms)[2],
+  __device__ void FillStrips(const Sums& sums, const RowTerms (&terms)[2],
                              int first, int token) {
     const int lane = threadIdx.x % 32;
     const int first_output = Thread() / 32 * 16;
@@ -166,16 +211,24 @@ class PersistentBlock {
       return token + i / 4 * 8 + lane % 4 * 2 + i % 2;
     };
     const auto result = [&](int i) {
+      const RowTerms& row = terms[i / 2 % 2];
       return Epilogue::Apply(
-          static_cast<float>(sums[(first + token) / 8 + i / 4][i % 4]),
-          shared_.token_terms[Warpgroup()][first + token_of(i)],
-          terms[i / 2 % 2]);
+          static_cast<float>(sums[(first + token) / 8 + i / 4][i % 4]) *
+              row.factor,
+          shared_.token_terms[Warpgroup()][first + token_of(i)], row.outputs);
     };
     if constexpr (std::is_same_v<Out, float>) {
 #pragma unroll
       for (int i = 0; i < 8; ++i) {
         *reinterpret_cast<float*>(InStrips(
-            token_of(i), first_output + i / 2 % 2 * 8 + lane / 4)) = result(i);
+            token_of(i), first_output + OwnRow(i / 2 % 2))) = result(i);
+      }
+    } else if constexpr (Format::kDecodes) {
+#pragma unroll
+      for (const int i : {0, 1, 4, 5}) {
+        *reinterpret_cast<uint32_t*>(
+            InStrips(token_of(i), first_output + OwnRow(0))) =
+            ptx::NarrowPair<Out>(result(i), result(i + 2));
       }
     } else {
       uint32_t pairs[4];
@@ -204,20 +257,29 @@ class PersistentBlock {
 
 template <typename Format, typename Scheduler, typename Epilogue, typename Out,
           int kTokens>
-__global__ void __launch_bounds__(kProductThreads, 1) PersistentKernel(
-    const __grid_constant__ PersistentTask<Format, Epilogue> task,
-    const __grid_constant__ Scheduler scheduler) {
+__global__ void __launch_bounds__(Pipeline<Format, kTokens>::kThreads, 1)
+    PersistentKernel(
+        const __grid_constant__ PersistentTask<Format, Epilogue> task,
+        const __grid_constant__ Scheduler scheduler) {
   using Own = PersistentBlock<Format, Epilogue, Out, kTokens>;
   extern __shared__ __align__(1024) char shared[];
-  Own(task, *reinterpret_cast<typename Own::Shared*>(shared)).Run(scheduler);
+  char* const memory = Format::kDecodes ? ptx::PinnedShared(shared) : shared;
+  Own(task, *reinterpret_cast<typename Own::Shared*>(memory)).Run(scheduler);
 }
 
-template <typename Format, typename Out, int kTokens, typename Epilogue>
+// The format is made of the factors, the tiling and its `details`.
+template <typename Format, typename Out, int kTokens, typename Epilogue,
+          typename... Details>
 void LaunchPersistent(const Context& context, const Factors& factors,
-                      const Epilogue& epilogue, const Tensor& out) {
+                      const Epilogue& epilogue, const Tensor& out,
+                      const Details&... details) {
   using Block = PersistentBlock<Format, Epilogue, Out, kTokens>;
   const PersistentTask<Format, Epilogue> task{
-      {context, factors, {factors, Block::tiling()}, Block::tiling()},
+      {context,
+       factors,
+       {factors, Block::tiling(), details...},
+       Block::tiling(),
+       static_cast<int>(Min<int64_t>(factors.tokens(), kTokens))},
       MapOfRows(out, Block::kStripTokens),
       static_cast<int>(
           CeilDiv(factors.depth(), Pipeline<Format, kTokens>::kSliceDepth)),
@@ -230,7 +292,7 @@ void LaunchPersistent(const Context& context, const Factors& factors,
       PersistentKernel<Format, DenseScheduler, Epilogue, Out, kTokens>>(
       context,
       {pairs * kPair,
-       kProductThreads,
+       Pipeline<Format, kTokens>::kThreads,
        sizeof(typename Block::Shared),
        {&out},
        {kPair}},

@@ -21,7 +21,6 @@ namespace infini::ops::nvidia::sm90 {
 
 inline constexpr int kConsumerWarps = 8;
 inline constexpr int kConsumers = 32 * kConsumerWarps;
-inline constexpr int kProductThreads = kConsumers + 32;
 inline constexpr int kConsumerBarrier = 1;
 
 using ProductRing = Ring<kMostStages>;
@@ -37,17 +36,15 @@ __device__ inline bool IsConsumer() { return UniformWarpgroup() < 2; }
 template <typename Format>
 struct Operands {
   Operands(const Context& context, const Factors& factors, const Format& weight,
-           const Tiling& tiling)
+           const Tiling& tiling, int tile_tokens)
       : weight(weight),
         tokens(static_cast<int>(factors.tokens())),
         outputs(static_cast<int>(factors.outputs())),
         // TMA is slow to fill in rows that do not exist. Sums of the stale ones
         // in their place are never stored.
-        box_tokens(
-            tiling.sharers > 1
-                ? RoundUp(CeilDiv(Min(tokens, tiling.tokens), tiling.sharers),
-                          8)
-                : Min(tokens, tiling.tokens)),
+        box_tokens(tiling.sharers > 1
+                       ? RoundUp(CeilDiv(tile_tokens, tiling.sharers), 8)
+                       : tile_tokens),
         is_weight_settled(factors.IsWeightSettled(context)),
         input(MapOfRows(factors.input, box_tokens)) {}
 
@@ -71,6 +68,11 @@ class Pipeline {
   static constexpr int kStripDepth =
       kSwizzledBytes / sizeof(typename Format::Input);
   static constexpr int kSliceDepth = kStrips * kStripDepth;
+  // Then the producer is a whole warpgroup, and gives most of its registers to
+  // the consumers.
+  static constexpr bool kSharesRegisters = Format::kDecodes && kTokens > 128;
+  static constexpr int kThreads =
+      kConsumers + (kSharesRegisters ? ptx::kWarpgroupSize : 32);
 
   __device__ Pipeline(const Operands<Format>& operands, const Tiling& tiling,
                       int rank, ProductRing& ring, char* stages,
@@ -90,13 +92,22 @@ class Pipeline {
       ptx::PrefetchMap(operands_.input);
     }
     if (threadIdx.x < tiling_.stages) {
-      ring_.Initialize(threadIdx.x, tiling_.sharers * kConsumerWarps);
+      // Warps without rows have no other part in a format that decodes.
+      const int readers = Format::kDecodes ? tiling_.rows / 16 : kConsumerWarps;
+      ring_.Initialize(threadIdx.x, tiling_.sharers * readers);
       ptx::PublishSharedStores();
     }
     tiling_.sharers > 1 ? ptx::SyncCluster() : __syncthreads();
   }
 
   // The producer's side.
+
+  // Returns whether this warp has more to do.
+  static __device__ bool GiveRegisters() {
+    if constexpr (!kSharesRegisters) return true;
+    ptx::ShrinkRegistersTo<40>();
+    return __shfl_sync(~0U, threadIdx.x, 0) == kConsumers;
+  }
 
   // Starts on a stage, whose barrier expects `extra_bytes` more. Ahead of
   // `Produce`, it may be given those of the first lap.
@@ -138,15 +149,37 @@ class Pipeline {
 
   // The consumers' side.
 
+  static __device__ void TakeRegisters() {
+    if constexpr (kSharesRegisters) ptx::GrowRegistersTo<232>();
+  }
+
   __device__ void AwaitStage() { cursor_.AwaitFull(); }
 
-  // `decoder` is what the format's `WithDecoder` gave.
-  template <typename Decoder>
-  __device__ void StartProducts(Decoder decoder, Sums& sums, int warpgroup,
-                                int slice, bool adds) {
-    operands_.weight.template StartProducts<kTokens>(
-        decoder, sums, WeightsOf(stage()), warpgroup, slice * kSliceDepth,
-        ptx::SharedMatrix(ptx::SharedAddress(TokensOf(stage()))), adds);
+  __device__ void StartProducts(Sums& sums, int warpgroup, bool adds) {
+    Format::template StartProducts<kTokens>(sums, WeightsOf(stage()), warpgroup,
+                                            TokenMatrix(), adds);
+  }
+
+  // For a format that decodes: all of a tile's products, the `i`th of which is
+  // of the slice `slice_at(i)`. Returns the last stage, which it does not
+  // release.
+  template <typename Reader, typename SliceAt>
+  __device__ __forceinline__ int DecodeAndMultiply(const Reader& reader,
+                                                   Sums& sums, int slices,
+                                                   SliceAt slice_at) {
+    int earlier = 0;
+#pragma unroll 1
+    for (int i = 0; i < slices; ++i, Advance()) {
+      AwaitStage();
+      reader.template StartProducts<kTokens>(
+          sums, WeightsOf(stage()), slice_at(i) * kSliceDepth, TokenMatrix(),
+          i > 0, [&] { ReleaseIf(i > 0, earlier); });
+      ptx::WaitForProducts<1>();
+      earlier = stage();
+    }
+    ptx::WaitForProducts<0>();
+    Pin(sums);
+    return earlier;
   }
 
   __device__ void Release(int stage) {
@@ -170,6 +203,18 @@ class Pipeline {
  private:
   __device__ char* WeightsOf(int stage) const {
     return stages_ + stage * operands_.weight.StageBytes(tiling_.rows);
+  }
+
+  // Unlike `Release`, this compiles to no branch.
+  __device__ void ReleaseIf(bool acts, int stage) {
+    const int lane = threadIdx.x % 32;
+    if (acts && lane == 0) ring_.empty[stage].Arrive();
+    if (acts && lane == 1 && tiling_.sharers > 1)
+      ring_.empty[stage].ArriveIn(rank_ ^ 1);
+  }
+
+  __device__ ptx::SharedMatrix TokenMatrix() const {
+    return ptx::SharedMatrix(ptx::SharedAddress(TokensOf(stage())));
   }
 
   const Operands<Format>& operands_;

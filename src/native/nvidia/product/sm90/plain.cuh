@@ -15,9 +15,8 @@ struct Plain {
   using Input = T;
   using Sum = ptx::SumOf<T>;
 
-  struct NoDecoder {};
-
   static constexpr bool kDecodes = false;
+  static constexpr int kMostStripBytes = kMostRows * kSwizzledBytes;
 
   static constexpr int BlocksAtOnce(int /*tokens*/) { return 2; }
   static constexpr int StripsFor(int /*tokens*/) { return 1; }
@@ -36,17 +35,11 @@ struct Plain {
     ptx::LoadBox(to, map, {depth, output, 0, 0}, full, policy);
   }
 
-  template <typename Body>
-  static __device__ void WithDecoder(Body body) {
-    body(NoDecoder());
-  }
-
   // Starts a warpgroup's products of its 64 rows of a slice with the tokens'.
   template <int kTokens>
-  static __device__ void StartProducts(NoDecoder, Sum (&sums)[kTokens / 8][4],
+  static __device__ void StartProducts(Sum (&sums)[kTokens / 8][4],
                                        const char* stage, int warpgroup,
-                                       int /*depth*/, ptx::SharedMatrix tokens,
-                                       bool adds) {
+                                       ptx::SharedMatrix tokens, bool adds) {
     const ptx::SharedMatrix weights(
         ptx::SharedAddress(stage + StageBytes(64) * warpgroup));
     ptx::BeginProducts();

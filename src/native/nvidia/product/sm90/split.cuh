@@ -16,6 +16,7 @@ struct SplitTask {
   Operands<Format> operands;
   CUtensorMap norm_weight;
   SplitPlan plan;
+  int tile_tokens;
   bool norms;
   float eps;
   int depth;
@@ -35,12 +36,6 @@ class SplitBlock {
   using Task = SplitTask<Format, Epilogue>;
   using End = Reduction<typename Format::Sum, Epilogue, kTokens>;
 
-  // Then the producer is a whole warpgroup, and gives most of its registers to
-  // the consumers.
-  static constexpr bool kSharesRegisters = kTokens > 128;
-  static constexpr int kThreads =
-      kSharesRegisters ? kConsumers + ptx::kWarpgroupSize : kProductThreads;
-
   __device__ SplitBlock(const Task& task, TileCorner tile, int rank,
                         char* shared)
       : task_(task),
@@ -52,7 +47,8 @@ class SplitBlock {
                   // and code out of the cache.
                   ptx::CachePolicy(task.operands.tokens <= kTokens)) {
     share_.width = tiling_.rows / (task.epilogue.gated() ? 2 : 1);
-    share_.tokens = Min(task.operands.tokens - tile.first_token, kTokens);
+    share_.tokens =
+        Min(task.operands.tokens - tile.first_token, task.tile_tokens);
     share_.split = tiling_.sharers > 1 ? 0 : rank;
     share_.tile = {tile.first_token,
                    tile.first_output + (rank - share_.split) * share_.width};
@@ -70,14 +66,11 @@ class SplitBlock {
   __device__ __forceinline__ void Run() {
     pipeline_.Initialize();
     if (IsConsumer()) {
-      if constexpr (kSharesRegisters) ptx::GrowRegistersTo<232>();
+      Pipe::TakeRegisters();
       cuda::AwaitEarlierGrids();
       Consume();
     } else {
-      if constexpr (kSharesRegisters) {
-        ptx::ShrinkRegistersTo<40>();
-        if (__shfl_sync(~0U, threadIdx.x, 0) > kConsumers) return;
-      }
+      if (!Pipe::GiveRegisters()) return;
       if (ptx::ElectOne()) Produce();
       __syncwarp();
       if (task_.plan.splits > 1) ptx::SyncCluster();  // The reduction's.
@@ -90,13 +83,17 @@ class SplitBlock {
   // The next kernel starts so many slices before this one's last. Sooner, its
   // loads would compete with ours.
   static constexpr int kLead = 4;
-  static constexpr int kOwnTokens = kTokens / (kConsumers / 8);
+  static constexpr int kOwnTokens = CeilDiv(kTokens, kConsumers / 8);
 
   // A decoder leaves no time for it.
   static constexpr bool kCanNorm =
       kCanFuseNorm<Input> && !Format::kDecodes && kTokens <= kMostNormedTokens;
 
   __device__ bool norms() const { return kCanNorm && task_.norms; }
+
+  __device__ bool HasRows(int warpgroup) const {
+    return warpgroup * 64 < tiling_.rows;
+  }
 
   // Clusters start at different depths, or all would want the same lines of the
   // tokens at once.
@@ -160,8 +157,7 @@ class SplitBlock {
     return {};
   }
 
-  template <typename Decoder>
-  __device__ __forceinline__ void Multiply(Decoder decoder, int warpgroup,
+  __device__ __forceinline__ void Multiply(int warpgroup,
                                            typename Pipe::Sums& sums,
                                            float (&squares)[kOwnTokens]) {
     int earlier = 0;
@@ -171,10 +167,9 @@ class SplitBlock {
       if constexpr (kCanNorm) {
         if (task_.norms) WeighStage(squares);
       }
-      if (warpgroup * 64 < tiling_.rows)
-        pipeline_.StartProducts(decoder, sums, warpgroup, SliceAt(i), i > 0);
+      if (HasRows(warpgroup)) pipeline_.StartProducts(sums, warpgroup, i > 0);
       // With one warpgroup, no other would fill a pause.
-      if (Format::kDecodes || tiling_.rows <= 64) {
+      if (tiling_.rows <= 64) {
         ptx::WaitForProducts<1>();
         if (i > 0) pipeline_.Release(earlier);
         earlier = pipeline_.stage();
@@ -195,17 +190,26 @@ class SplitBlock {
     const int warpgroup = UniformWarpgroup();
     typename Pipe::Sums sums;
     float squares[kOwnTokens] = {};
-    const auto multiply = [&](auto decoder) __attribute__((always_inline)) {
-      Multiply(decoder, warpgroup, sums, squares);
+    const auto multiply = [&]() __attribute__((always_inline)) {
+      if constexpr (Format::kDecodes) {
+        if (!HasRows(warpgroup)) return;
+        task_.operands.weight.WithReader([&](
+            const auto& reader) __attribute__((always_inline)) {
+          pipeline_.DecodeAndMultiply(reader, sums, slices_,
+                                      [&](int step) { return SliceAt(step); });
+        });
+      } else {
+        Multiply(warpgroup, sums, squares);
+      }
     };
     // Many sums leave a decoder no registers for terms that are fetched early.
     constexpr bool kFetchesEarly = !Format::kDecodes || kTokens <= 32;
-    if constexpr (!kFetchesEarly) task_.operands.weight.WithDecoder(multiply);
+    if constexpr (!kFetchesEarly) multiply();
     End end(task_.epilogue, task_.plan, share_, task_.operands.outputs, shared);
     const float2 row_factors = FetchRowFactors();
-    if constexpr (kFetchesEarly) task_.operands.weight.WithDecoder(multiply);
+    if constexpr (kFetchesEarly) multiply();
     ptx::SyncThreads<kConsumers>(kConsumerBarrier);
-    if (warpgroup * 64 < tiling_.rows) {
+    if (HasRows(warpgroup)) {
       if constexpr (Format::kDecodes) {
         end.Leave(sums, row_factors);
       } else {
@@ -234,9 +238,8 @@ class SplitBlock {
 };
 
 template <typename Format, typename Scheduler, typename Epilogue, int kTokens>
-__global__ void __launch_bounds__(
-    SplitBlock<Format, Epilogue, kTokens>::kThreads,
-    Format::BlocksAtOnce(kTokens))
+__global__ void __launch_bounds__(Pipeline<Format, kTokens>::kThreads,
+                                  Format::BlocksAtOnce(kTokens))
     SplitKernel(const __grid_constant__ SplitTask<Format, Epilogue> task,
                 const __grid_constant__ Scheduler scheduler) {
   extern __shared__ __align__(1024) char shared[];
@@ -246,23 +249,34 @@ __global__ void __launch_bounds__(
       .Run();
 }
 
+template <int... kTokens, typename Visitor>
+void VisitTileTokens(const Tiling& tiling, Visitor visitor) {
+  (void)((tiling.tokens == kTokens &&
+          (visitor(std::integral_constant<int, kTokens>()), true)) ||
+         ...);
+}
+
 template <typename Format, typename Epilogue>
 void LaunchSplit(const Context& context, const Factors& factors,
                  const Format& weight, const SplitPlan& plan,
                  const Epilogue& epilogue, const Tensor& out) {
   const Tiling& tiling = plan.tiling;
   const bool norms = factors.norm_weight != nullptr;
+  // The tiles share the tokens evenly, so that the last has few missing rows.
+  const auto tile_tokens = static_cast<int>(
+      CeilDiv(factors.tokens(), CeilDiv(factors.tokens(), tiling.tokens)));
   const SplitTask<Format, Epilogue> task{
-      {context, factors, weight, tiling},
+      {context, factors, weight, tiling, tile_tokens},
       norms ? MapOfRows(*factors.norm_weight, 1) : CUtensorMap{},
       plan,
+      tile_tokens,
       norms,
       factors.eps,
       static_cast<int>(factors.depth()),
       epilogue};
   const int width = tiling.sharers * tiling.rows / (factors.gated ? 2 : 1);
   const DenseScheduler scheduler(factors.tokens(), factors.outputs(),
-                                 tiling.tokens, width);
+                                 tile_tokens, width);
   const unsigned cluster = plan.splits * tiling.sharers;
   const int64_t blocks = scheduler.count() * cluster;
   const size_t shared_bytes =
@@ -274,24 +288,16 @@ void LaunchSplit(const Context& context, const Factors& factors,
     cuda::Launch<SplitKernel<Format, DenseScheduler, Epilogue, tokens>>(
         context,
         {blocks,
-         SplitBlock<Format, Epilogue, tokens>::kThreads,
+         Pipeline<Format, tokens>::kThreads,
          shared_bytes,
          {&out},
          {cluster, /*is_cooperative=*/false, /*admits_next_kernel=*/true}},
         task, scheduler);
   };
-  switch (tiling.tokens) {
-    case 32:
-      return launch(std::integral_constant<int, 32>());
-    case 64:
-      return launch(std::integral_constant<int, 64>());
-    case 96:
-      return launch(std::integral_constant<int, 96>());
-    case 128:
-      return launch(std::integral_constant<int, 128>());
-    default:
-      if constexpr (Format::kDecodes)
-        launch(std::integral_constant<int, 256>());
+  if constexpr (Format::kDecodes) {
+    VisitTileTokens<16, 32, 64, 96, 128, 160, 192, 256>(tiling, launch);
+  } else {
+    VisitTileTokens<32, 64, 96, 128>(tiling, launch);
   }
 }
 

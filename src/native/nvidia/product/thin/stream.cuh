@@ -87,7 +87,7 @@ class StreamWarp {
                                     TokenRing<Codes, kTokenGroups>>;
 
   static constexpr int kTokens = kTokenGroups * kGroupSize;
-  static constexpr int kMostSlots = 3;
+  static constexpr int kMostSlots = kTokenGroups == 1 ? 3 : 2;
   // More would hold up the tokens, and the last loads of the kernel before.
   static constexpr int kEarlySlots = 2;
   // The next kernel starts so many slices before a warp's last.
@@ -100,13 +100,15 @@ class StreamWarp {
   using Sums = float[kTokenGroups][2][4];
   using TokenTerms = typename Epilogue::template TokenTerms<kRun>;
 
-  // A token's, which replace a warp's codes. The squares spread them over the
+  // A token's, which replace a warp's rings. The squares spread them over the
   // banks.
   struct SharedSums {
     float4 runs[kRuns];
     float squares;
   };
-  static_assert(kTokens * sizeof(SharedSums) <= sizeof(typename Codes::Slot));
+  static_assert(kTokens * sizeof(SharedSums) <=
+                sizeof(typename Codes::Slot) +
+                    (kTokens - kGroupSize) * Tokens::kRowBytes);
 
   struct Slice {
     typename Codes::Part weights;
@@ -191,7 +193,7 @@ class StreamWarp {
   }
 
   __device__ void AwaitSlice() const {
-    if (rings_.slots == 3) {
+    if (kMostSlots == 3 && rings_.slots == 3) {
       ptx::WaitForCopies<2>();
     } else if (rings_.slots == 2) {
       ptx::WaitForCopies<1>();
