@@ -11,17 +11,12 @@
 #include <cmath>
 #include <cstdint>
 
-#include "core/element_types.h"
-#include "ops/sampling/philox.h"
+#include "ops/sampling/draws.h"
 
 namespace infini::ops {
 
+struct SampleTokensArgs;
 struct TopKTopPSamplingFromLogitsArgs;
-
-// NaN counts as -inf, and -0 as 0.
-INFINI_OPS_HOST_DEVICE float CleanLogit(float logit) {
-  return logit == logit ? logit + 0.0F : -kInfinity;
-}
 
 // A token as one number: unique, and larger for a better token.
 using Rank = uint64_t;
@@ -54,10 +49,15 @@ INFINI_OPS_HOST_DEVICE uint64_t ShareOf(Float64 share, uint64_t total) {
 
 // One row's parameters.
 struct Filter {
-  // The best token has mass 2^32.
+  // How likely a token is, beside the best.
+  INFINI_OPS_HOST_DEVICE float OddsOf(float logit, float best) const {
+    return logit == best ? 1 : exp2f((logit - best) * sharpness);
+  }
+
+  // The best token has mass 2^32, and one that min-p drops has none.
   INFINI_OPS_HOST_DEVICE uint64_t MassOf(float logit, float best) const {
-    const float share = logit == best ? 1 : exp2f((logit - best) * sharpness);
-    return share > 0 ? static_cast<uint64_t>(share * 0x1p32F) : 0;
+    const float odds = OddsOf(logit, best);
+    return odds >= min_p ? static_cast<uint64_t>(odds * 0x1p32F) : 0;
   }
 
   INFINI_OPS_HOST_DEVICE bool has_top_p() const { return p.is_fraction(); }
@@ -70,68 +70,81 @@ struct Filter {
   int64_t k;  // From 1 to the size of the vocabulary.
   Float64 p;
   float sharpness;  // log2(e) / temperature.
+  float min_p = 0;  // From 0 to 1.
+  float temperature = 1;
 };
 
-// A value for each row, or one for all.
-template <typename T, typename Types>
-struct RowValues {
-  INFINI_OPS_HOST_DEVICE T operator[](int64_t row) const {
-    return vector ? vector[row] : constant;
+// What the filters leave of a row.
+struct Kept {
+  // What `filter_logits` gives for a token.
+  INFINI_OPS_HOST_DEVICE float ResultOf(const Filter& filter, Rank rank,
+                                        bool is_probability) const {
+    const float logit = LogitOf(rank);
+    if (rank < bound || logit == -kInfinity ||
+        (filter.min_p > 0 && filter.OddsOf(logit, best) < filter.min_p))
+      return is_probability ? 0 : -kInfinity;
+    if (!is_probability) return logit / filter.temperature;
+    return static_cast<float>(filter.MassOf(logit, best)) /
+           static_cast<float>(mass);
   }
 
-  AnyVector<T, Types> vector;
-  T constant;
+  float best;
+  Rank bound;  // Of top-k and top-p.
+  uint64_t mass;
 };
 
-struct Sampling {
-  // Without a seed, it takes a fresh one.
-  explicit Sampling(const TopKTopPSamplingFromLogitsArgs& args);
-
-  INFINI_OPS_HOST_DEVICE int64_t RowOf(int64_t output) const {
-    return indices ? indices[output] : output;
-  }
+struct FilteredRows : LogitRows {
+  FilteredRows(const Tensor& matrix, const TensorOr<double>& temperature,
+               const TensorOr<int64_t>& top_k, const TensorOr<double>& top_p,
+               const TensorOr<double>& min_p)
+      : LogitRows(matrix),
+        temperature(temperature, 1.0),
+        top_k(top_k, int64_t{0}),
+        top_p(top_p, 1.0),
+        min_p(min_p, 0.0) {}
 
   INFINI_OPS_HOST_DEVICE Filter FilterOf(int64_t row) const {
     const float heat = temperature[row];
     if (!(heat > 0)) return {1, Float64(1), kLog2E};
     const int64_t k = top_k[row];
     return {k <= 0 || k > vocabulary ? vocabulary : k, top_p[row],
-            kLog2E / heat};
+            kLog2E / heat, fminf(fmaxf(min_p[row], 0), 1), heat};
   }
 
-  // A point within `total`, each as likely as the next.
+  RowFloats temperature;
+  RowIntegers top_k;
+  RowValues<Float64, StoredFloatTypes> top_p;
+  RowFloats min_p;
+};
+
+struct Sampling : FilteredRows {
+  explicit Sampling(const TopKTopPSamplingFromLogitsArgs& args);
+  Sampling(const SampleTokensArgs& args, const Tensor& adjusted);
+
+  INFINI_OPS_HOST_DEVICE int64_t RowOf(int64_t output) const {
+    return indices ? indices[output] : output;
+  }
+
   INFINI_OPS_HOST_DEVICE uint64_t Draw(int64_t output, uint64_t total) const {
-    const uint64_t bits =
-        Philox(seed[0], static_cast<uint64_t>(offset[0]) + output);
-    return static_cast<uint64_t>(static_cast<__uint128_t>(bits) * total >> 64);
+    return PointWithin(total, draws.BitsOf(output, 0, output, Purpose::kToken));
+  }
+
+  // Whether a row with this best logit gives -1. Otherwise all its tokens tie.
+  INFINI_OPS_HOST_DEVICE bool Refuses(float best) const {
+    return refuses_empty_rows && best == -kInfinity;
   }
 
   INFINI_OPS_HOST_DEVICE void Store(int64_t output, int64_t token) const {
-    if (out_is_int64) {
-      static_cast<int64_t*>(out)[output * out_stride] = token;
-    } else {
-      static_cast<int32_t*>(out)[output * out_stride] =
-          static_cast<int32_t>(token);
-    }
+    out.StoreAtOffset(token, output * out.stride);
   }
 
-  const void* logits;
-  int64_t rows;
-  int64_t vocabulary;
-  int64_t row_stride;
-  int64_t token_stride;
   IndexVector indices;
-  RowValues<int64_t, IndexTypes> top_k;
-  RowValues<Float64, StoredFloatTypes> top_p;
-  RowValues<float, StoredFloatTypes> temperature;
-  RowValues<int64_t, IndexTypes> seed;
-  RowValues<int64_t, IndexTypes> offset;
-  bool joint;
-  bool check_nan;
-  void* out;
+  Draws draws;
+  bool joint = false;
+  bool check_nan = false;
+  bool refuses_empty_rows = false;
+  IndexVector out;
   int64_t outputs;
-  int64_t out_stride;
-  bool out_is_int64;
 };
 
 }  // namespace infini::ops

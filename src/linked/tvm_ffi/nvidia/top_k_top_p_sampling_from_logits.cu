@@ -44,8 +44,8 @@ __global__ void GatherKernel(const Sampling sampling,
   gathered.k[output] = static_cast<int32_t>(filter.k);
   gathered.p[output] = filter.has_top_p() ? static_cast<float>(filter.p) : 1;
   if (output != 0) return;
-  gathered.seed_and_offset[0] = sampling.seed[0];
-  gathered.seed_and_offset[1] = sampling.offset[0] * kNumbersPerDraw;
+  gathered.seed_and_offset[0] = sampling.draws.seed[0];
+  gathered.seed_and_offset[1] = sampling.draws.offset[0] * kNumbersPerDraw;
 }
 
 __global__ void StoreKernel(const Sampling sampling, const int32_t* tokens) {

@@ -13,3 +13,26 @@ implementations:
     slot: 0
     symbol: cpu::RandomSampleInfinilm
     sources: [random_sample_infinilm.cc, ranks.cc]
+  - operator: adjust_logits
+    slot: 0
+    symbol: cpu::{isa}::AdjustLogits
+    simd_sources: [adjust_logits.cc]
+  - operator: filter_logits
+    slot: 0
+    symbol: cpu::{isa}::FilterLogits
+    simd_sources: [filter_logits.cc]
+    sources: [ranks.cc]
+  - operator: token_logprobs
+    slot: 0
+    symbol: cpu::{isa}::TokenLogprobs
+    simd_sources: [token_logprobs.cc]
+    sources: [ranks.cc]
+  - operator: sample_tokens
+    slot: 0
+    symbol: cpu::{isa}::SampleTokens
+    simd_sources: [sample_tokens.cc]
+    sources:
+      - ranks.cc
+      - src/native/shared/ops/sampling/in_steps.cc
+      - src/native/shared/temporaries.cc
+    calls: [adjust_logits, filter_logits, token_logprobs]

@@ -27,6 +27,10 @@ Rank NucleusBound(Rank* ranks, int64_t size, const Filter& filter, float best,
   return MassOf(ranks, 1, filter, best) >= quota ? ranks[0] : 0;
 }
 
+void SortBestFirst(Rank* ranks, int64_t size) {
+  std::sort(ranks, ranks + size, std::greater<>());
+}
+
 void SortByToken(Rank* ranks, int64_t size) {
   std::sort(ranks, ranks + size,
             [](Rank a, Rank b) { return TokenOf(a) < TokenOf(b); });

@@ -16,6 +16,7 @@ Rank KeepBest(Rank* ranks, int64_t size, int64_t count);
 Rank NucleusBound(Rank* ranks, int64_t size, const Filter& filter, float best,
                   uint64_t quota);
 
+void SortBestFirst(Rank* ranks, int64_t size);
 void SortByToken(Rank* ranks, int64_t size);
 
 uint64_t MassOf(const Rank* ranks, int64_t size, const Filter& filter,

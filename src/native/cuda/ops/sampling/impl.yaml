@@ -7,8 +7,29 @@ implementations:
   - operator: top_k_top_p_sampling_from_logits
     slot: 0
     symbol: cuda::TopKTopPSamplingFromLogits
-    sources: [top_k_top_p_sampling_from_logits.cu]
+    sources: [top_k_top_p_sampling_from_logits.cu, draw.cu]
   - operator: random_sample_infinilm
     slot: 0
     symbol: cuda::RandomSampleInfinilm
     sources: [random_sample_infinilm.cu]
+  - operator: adjust_logits
+    slot: 0
+    symbol: cuda::AdjustLogits
+    sources: [adjust_logits.cu]
+  - operator: filter_logits
+    slot: 0
+    symbol: cuda::FilterLogits
+    sources: [filter_logits.cu]
+  - operator: token_logprobs
+    slot: 0
+    symbol: cuda::TokenLogprobs
+    sources: [token_logprobs.cu]
+  - operator: sample_tokens
+    slot: 0
+    symbol: cuda::SampleTokens
+    sources:
+      - sample_tokens.cu
+      - draw.cu
+      - src/native/shared/ops/sampling/in_steps.cc
+      - src/native/shared/temporaries.cc
+    calls: [adjust_logits, filter_logits, token_logprobs]

@@ -26,11 +26,12 @@ __global__ void DeliverKernel(const Parcel<T> parcel, T* out) {
   out[threadIdx.x] = parcel.values[threadIdx.x];
 }
 
-// If `source` is on the host, makes `values` readable on the device.
-template <typename T, typename Types>
+// If `given` is on the host, makes `values` readable on the device.
+template <typename Number, typename T, typename Types>
 void BringToDevice(const Context& context, Scratch& scratch,
-                   const std::optional<Tensor>& source,
-                   RowValues<T, Types>& values) {
+                   const TensorOr<Number>& given,
+ RowValues<T, Types>& values) {
+  const std::optional<Tensor>& source = given.tensor;
   if (!source || source->device() == context.device || !values.vector) return;
   const AnyVector<T, Types> host = std::exchange(values.vector, {});
   const auto count = static_cast<int64_t>(source->numel());
@@ -50,20 +51,36 @@ void BringToDevice(const Context& context, Scratch& scratch,
   values.vector = AnyVector<T, Types>(Tensor(device, {count}, kDataTypeOf<T>));
 }
 
+template <typename Args>
+void BringFiltersToDevice(const Context& context, Scratch& scratch,
+                          const Args& args, FilteredRows& rows) {
+  BringToDevice<double>(context, scratch, args.temperature, rows.temperature);
+  BringToDevice<int64_t>(context, scratch, args.top_k, rows.top_k);
+  BringToDevice<double>(context, scratch, args.top_p, rows.top_p);
+}
+
+template <typename Args>
+void BringSamplingToDevice(const Context& context, Scratch& scratch,
+                           const Args& args, Sampling& sampling) {
+  BringFiltersToDevice(context, scratch, args, sampling);
+  BringToDevice(context, scratch, args.seed, sampling.draws.seed);
+  BringToDevice(context, scratch, args.offset, sampling.draws.offset);
+}
+
+inline void RequireSeedInCapture(const Context& context,
+                                 const TensorOr<int64_t>& seed) {
+  Require(
+      seed || !CaptureOf(context),
+      "`seed` must be given during a graph capture; for fresh draws on each "
+      "replay, also pass `offset` as a device tensor and advance it");
+}
+
 // The call as kernels can read it.
 inline Sampling SamplingOnDevice(const Context& context, Scratch& scratch,
                                  const TopKTopPSamplingFromLogitsArgs& args) {
-  Require(
-      args.seed || !CaptureOf(context),
-      "`seed` must be given during a graph capture; for fresh draws on each "
-      "replay, also pass `offset` as a device tensor and advance it");
+  RequireSeedInCapture(context, args.seed);
   Sampling sampling(args);
-  BringToDevice(context, scratch, args.top_k, sampling.top_k);
-  BringToDevice(context, scratch, args.top_p, sampling.top_p);
-  BringToDevice(context, scratch, args.temperature.tensor,
-                sampling.temperature);
-  BringToDevice(context, scratch, args.seed.tensor, sampling.seed);
-  BringToDevice(context, scratch, args.offset.tensor, sampling.offset);
+  BringSamplingToDevice(context, scratch, args, sampling);
   return sampling;
 }
 

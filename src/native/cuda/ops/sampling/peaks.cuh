@@ -22,11 +22,6 @@ struct Peaks {
 };
 
 template <typename T>
-__device__ const T* LogitsOf(const Sampling& sampling, int64_t row) {
-  return static_cast<const T*>(sampling.logits) + row * sampling.row_stride;
-}
-
-template <typename T>
 __global__ void PeaksKernel(const Sampling sampling, const Peaks peaks) {
   const int64_t warps = CeilDiv(peaks.count, kWarpStretches);
   const int64_t output = RowIndex() / warps;
@@ -36,7 +31,7 @@ __global__ void PeaksKernel(const Sampling sampling, const Peaks peaks) {
   if (output >= sampling.outputs ||
       !InRange(sampling.RowOf(output), sampling.rows))
     return;
-  const T* const row = LogitsOf<T>(sampling, sampling.RowOf(output));
+  const T* const row = sampling.LogitsOf<T>(sampling.RowOf(output));
   const bool is_packed =
       sampling.token_stride == 1 &&
       reinterpret_cast<uintptr_t>(row) % alignof(Pack<T, kLaneLogits>) == 0 &&

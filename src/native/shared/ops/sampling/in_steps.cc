@@ -1,0 +1,32 @@
+#include "native/shared/ops/sampling/in_steps.h"
+
+#include "native/shared/temporaries.h"
+#include "ops/sampling/sample_tokens.h"
+#include "steps.h"
+
+namespace infini::ops::shared {
+
+void SampleInSteps(const Context& context, const SampleTokensArgs& args,
+                   const DrawStep& draw) {
+  const bool adjusts = args.bitmask || args.bias || args.repetition_penalty ||
+                       args.frequency_penalty || args.presence_penalty;
+  Temporaries temporaries(context);
+  const Tensor own =
+      adjusts || args.processed_logprobs
+          ? temporaries.Take(args.logits.shape(), DataType::kFloat32)
+          : args.logits;
+  const Context steps = temporaries.context();
+  if (adjusts) Run(steps, AdjustmentsOf(args, own));
+  const Tensor& adjusted = adjusts ? own : args.logits;
+  draw(steps, adjusted);
+  if (!args.num_logprobs || !args.logprobs || !args.logprob_tokens) return;
+  if (args.processed_logprobs) {
+    Run(steps, FilterLogitsArgs{adjusted, args.temperature, args.top_k,
+                                args.top_p, args.min_p, false, own});
+  }
+  Run(steps, TokenLogprobsArgs{args.processed_logprobs ? own : args.logits,
+                               args.out, *args.num_logprobs, *args.logprobs,
+                               *args.logprob_tokens});
+}
+
+}  // namespace infini::ops::shared

@@ -1,0 +1,98 @@
+#ifndef INFINI_OPS_OPS_SAMPLING_ADJUSTMENTS_H_
+#define INFINI_OPS_OPS_SAMPLING_ADJUSTMENTS_H_
+
+// The definition of `adjust_logits`, which gives the same bits on every device.
+
+#include <cmath>
+
+#include "infini/ops/operators/adjust_logits.h"
+#include "ops/sampling/rows.h"
+
+namespace infini::ops {
+
+// A matrix with any strides, which may be absent. A vector serves every row.
+template <typename T, typename Types>
+struct RowLists {
+  explicit RowLists(const std::optional<Tensor>& tensor) : elements(tensor) {
+    if (!tensor) return;
+    length = static_cast<int64_t>(tensor->size(-1));
+    row_stride = tensor->ndim() == 2 ? tensor->stride(0) : 0;
+    stride = tensor->stride(-1);
+  }
+
+  INFINI_OPS_HOST_DEVICE T operator()(int64_t row, int64_t i) const {
+    return elements.AtOffset(row * row_stride + i * stride);
+  }
+
+  AnyVector<T, Types> elements;
+  int64_t length = 0;
+  int64_t row_stride = 0;
+  int64_t stride = 0;
+};
+
+using TokenLists = RowLists<int64_t, IndexTypes>;
+
+// What a row's history holds of one token: twice its count in the output, plus
+// 1 if it is in the prompt.
+using Mentions = unsigned;
+
+struct Penalties {
+  INFINI_OPS_HOST_DEVICE float Apply(float logit, Mentions mentions) const {
+    if (mentions == 0) return logit;
+    logit = logit > 0 ? logit / repetition : logit * repetition;
+    const unsigned count = mentions / 2;
+    if (count == 0) return logit;
+    return fmaf(-frequency, static_cast<float>(count), logit) - presence;
+  }
+
+  float repetition;
+  float frequency;
+  float presence;
+};
+
+struct Adjustments : LogitRows {
+  explicit Adjustments(const AdjustLogitsArgs& args);
+
+  // The row of the mask, or -1. Of several, the last counts.
+  INFINI_OPS_HOST_DEVICE int64_t MaskOf(int64_t row) const {
+    if (!bitmask_rows.elements) return mask_count > 0 ? row : -1;
+    int64_t mask = mask_count - 1;
+    while (mask >= 0 && bitmask_rows(0, mask) != row) --mask;
+    return mask;
+  }
+
+  // Whatever a tensor holds, a repetition penalty of 0 or less is none.
+  INFINI_OPS_HOST_DEVICE Penalties PenaltiesOf(int64_t row) const {
+    const float factor = repetition[row];
+    return {factor > 0 ? factor : 1, frequency[row], presence[row]};
+  }
+
+  INFINI_OPS_HOST_DEVICE float& Out(int64_t row, int64_t token) const {
+    return out[row * out_strides[0] + token * out_strides[1]];
+  }
+
+  RowLists<int32_t, TypeList<int32_t>> bitmask;
+  TokenLists bitmask_rows;
+  int64_t mask_count;
+  RowLists<float, FloatTypes> bias;
+  bool has_dense_bias;
+  TokenLists bias_tokens;  // Of repeated ones, the last counts.
+  TokenLists prompt_tokens;
+  TokenLists output_tokens;
+  RowFloats repetition;
+  RowFloats frequency;
+  RowFloats presence;
+  float* out;
+  int64_t out_strides[2];
+};
+
+namespace rules {
+
+// All but the output.
+void CheckAdjustments(const AdjustLogitsArgs& args);
+
+}  // namespace rules
+
+}  // namespace infini::ops
+
+#endif  // INFINI_OPS_OPS_SAMPLING_ADJUSTMENTS_H_
