@@ -10,8 +10,9 @@ host_tensors:
    presence_penalty]
 outputs:
   out: new([logits.shape[0]], int32)
-  logprobs: None if num_logprobs is None else new([logits.shape[0], 1 + num_logprobs], float32)
-  logprob_tokens: None if num_logprobs is None else new([logits.shape[0], 1 + num_logprobs], out.dtype)
+  logprobs: >-
+    new([logits.shape[0], 1 + num_logprobs], float32) if num_logprobs is not None else None
+  logprob_tokens: new(logprobs.shape, out.dtype) if num_logprobs is not None else None
 doc: |
   Draws a token from each row of `logits` [B, V], after `adjust_logits` and `filter_logits`, or -1
   where nothing is allowed. `logits` stays as it is. Where `seed` or `offset` is [B], row b takes

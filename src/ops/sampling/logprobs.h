@@ -11,7 +11,7 @@ inline constexpr int kMostLogprobs = 4096;
 // A row's softmax. Where the best is infinite, those that equal it share all.
 struct Normalizer {
   static INFINI_OPS_HOST_DEVICE float Below(float best, float logit) {
-    return logit == best && best > 0 ? 0 : logit - best;
+    return logit == best ? 0 : logit - best;
   }
 
   INFINI_OPS_HOST_DEVICE float LogprobOf(float logit) const {
@@ -42,6 +42,7 @@ struct Logprobs : LogitRows {
 namespace rules {
 
 void CheckLogprobCount(int64_t count, const Tensor& logits);
+void Check(const TokenLogprobsArgs& args);
 
 }  // namespace rules
 

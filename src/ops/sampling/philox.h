@@ -10,7 +10,7 @@ namespace infini::ops {
 // The first 64 bits of Philox4x32-10 (Salmon et al., 2011): any draw of any
 // stream, with no state.
 INFINI_OPS_HOST_DEVICE uint64_t Philox(uint64_t seed, uint64_t draw,
- uint32_t third_word) {
+                                       uint32_t third_word) {
   uint32_t key[2] = {static_cast<uint32_t>(seed),
                      static_cast<uint32_t>(seed >> 32)};
   uint32_t x[4] = {static_cast<uint32_t>(draw),

@@ -94,8 +94,8 @@ void TopKTopPSamplingFromLogits(const Context& context,
   const at::Tensor draws =
       Column(args.offset.tensor, sampling.draws.offset.constant, rows)
           .add(outputs.unsqueeze(1));
-  const at::Tensor fractions =
-      Fractions(Column(args.seed.tensor, sampling.draws.seed.constant, rows), draws);
+  const at::Tensor fractions = Fractions(
+      Column(args.seed.tensor, sampling.draws.seed.constant, rows), draws);
   const at::Tensor points =
       fractions.mul(total).to(at::kLong).minimum(total.sub(1));
   out.copy_(walked.le(points).sum(1).masked_fill_(fails, -1));

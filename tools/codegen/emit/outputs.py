@@ -113,6 +113,8 @@ class _Translator:
         match node:
             case ast.Compare(ast.Name(name), [ast.Is()], [ast.Constant(None)]):
                 return f"!args.{name}"
+            case ast.Compare(ast.Name(name), [ast.IsNot()], [ast.Constant(None)]):
+                return f"args.{name}"
             case ast.Name(name) if self._parameters[name].may_be_absent:
                 return f"args.{name}.value_or(0)"
         return self.value(node)

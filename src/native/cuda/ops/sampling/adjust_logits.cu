@@ -1,5 +1,6 @@
-// A block takes a stretch of a row. It scans the row's lists for its own tokens,
-// which it counts in shared memory. Bound by memory, or by long histories.
+// A block takes a stretch of a row. It scans the row's lists for its own
+// tokens, which it counts in shared memory. Bound by memory, or by long
+// histories.
 
 #include "native/cuda/ops/sampling/parameters.cuh"
 #include "ops/sampling/adjustments.h"
@@ -47,8 +48,8 @@ __global__ void __launch_bounds__(kThreads)
   const int64_t count = Min<int64_t>(call.vocabulary - first, kBlockTokens);
   for (int i = threadIdx.x; i < count; i += kThreads) {
     const int64_t token = first + i;
-    float logit =
-        CleanLogit(static_cast<float>(Widen(logits[token * call.token_stride])));
+    float logit = CleanLogit(
+        static_cast<float>(Widen(logits[token * call.token_stride])));
     if (mask >= 0 && (call.bitmask(mask, token / 32) >> token % 32 & 1) == 0)
       logit = -kInfinity;
     const int64_t place = call.has_dense_bias ? token : bias_places[i];

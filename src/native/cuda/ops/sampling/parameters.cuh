@@ -29,8 +29,7 @@ __global__ void DeliverKernel(const Parcel<T> parcel, T* out) {
 // If `given` is on the host, makes `values` readable on the device.
 template <typename Number, typename T, typename Types>
 void BringToDevice(const Context& context, Scratch& scratch,
-                   const TensorOr<Number>& given,
- RowValues<T, Types>& values) {
+                   const TensorOr<Number>& given, RowValues<T, Types>& values) {
   const std::optional<Tensor>& source = given.tensor;
   if (!source || source->device() == context.device || !values.vector) return;
   const AnyVector<T, Types> host = std::exchange(values.vector, {});

@@ -45,7 +45,7 @@ struct Tokens {
     }
     for (int i = packs * kSize + threadIdx.x; i < vocabulary;
          i += kSelectThreads)
- visit(LogitAt(i), i);
+      visit(LogitAt(i), i);
   }
 
   // Calls `visit(rank)` on this thread's share of the tokens.

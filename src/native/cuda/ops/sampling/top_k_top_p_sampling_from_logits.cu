@@ -6,7 +6,8 @@ namespace infini::ops::cuda {
 void TopKTopPSamplingFromLogits(const Context& context,
                                 const TopKTopPSamplingFromLogitsArgs& args) {
   Scratch scratch(context);
-  DrawTokens(context, scratch, SamplingOnDevice(context, scratch, args), args.logits.dtype());
+  DrawTokens(context, scratch, SamplingOnDevice(context, scratch, args),
+             args.logits.dtype());
 }
 
 }  // namespace infini::ops::cuda

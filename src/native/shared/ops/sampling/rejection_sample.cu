@@ -1,6 +1,6 @@
 // Only a request's first rejected draft has its rows read. Teams add up their
-// stretches, as whole numbers, so that every device draws alike. Then a team for
-// each request walks those sums, and the one stretch that holds the draw.
+// stretches, as whole numbers, so that every device draws alike. Then a team
+// for each request walks those sums, and the one stretch that holds the draw.
 
 #include "infini/ops/operators/rejection_sample.h"
 #include "native/shared/for_each.cuh"
@@ -160,15 +160,13 @@ class Verifier {
   Integers<2> out_;
 };
 
-struct AddUp : Verifier {
-  INFINI_OPS_HOST_DEVICE void operator()(int64_t item) const {
-    Verifier::AddUp(item);
-  }
+struct AddingUp : Verifier {
+  INFINI_OPS_HOST_DEVICE void operator()(int64_t item) const { AddUp(item); }
 };
 
-struct Emit : Verifier {
+struct Emitting : Verifier {
   INFINI_OPS_HOST_DEVICE void operator()(int64_t request) const {
-    Verifier::Emit(request);
+    Emit(request);
   }
 };
 
@@ -193,8 +191,8 @@ void RejectionSample(const Context& context, const RejectionSampleArgs& args) {
   const Verifier verifier(
       args, temporaries.Take({requests, int64_t{kSources}, stretches},
                              DataType::kUInt64));
-  ForEachRow(context, requests * stretches, kStretch, AddUp{verifier});
-  ForEachRow(context, requests, kStretch, Emit{verifier});
+  ForEachRow(context, requests * stretches, kStretch, AddingUp{verifier});
+  ForEachRow(context, requests, kStretch, Emitting{verifier});
 }
 
 }  // namespace infini::ops::shared
