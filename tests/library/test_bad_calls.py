@@ -11,6 +11,7 @@ from support.targets import GPU, PLATFORM, needs_gpu
 VARLEN, KVCACHE = "flash_attn_varlen_func", "flash_attn_with_kvcache"
 SAMPLER, WRITER = "top_k_top_p_sampling_from_logits", "reshape_and_cache_flash"
 WRITTEN = ("out", "y", "output", "topk_indices", "topk_ids", "residual", "query", "key_cache")
+WRITTEN += ("logprobs",)
 
 
 def assert_refused(name, call, error, *fragments):
@@ -108,6 +109,29 @@ def test_mixed_devices(name):
         (SAMPLER, "top_k", torch.arange(3), ValueError),
         (SAMPLER, "offset", -1, ValueError),
         (SAMPLER, "temperature", -1.0, ValueError),
+        (SAMPLER, "seed", torch.arange(4), ValueError),
+        ("adjust_logits", "logits", torch.ones(4, 0), ValueError),
+        ("adjust_logits", "bitmask", torch.ones(4, 3, dtype=torch.int32), ValueError),
+        ("adjust_logits", "bitmask", torch.ones(4, 100, dtype=torch.bool), TypeError),
+        ("adjust_logits", "bias", torch.ones(3, 100), ValueError),
+        ("adjust_logits", "bias_tokens", torch.arange(4), ValueError),
+        ("adjust_logits", "output_tokens", None, ValueError),
+        ("adjust_logits", "prompt_tokens", torch.ones(4, 2), TypeError),
+        ("adjust_logits", "repetition_penalty", 0.0, ValueError),
+        ("adjust_logits", "presence_penalty", float("nan"), ValueError),
+        ("filter_logits", "top_p", 1.5, ValueError),
+        ("filter_logits", "min_p", torch.ones(3), ValueError),
+        ("sample_tokens", "min_p", -0.1, ValueError),
+        ("sample_tokens", "bitmask", torch.ones(3, 4, dtype=torch.int32), ValueError),
+        ("sample_tokens", "seed", torch.arange(3), ValueError),
+        ("sample_tokens", "num_logprobs", 2, ValueError),
+        ("sample_tokens", "processed_logprobs", True, ValueError),
+        ("token_logprobs", "num_logprobs", 101, ValueError),
+        ("token_logprobs", "tokens", torch.arange(3), ValueError),
+        ("rejection_sample", "max_drafts", -1, ValueError),
+        ("rejection_sample", "draft_probs", torch.ones(8, 99), ValueError),
+        ("rejection_sample", "draft_tokens", torch.arange(7), ValueError),
+        ("rejection_sample", "seed", None, ValueError),
     ],
 )
 def test_bad_argument(name, argument, value, error, device):
@@ -133,6 +157,8 @@ def test_bad_argument(name, argument, value, error, device):
         (KVCACHE, "cache_batch_idx", int32([0, 1, 2, 4])),
         (KVCACHE, "cache_leftpad", int32([0, 0, 0, 301])),
         (SAMPLER, "indices", int32([0, 1, 2, 4])),
+        ("rejection_sample", "cu_num_draft_tokens", int32([2, 1, 3, 4])),
+        ("rejection_sample", "cu_num_draft_tokens", int32([3, 4, 6, 8])),
     ],
 )
 def test_index_out_of_range_on_the_cpu(name, argument, value):

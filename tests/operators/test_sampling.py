@@ -6,8 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from infini import ops
-from support.accuracy import assert_identical, exact
+from support.accuracy import assert_identical
 from support.arena import Arena, shapes
+from support.sampling import assert_follows, assert_is_drawn, distribution, philox
 from support.targets import DOUBLES, FLOATS, GPU, INTEGERS, each_target, needs_gpu
 
 SAMPLER = "top_k_top_p_sampling_from_logits"
@@ -44,31 +45,6 @@ def sample(op, logits, k, p, *, draws=1, order="top_k_first", check_nan=False, s
     return op(logits, k, p, **options, seed=seed, **more).cpu().view(draws, -1)
 
 
-def distribution(logits, k, p, order, temperature=1.0):
-    """By sorting, in float64."""
-    ranked, tokens = exact(logits).sort(descending=True, stable=True)
-    shares = (ranked / temperature).softmax(0)
-    if 0 < k <= len(shares):
-        shares[k:] = 0
-    if order == "top_k_first":
-        shares /= shares.sum()
-    if 0 < p < 1:
-        shares[shares.cumsum(0) - shares >= p] = 0
-    return torch.zeros_like(shares).scatter(0, tokens, shares / shares.sum())
-
-
-def assert_follows(tokens, shares):
-    """A chi-squared test, with rare tokens pooled, that a right sampler fails once in 10^6."""
-    counts = tokens.flatten().bincount(minlength=len(shares)).double()
-    assert counts[shares == 0].sum() == 0
-    expected = shares * tokens.numel()
-    rare = expected < 10
-    counts = torch.cat([counts[~rare], counts[rare].sum(0, keepdim=True)])
-    expected = torch.cat([expected[~rare], expected[rare].sum(0, keepdim=True)])
-    statistic = ((counts - expected).square() / expected.clamp(min=10)).sum()
-    assert torch.special.gammaincc(torch.tensor(len(counts) / 2), statistic / 2) > 1e-6
-
-
 @each_target(SAMPLER)
 @pytest.mark.parametrize("order", ["top_k_first", "joint"])
 @pytest.mark.parametrize(
@@ -88,15 +64,6 @@ def test_temperature(op, temperature):
     tokens = sample(op, logits[None], 20, 0.9, draws=4000, temperature=temperature)
     assert_follows(tokens, distribution(logits, 20, 0.9, "top_k_first", temperature))
     assert sample(op, logits[None], 20, 0.9, draws=9, temperature=0).unique().tolist() == [29]
-
-
-def philox(seed, draw):
-    key, x = [seed % 2**32, seed >> 32], [draw % 2**32, draw >> 32, 0, 0]
-    for _ in range(10):
-        a, b = divmod(0xD2511F53 * x[0], 2**32), divmod(0xCD9E8D57 * x[2], 2**32)
-        x = [b[0] ^ x[1] ^ key[0], b[1], a[0] ^ x[3] ^ key[1], a[1]]
-        key = [(key[0] + 0x9E3779B9) % 2**32, (key[1] + 0xBB67AE85) % 2**32]
-    return x[1] << 32 | x[0]
 
 
 def test_the_reference_generator_gives_the_published_value():
@@ -132,9 +99,7 @@ def test_each_draw_is_the_one_that_the_generator_defines(op, data, vocabulary, d
         for index, token in enumerate(out.tolist()):
             row = index if rows is None else rows[index]
             shares = distribution(logits[row], k[row], p[row], order, heat[row])
-            point = philox(seed, offset + index) / 2**64
-            assert shares[token] > 0
-            assert shares[:token].sum() - 1e-5 <= point <= shares[: token + 1].sum() + 1e-5
+            assert_is_drawn(token, shares, philox(seed, offset + index))
 
 
 @needs_gpu

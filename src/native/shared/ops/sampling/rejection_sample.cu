@@ -175,8 +175,8 @@ void RequireChains(const RejectionSampleArgs& args) {
   for (int64_t i = 0, first = 0; i < Extent(args.out, 0); first = ends[i++]) {
     const int64_t most =
         Min(first + args.max_drafts, Extent(args.draft_tokens, 0));
-    Require(ends[i] >= first && ends[i] <= most, "`cu_num_draft_tokens[", i,
-            "]` must be from ", first, " to ", most,
+    Require(ends[i] >= first && ends[i] <= most, "`cu_num_draft_tokens` at ", i,
+            " must be from ", first, " to ", most,
             ", by `max_drafts` and the size of `draft_tokens`, got ", ends[i]);
   }
 }
