@@ -8,12 +8,16 @@ from infiniops.bench.case import OURS, Case, Contenders, installed, on_gpu, rand
 _TOP_P = 0.9
 
 
+def torch_draw(probs: torch.Tensor) -> torch.Tensor:
+    # `multinomial` would synchronize; this race draws from the same distribution.
+    return (probs / torch.empty_like(probs).exponential_()).argmax(-1)
+
+
 def _torch_sample(logits: torch.Tensor, top_k: int) -> torch.Tensor:
     values, tokens = logits.topk(top_k)
     shares = values.softmax(-1)
     shares = shares.masked_fill(shares.cumsum(-1) - shares >= _TOP_P, 0)
-    # `multinomial` would synchronize; this race draws from the same distribution.
-    return tokens.gather(-1, (shares / torch.empty_like(shares).exponential_()).argmax(-1, True))
+    return tokens.gather(-1, torch_draw(shares)[:, None])
 
 
 def sampling(

@@ -14,6 +14,7 @@ from infiniops.bench import (
     moe,
     rowwise,
     sampling,
+    serving_sampler,
     w8a8,
 )
 from infiniops.bench.case import Case, installed
@@ -52,6 +53,12 @@ def gpu_cases() -> list[Case]:
         *(sampling.sampling(rows, _VOCABULARY) for rows in (1, 64)),
         *(sampling.sampling(1, _VOCABULARY, k, spread=4) for k in (1000, 0)),
         sampling.sampling(1, _VOCABULARY, 0, spread=3, note=", deviation 3"),
+        *(each for rows in (1, 64) for each in serving_sampler.cases(rows, 128256)),
+        *(
+            serving_sampler.sample_tokens(rows, 262144, serving_sampler.TOP_P, spread)
+            for rows in (1, 64)
+            for spread in serving_sampler.SPREADS
+        ),
         *(sampling.argmax(rows, _VOCABULARY) for rows in (1, 64)),
         *(
             matrices.linear(m, n, k)
@@ -116,6 +123,7 @@ def cpu_cases() -> list[Case]:
         rowwise.softmax(2048, 4096),
         rowwise.rotary_embedding(2048),
         sampling.sampling(1, _VOCABULARY),
+        *serving_sampler.cases(1, 128256),
         *(matrices.gemm(512, 1024, 1024, layout) for layout in ("NN", "NT", "TN", "TT")),
         matrices.linear(1, 3072, 1024, warm=True),
         *(matrices.linear(m, 3072, 1024) for m in (1, 2, 3, 4)),
