@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+DEFAULT_SAMPLING = dict(temperature=0.7, top_k=50, top_p=0.9, min_p=0, repetition_penalty=1)
 
 
 def _within(kind: type[float], low: float, high: float, wanted: str) -> Callable[[str], float]:
@@ -23,6 +24,9 @@ def _within(kind: type[float], low: float, high: float, wanted: str) -> Callable
     return parse
 
 
+_whole = _within(int, 0, 2**63 - 1, "a whole number, 0 or more")
+
+
 class _PrintVersion(argparse.Action):
     """argparse's own action needs the version at once, and so the library for every `--help`."""
 
@@ -33,8 +37,26 @@ class _PrintVersion(argparse.Action):
         parser.exit()
 
 
+def _add_sampling_options(parser: argparse.ArgumentParser) -> None:
+    """One that is not given is None, so that a checkpoint's can take its place."""
+
+    def add(name: str, parse: Callable[[str], float], hint: str) -> None:
+        flag = f"--{name.replace('_', '-')}"
+        parser.add_argument(flag, type=parse, help=f"{hint} (default: {DEFAULT_SAMPLING[name]})")
+
+    add("temperature", _within(float, 0, sys.float_info.max, "a number, 0 or more"), "0 is greedy")
+    add("top_k", _whole, "0 keeps all")
+    add("top_p", _within(float, math.ulp(0), 1, "above 0 and at most 1"), "1 keeps all")
+    add("min_p", _within(float, 0, 1, "from 0 to 1"), "0 keeps all")
+    add("repetition_penalty", _within(float, 1.2e-38, 3.4e38, "a positive number"), "1 is none")
+    parser.add_argument(
+        "--generation-config",
+        action="store_true",
+        help="take those five defaults from the checkpoint's generation_config.json",
+    )
+
+
 def _add_generate_options(parser: argparse.ArgumentParser) -> None:
-    whole = _within(int, 0, 2**63 - 1, "a whole number, 0 or more")
     add = parser.add_argument
     add("prompt", metavar="PROMPT")
     add(
@@ -63,22 +85,12 @@ def _add_generate_options(parser: argparse.ArgumentParser) -> None:
         action=argparse.BooleanOptionalAction,
         help="leave the inputs of fp8 and W8A8 weights unquantized (default: on a GPU)",
     )
-    add(
-        "--temperature",
-        type=_within(float, 0, sys.float_info.max, "a number, 0 or more"),
-        default=0.7,
-        help="0 is greedy (default: %(default)s)",
-    )
-    add("--top-k", type=whole, default=50, help="0 keeps all (default: %(default)s)")
-    add(
-        "--top-p",
-        type=_within(float, math.ulp(0), 1, "above 0 and at most 1"),
-        default=0.9,
-        help="1 keeps all (default: %(default)s)",
-    )
-    add("--seed", type=whole, help="default: a fresh one")
-    add("--max-new-tokens", type=whole, default=256, help="default: %(default)s")
+    _add_sampling_options(parser)
+    add("--seed", type=_whole, help="default: a fresh one")
+    add("--max-new-tokens", type=_whole, default=256, help="default: %(default)s")
     add("--raw", action="store_true", help="skip the chat template")
+    # It abbreviated --raw before a second option began with it.
+    add("--r", dest="raw", action="store_true", help=argparse.SUPPRESS)
 
 
 def _add_info_options(parser: argparse.ArgumentParser) -> None:

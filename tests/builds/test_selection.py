@@ -114,6 +114,7 @@ def test_the_example_is_what_the_decoder_calls():
         "silu_and_mul_quantize",
     }
     optional = only_when_quantized | with_8_bit_inputs | {"fused_moe", "topk_softmax"}
+    optional.add("sample_tokens")  # For min-p and the repetition penalty.
     assert optional <= called
     assert slots("examples/qwen3.ops.json") == {name: [0] for name in called - optional}
 

@@ -59,6 +59,8 @@ def test_generate_answers_a_chat(capsys):
         (["generate", "--device=cuda:63", "x"], "the device 'cuda:63' is not available"),
         (["generate", "--model=/no/such/folder", "x"], "'/no/such/folder' is not a folder"),
         (["generate", "--top-p=0", "x"], "--top-p: must be above 0 and at most 1"),
+        (["generate", "--min-p=2", "x"], "--min-p: must be from 0 to 1"),
+        (["generate", "--repetition-penalty=0", "x"], "--repetition-penalty: must be a positive"),
         (["generate", "--temperature=nan", "x"], "--temperature: must be a number, 0 or more"),
         (["generate", "--device=cpu", "--raw", ""], "a prompt must have from 1"),
         (["bench", "--list", "--json=-"], "--list times nothing"),

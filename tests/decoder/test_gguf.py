@@ -264,6 +264,10 @@ def test_an_unknown_dtype_is_refused(dtype, tmp_path):
         Model.load(open_checkpoint(str(small_file(tmp_path))), memory_on("cpu"), dtype)
 
 
+def test_a_file_has_no_generation_config(tmp_path):
+    assert "has no generation_config.json" in refusal(small_file(tmp_path), "--generation-config")
+
+
 @pytest.mark.parametrize(("flags", "rounds"), [([], True), (["--no-int8-input"], False)])
 def test_the_command_rounds_inputs_unless_told_not_to(flags, rounds, tmp_path, capsys, monkeypatch):
     asked, load = [], Model.load

@@ -16,6 +16,7 @@ from support.calls import SERVING
 from support.models import (
     TINY,
     YARN,
+    as_lists,
     decoder_logits,
     longrope,
     random_model,
@@ -61,11 +62,6 @@ VARIANTS = {
 
 def error_of(logits, reference):
     return ((logits - reference).norm(dim=-1) / reference.norm(dim=-1)).max().item()
-
-
-def as_lists(steps, count):
-    steps = list(steps)
-    return [[step[index] for step in steps if index in step] for index in range(count)]
 
 
 @pytest.mark.parametrize(("model_type", "options"), VARIANTS.values(), ids=VARIANTS)

@@ -71,6 +71,11 @@ def decoder_logits(model, sequences, steps, page_size=16):
     return torch.tensor(logits, dtype=torch.float64).transpose(0, 1)
 
 
+def as_lists(steps, count):
+    steps = list(steps)
+    return [[step[index] for step in steps if index in step] for index in range(count)]
+
+
 def random_sequences(lengths, vocabulary):
     generator = torch.Generator().manual_seed(1)
     return [torch.randint(vocabulary, [n], generator=generator).tolist() for n in lengths]

@@ -8,12 +8,17 @@ import os
 import secrets
 import sys
 import time
+from typing import Any
 
 import numpy as np
 from tqdm import tqdm
 
+from infiniops.cli import DEFAULT_SAMPLING
 from infiniops.decoder import Model, Sampler, generate, memory_on, open_checkpoint, shards
+from infiniops.decoder.checkpoint import Checkpoint
+from infiniops.decoder.generation_config import read_sampling
 from infiniops.decoder.memory import Memory, TorchMemory
+from infiniops.decoder.sources import AnyCheckpoint
 from infiniops.devices import choose_device
 from infiniops.errors import UsageError
 
@@ -24,6 +29,16 @@ def _choose_dtype(requested: str | None, stored: str, device: str) -> str:
     if requested == "float32":
         raise UsageError("attention on a GPU takes float16 or bfloat16, not --dtype float32")
     return requested or stored.replace("float32", "bfloat16")
+
+
+def _choose_sampling(options: argparse.Namespace, checkpoint: AnyCheckpoint) -> dict[str, Any]:
+    defaults = DEFAULT_SAMPLING
+    if options.generation_config:
+        if not isinstance(checkpoint, Checkpoint):
+            raise UsageError("--generation-config: a GGUF file has no generation_config.json")
+        defaults = read_sampling(checkpoint.folder)
+    given = {name: getattr(options, name) for name in defaults}
+    return defaults | {name: value for name, value in given.items() if value is not None}
 
 
 def _common_seed(memory: Memory, shard: shards.Shard) -> int:
@@ -53,6 +68,7 @@ def _generate(
 ) -> None:
     checkpoint = open_checkpoint(options.model)
     dtype = _choose_dtype(options.dtype, checkpoint.config.dtype, device)
+    sampling = _choose_sampling(options, checkpoint)
     tokenizer = checkpoint.open_tokenizer()
     prompt = tokenizer.encode(options.prompt, as_chat=not options.raw)
     stop_tokens = checkpoint.stop_tokens() | tokenizer.stop_tokens()
@@ -66,7 +82,7 @@ def _generate(
         checkpoint, memory, dtype, shard, progress, options.quantize, int8_input, weight_only
     )
     seed = _common_seed(memory, shard) if options.seed is None else options.seed
-    sampler = Sampler(options.temperature, options.top_k, options.top_p, seed)
+    sampler = Sampler(**sampling, seed=seed)
 
     decode = tokenizer.stream(prompt if options.raw else [])
     times = [time.perf_counter()]

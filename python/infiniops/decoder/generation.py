@@ -6,7 +6,7 @@ from infiniops.decoder import steps
 from infiniops.decoder.cache import PAGE_SIZE, PagedCache, pages_for
 from infiniops.decoder.config import Config
 from infiniops.decoder.model import Model
-from infiniops.decoder.sampler import Sampler
+from infiniops.decoder.sampler import Draw, Sampler, continuing
 from infiniops.errors import UsageError
 
 
@@ -26,7 +26,7 @@ def _check_prompt(prompt: Sequence[int], config: Config) -> None:
 def _continue(
     model: Model,
     cache: PagedCache,
-    sampler: Sampler,
+    sampler: Draw,
     texts: Mapping[int, Sequence[int]],
     count: int,
     draws: int,
@@ -67,12 +67,15 @@ def generate(
     draws = 0
     while texts:
         names = list(texts)
+        count = min(budgets[index] for index in names)
+        draw = continuing(sampler, model.memory, texts.values(), count)
         if draws == 0:
-            series = steps.prefill(model, cache, sampler, texts)
+            series = steps.prefill(model, cache, draw, texts)
         else:
-            count = min(budgets[index] for index in names)
-            series = _continue(model, cache, sampler, texts, count, draws)
+            series = _continue(model, cache, draw, texts, count, draws)
         for tokens in series:
+            if min(tokens) < 0:
+                raise UsageError("no token can be drawn: the model's logits are all NaN or -inf")
             draws += len(names)
             step = dict(zip(names, tokens, strict=True))
             for index, token in step.items():

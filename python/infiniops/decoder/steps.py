@@ -8,13 +8,13 @@ import numpy as np
 from infini import ops
 from infiniops.decoder.cache import PagedCache
 from infiniops.decoder.model import Model
-from infiniops.decoder.sampler import Sampler
+from infiniops.decoder.sampler import Draw
 
 
 def prefill(
     model: Model,
     cache: PagedCache,
-    sampler: Sampler,
+    sampler: Draw,
     prompts: Mapping[int, Sequence[int]],
     draws: int = 0,
 ) -> Iterator[list[int]]:
@@ -29,7 +29,7 @@ def prefill(
 def decode(
     model: Model,
     cache: PagedCache,
-    sampler: Sampler,
+    sampler: Draw,
     last: Mapping[int, Sequence[int]],
     steps: int,
     draws: int,
