@@ -17,5 +17,6 @@ doc: |
   or [B].
 example: |
   >>> logits, history = np.float32([[2, -2, 1]]), np.int32([[0, 0, 1, 1]])
-  >>> ops.adjust_logits(logits, output_tokens=history, repetition_penalty=2).tolist()
+  >>> ops.adjust_logits(
+  ...     logits, output_tokens=history, repetition_penalty=2).tolist()
   [[1.0, -4.0, 1.0]]

@@ -20,6 +20,7 @@ doc: |
   With `num_logprobs`, it also gives `token_logprobs` of `logits`, or with `processed_logprobs` of
   what it drew from.
 example: |
-  >>> logits, allowed = np.float32([[0, 9, 1], [8, 0, 2]]), np.int32([[0b101], [0]])
+  >>> logits = np.float32([[0, 9, 1], [8, 0, 2]])
+  >>> allowed = np.int32([[0b101], [0]])
   >>> ops.sample_tokens(logits, temperature=0, bitmask=allowed).tolist()
   [2, -1]

@@ -9,6 +9,7 @@ doc: |
   of its `num_logprobs` best, best first. `logprob_tokens` names them. A token outside [0, V) has
   -inf.
 example: |
-  >>> logprobs, tokens = ops.token_logprobs(np.float32([[0, 50, 9]]), np.int32([2]), 1)
+  >>> logits = np.float32([[0, 50, 9]])
+  >>> logprobs, tokens = ops.token_logprobs(logits, np.int32([2]), 1)
   >>> logprobs.tolist(), tokens.tolist()
   ([[-41.0, 0.0]], [[2, 1]])

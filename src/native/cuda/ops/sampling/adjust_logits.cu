@@ -2,6 +2,7 @@
 // tokens, which it counts in shared memory. Bound by memory, or by long
 // histories.
 
+#include "native/cuda/device/pack.cuh"
 #include "native/cuda/ops/sampling/parameters.cuh"
 #include "ops/sampling/adjustments.h"
 
