@@ -17,10 +17,32 @@ Rank NucleusBound(Rank* ranks, int64_t size, const Filter& filter, float best,
                   uint64_t quota);
 
 void SortBestFirst(Rank* ranks, int64_t size);
-void SortByToken(Rank* ranks, int64_t size);
 
 uint64_t MassOf(const Rank* ranks, int64_t size, const Filter& filter,
                 float best);
+
+// The kept tokens and their masses, by index, as the draw walks them.
+class Selection : public Kept {
+ public:
+  static int64_t RoomFor(const Filter& filter) { return 3 * filter.k; }
+
+  // `ranks` has the top k, and `RoomFor(filter)` places to work in.
+  Selection(Rank* ranks, const Filter& filter);
+
+  void KeepNucleus(uint64_t quota);
+
+  // The token that holds a point within `mass`.
+  int64_t TokenAt(uint64_t point) const;
+
+ private:
+  Rank BoundOfNucleus(uint64_t quota) const;
+
+  Filter filter_;
+  Rank* ranks_;
+  uint64_t* masses_;
+  Rank* spare_;
+  int64_t size_ = 0;
+};
 
 }  // namespace infini::ops::cpu
 

@@ -21,11 +21,13 @@ float LogitAt(Run<const T> row, int64_t token) {
   return CleanLogit(Convert<float>(row[token]));
 }
 
-// The `k` best tokens, in the thread's scratch memory.
+// The `k` best tokens, in at least `room` places of the thread's scratch
+// memory.
 template <typename T>
-Rank* CollectBest(Run<const T> row, int64_t vocabulary, int64_t k) {
+Rank* CollectBest(Run<const T> row, int64_t vocabulary, int64_t k,
+                  int64_t room = 0) {
   const int64_t capacity = Min(2 * k + 64, vocabulary);
-  Rank* const ranks = ThreadScratch<Rank>(capacity);
+  Rank* const ranks = ThreadScratch<Rank>(Max(capacity, room));
   int64_t size = 0;
   Rank bound = 0;
   const auto consider = [&](int64_t begin, int64_t end) {
@@ -49,68 +51,31 @@ Rank* CollectBest(Run<const T> row, int64_t vocabulary, int64_t k) {
   return ranks;
 }
 
-// With the kept tokens that have any mass.
-struct Selection : Kept {
-  Rank* ranks;
-  int64_t size;
-};
-
 // With `joint`, top-p is measured against the whole row.
 template <typename T>
 Selection Select(Run<const T> row, int64_t vocabulary, const Filter& filter,
                  bool joint = false) {
-  Rank* const ranks = CollectBest(row, vocabulary, filter.k);
-  Rank best_rank = 0;
-  Rank bound = ranks[0];
-  for (int64_t i = 0; i < filter.k; ++i) {
-    best_rank = Max(best_rank, ranks[i]);
-    bound = Min(bound, ranks[i]);
-  }
-  const float best = LogitOf(best_rank);
-
-  int64_t size = filter.k;
-  const auto keep_if = [&](auto wanted) {
-    const int64_t count = std::exchange(size, 0);
-    for (int64_t i = 0; i < count; ++i) {
-      if (wanted(ranks[i])) ranks[size++] = ranks[i];
-    }
-  };
-  // Tokens of no mass can never be drawn, and are most of a real vocabulary.
-  uint64_t total = 0;
-  keep_if([&](Rank rank) {
-    const uint64_t mass = filter.MassOf(LogitOf(rank), best);
-    total += mass;
-    return mass > 0;
-  });
-  if (!filter.has_top_p()) return {{best, bound, total}, ranks, size};
-
-  if (joint) {
+  Selection kept(
+      CollectBest(row, vocabulary, filter.k, Selection::RoomFor(filter)),
+      filter);
+  if (!filter.has_top_p()) return kept;
+  uint64_t total = kept.mass;
+  if (joint && filter.k < vocabulary) {
     total = 0;
     for (int64_t token = 0; token < vocabulary; ++token)
-      total += filter.MassOf(LogitAt(row, token), best);
+      total += filter.MassOf(LogitAt(row, token), kept.best);
   }
-  bound =
-      Max(bound, NucleusBound(ranks, size, filter, best, filter.Quota(total)));
-  keep_if([&](Rank rank) { return rank >= bound; });
-  return {{best, bound, MassOf(ranks, size, filter, best)}, ranks, size};
+  kept.KeepNucleus(filter.Quota(total));
+  return kept;
 }
 
 template <typename T>
 int64_t DrawToken(const Sampling& sampling, int64_t output) {
   const int64_t row = sampling.RowOf(output);
-  const Filter filter = sampling.FilterOf(row);
   const Selection kept = Select(RowOf<T>(sampling, row), sampling.vocabulary,
-                                filter, sampling.joint);
+                                sampling.FilterOf(row), sampling.joint);
   if (sampling.Refuses(kept.best)) return -1;
-  // With neither filter, they still stand in the order of their tokens.
-  if (filter.k < sampling.vocabulary || filter.has_top_p())
-    SortByToken(kept.ranks, kept.size);
-  uint64_t point = sampling.Draw(output, kept.mass);
-  for (const Rank* rank = kept.ranks;; ++rank) {
-    const uint64_t mass = filter.MassOf(LogitOf(*rank), kept.best);
-    if (point < mass) return TokenOf(*rank);
-    point -= mass;
-  }
+  return kept.TokenAt(sampling.Draw(output, kept.mass));
 }
 
 // Threads share the rows.
