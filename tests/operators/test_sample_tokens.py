@@ -117,7 +117,7 @@ def test_each_draw_is_the_one_that_its_request_defines(op, data, vocabulary, dty
 
 @each_sampler
 def test_a_request_s_draws_do_not_depend_on_its_batch(op):
-    call = on(op.device, requests(40, 3000))
+    call = on(op.device, requests(40, 9001))  # Odd, so that the rows' alignments differ.
     together = op(**call, num_logprobs=3)
     for rows in ([7], [39, 0], list(range(38, 0, -3))):
         apart = op(**{name: tensor[rows] for name, tensor in call.items()}, num_logprobs=3)

@@ -18,11 +18,17 @@ __global__ void __launch_bounds__(kSelectThreads)
   const int64_t row = blockIdx.x;
   Tokens<T> tokens(call, row, ranks);
   const float best = tokens.FindBest();
-  float total = 0;
+  // In fixed point, as fine as cannot overflow. A sum of floats would depend on
+  // the row's alignment, and so on its place in the batch.
+  const auto one =
+      static_cast<float>(uint64_t{1} << (31 + __clz(tokens.vocabulary)));
+  uint64_t total = 0;
   tokens.ForEachLogit([&](float logit, int /*token*/) {
-    total += expf(Normalizer::Below(best, CleanLogit(logit)));
+    total += static_cast<uint64_t>(
+        expf(Normalizer::Below(best, CleanLogit(logit))) * one);
   });
-  const Normalizer normalizer{best, logf(ReduceTeam(total, Plus()))};
+  total = ReduceTeam(total, Plus());
+  const Normalizer normalizer{best, logf(static_cast<float>(total) / one)};
   if (threadIdx.x == 0) {
     const int64_t token = call.tokens[row];
     call.Store(row, 0, token,
