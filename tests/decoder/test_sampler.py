@@ -59,8 +59,11 @@ def test_min_p_narrows_the_same_draws(model):
         return list(generate(model, [[1, 2], [3]], 12, Sampler(*settings, seed=1, **more)))
 
     assert run(1.0, min_p=1e-30) == run(1.0) != run(1.0, min_p=0.3)
-    assert run(1.0, min_p=1) == run(0)
-    assert run(1.0, min_p=1, repetition_penalty=2) == run(0, repetition_penalty=2)
+    for penalty in (1, 2):
+        best = run(1.0, min_p=1, repetition_penalty=penalty)
+        assert best == run(9.0, min_p=1, repetition_penalty=penalty)
+        if model.dtype == "float32":  # In float16 the best may tie, and min-p keeps both.
+            assert best == run(0, repetition_penalty=penalty)
 
 
 def test_a_plain_function_serves_as_a_sampler(model):
@@ -118,9 +121,12 @@ def test_missing_keys_have_transformers_defaults(tmp_path):
     assert read_sampling(tmp_path) == theirs | {"temperature": 0}
 
 
-def test_a_checkpoint_s_top_p_of_0_keeps_the_best_token(tmp_path):
-    write_config(tmp_path, {"do_sample": True, "top_p": 0})
-    assert read_sampling(tmp_path)["top_k"] == 1
+@pytest.mark.parametrize(
+    ("values", "top_k"), [({"top_p": 0}, 1), ({"top_k": -1}, 0), ({"top_k": 20.0}, 20)]
+)
+def test_other_spellings_of_a_top_k(values, top_k, tmp_path):
+    write_config(tmp_path, {"do_sample": True, **values})
+    assert read_sampling(tmp_path)["top_k"] == top_k
 
 
 @pytest.mark.parametrize(
