@@ -23,12 +23,13 @@ using Rank = uint64_t;
 
 INFINI_OPS_HOST_DEVICE Rank RankOf(float clean_logit, uint32_t index) {
   const auto bits = BitCast<uint32_t>(clean_logit);
-  return Rank{bits >> 31 ? ~bits : bits | 0x80000000U} << 32 | ~index;
+  // With no branch, since a CPU cannot predict the signs.
+  return Rank{bits ^ (-(bits >> 31) | 0x80000000U)} << 32 | ~index;
 }
 
 INFINI_OPS_HOST_DEVICE float LogitOf(Rank rank) {
   const auto bits = static_cast<uint32_t>(rank >> 32);
-  return BitCast<float>(bits >> 31 ? bits & 0x7fffffffU : ~bits);
+  return BitCast<float>(bits ^ (((bits >> 31) - 1) | 0x80000000U));
 }
 
 INFINI_OPS_HOST_DEVICE uint32_t TokenOf(Rank rank) {

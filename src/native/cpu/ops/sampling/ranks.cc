@@ -46,10 +46,7 @@ Selection::Selection(Rank* ranks, const Filter& filter)
       ranks_(ranks),
       masses_(ranks + filter.k),
       spare_(ranks + 2 * filter.k) {
-  Rank* const end = ranks + filter.k;
-  const auto by_token = [](Rank a, Rank b) { return TokenOf(a) < TokenOf(b); };
-  // A whole row is in order already.
-  if (!std::is_sorted(ranks, end, by_token)) std::sort(ranks, end, by_token);
+  const Rank* const end = ranks + filter.k;
   Rank first = ranks[0];
   Rank last = ranks[0];
   for (const Rank* rank = ranks; rank < end; ++rank) {
@@ -80,6 +77,16 @@ void Selection::KeepNucleus(uint64_t quota) {
   }
   bound = last;
   mass = total;
+}
+
+void Selection::SortByToken() {
+  size_ = std::remove_if(ranks_, ranks_ + size_,
+                         [&](Rank rank) { return rank < bound; }) -
+          ranks_;
+  std::sort(ranks_, ranks_ + size_,
+            [](Rank a, Rank b) { return TokenOf(a) < TokenOf(b); });
+  for (int64_t i = 0; i < size_; ++i)
+    masses_[i] = filter_.MassOf(LogitOf(ranks_[i]), best);
 }
 
 int64_t Selection::TokenAt(uint64_t point) const {

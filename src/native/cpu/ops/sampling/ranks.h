@@ -21,7 +21,7 @@ void SortBestFirst(Rank* ranks, int64_t size);
 uint64_t MassOf(const Rank* ranks, int64_t size, const Filter& filter,
                 float best);
 
-// The kept tokens and their masses, by index, as the draw walks them.
+// The kept tokens and their masses, in the order in which they were given.
 class Selection : public Kept {
  public:
   static int64_t RoomFor(const Filter& filter) { return 3 * filter.k; }
@@ -30,6 +30,7 @@ class Selection : public Kept {
   Selection(Rank* ranks, const Filter& filter);
 
   void KeepNucleus(uint64_t quota);
+  void SortByToken();
 
   // The token that holds a point within `mass`.
   int64_t TokenAt(uint64_t point) const;

@@ -72,9 +72,12 @@ Selection Select(Run<const T> row, int64_t vocabulary, const Filter& filter,
 template <typename T>
 int64_t DrawToken(const Sampling& sampling, int64_t output) {
   const int64_t row = sampling.RowOf(output);
-  const Selection kept = Select(RowOf<T>(sampling, row), sampling.vocabulary,
-                                sampling.FilterOf(row), sampling.joint);
+  const Filter filter = sampling.FilterOf(row);
+  Selection kept = Select(RowOf<T>(sampling, row), sampling.vocabulary, filter,
+                          sampling.joint);
   if (sampling.Refuses(kept.best)) return -1;
+  // A whole row is in that order already.
+  if (filter.k < sampling.vocabulary) kept.SortByToken();
   return kept.TokenAt(sampling.Draw(output, kept.mass));
 }
 

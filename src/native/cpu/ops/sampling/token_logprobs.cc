@@ -1,3 +1,6 @@
+// Threads share the rows. One pass collects a row's best tokens, and a second
+// adds up its softmax's denominator. Bound by `Exp`.
+
 #include "core/context.h"
 #include "native/cpu/ops/sampling/selection.h"
 #include "native/cpu/simd/math.h"
