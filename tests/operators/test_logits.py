@@ -142,6 +142,15 @@ def test_filtering_rows_that_are_not_finite(op):
     assert op(logits, return_probs=True).tolist() == [[0, 0, 0], [0.5, 0, 0.5]]
 
 
+@each_target("filter_logits")
+@pytest.mark.parametrize("filters", [{"top_k": 50}, {"top_p": 0.9}, {"min_p": 0.01}])
+def test_filtering_in_place(op, filters):
+    logits = 3 * torch.randn(3, 9001, generator=torch.Generator().manual_seed(0)).to(op.device)
+    expected = op(logits, **filters, return_probs=True)
+    op(logits, **filters, return_probs=True, out=logits)
+    assert_identical(logits, expected)
+
+
 @each_target("token_logprobs")
 @given(st.data(), vocabularies, dtypes, st.sampled_from([torch.int32, torch.int64]))
 def test_token_logprobs(op, data, vocabulary, dtype, index_dtype):

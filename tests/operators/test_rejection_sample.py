@@ -130,6 +130,12 @@ def test_drafts_and_targets_that_leave_no_excess(op):
     assert verify(op, torch.tensor([[0]]), 0 * probs).tolist() == [[-1, -1]]
 
 
+@each_verifier
+def test_a_step_with_no_drafts_emits_the_bonus_tokens(op):
+    tokens = verify(op, torch.empty(2, 0, dtype=torch.int32), torch.empty(0, 5))
+    assert tokens.tolist() == [[BONUS]] * 2
+
+
 @needs_gpu
 def test_the_gpu_emits_what_the_cpu_emits():
     call = chains([0, 1, 4, 2] * 50, 20000, torch.Generator().manual_seed(0))

@@ -178,6 +178,19 @@ def test_filtering_for_logprobs_leaves_the_logits(op):
 
 
 @each_sampler
+def test_penalties_that_are_off_need_no_history(op):
+    logits = torch.tensor([[1.0, 3, 2]], device=op.device)
+    off = dict(zip(PENALTIES, (1, 0, 0), strict=True))
+    assert op(logits, temperature=0, **off).tolist() == [1]
+
+
+@each_sampler
+def test_a_batch_may_be_empty(op):
+    results = op(**on(op.device, requests(0, 100)), num_logprobs=2, processed_logprobs=True)
+    assert [each.shape for each in results] == [(0,), (0, 3), (0, 3)]
+
+
+@each_sampler
 def test_without_a_seed_each_call_draws_afresh(op):
     logits = torch.zeros(20, 1000, device=op.device)
     assert op(logits).tolist() != op(logits).tolist()

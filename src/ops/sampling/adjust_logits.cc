@@ -54,19 +54,20 @@ void CheckPenalties(const AdjustLogitsArgs& args) {
   CheckTokenLists("prompt_tokens", args.prompt_tokens, rows);
   CheckTokenLists("output_tokens", args.output_tokens, rows);
   const auto check = [&](const char* name, const TensorOr<double>& penalty,
-                         bool counts_prompt) {
+                         double none, bool counts_prompt) {
     CheckRowValues(name, penalty, rows);
-    const double number = penalty.number.value_or(0);
+    const double number = penalty.number.value_or(none);
     Require(std::isfinite(number), "`", name, "` must be finite, got ", number);
     RequireFitsFloat(name, number);
-    Require(
-        !penalty || args.output_tokens || (counts_prompt && args.prompt_tokens),
-        "`", name, "` needs ", counts_prompt ? "`prompt_tokens` or " : "",
-        "`output_tokens`");
+    const bool has_history =
+        args.output_tokens || (counts_prompt && args.prompt_tokens);
+    Require(has_history || (!penalty.tensor && number == none), "`", name,
+            "` needs ", counts_prompt ? "`prompt_tokens` or " : "",
+            "`output_tokens`");
   };
-  check("repetition_penalty", args.repetition_penalty, true);
-  check("frequency_penalty", args.frequency_penalty, false);
-  check("presence_penalty", args.presence_penalty, false);
+  check("repetition_penalty", args.repetition_penalty, 1, true);
+  check("frequency_penalty", args.frequency_penalty, 0, false);
+  check("presence_penalty", args.presence_penalty, 0, false);
   const double repetition = args.repetition_penalty.number.value_or(1);
   Require(repetition > 0, "`repetition_penalty` must be above 0, got ",
           repetition);

@@ -1,3 +1,5 @@
+// Each step is a launch of its own, and the draw is the plain sampler's.
+
 #include "native/cuda/ops/sampling/draw.h"
 #include "native/cuda/ops/sampling/parameters.cuh"
 #include "native/shared/ops/sampling/in_steps.h"

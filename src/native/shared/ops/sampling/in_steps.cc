@@ -8,8 +8,10 @@ namespace infini::ops::shared {
 
 void SampleInSteps(const Context& context, const SampleTokensArgs& args,
                    const DrawStep& draw) {
-  const bool adjusts = args.bitmask || args.bias || args.repetition_penalty ||
-                       args.frequency_penalty || args.presence_penalty;
+  const bool penalizes = (args.prompt_tokens || args.output_tokens) &&
+                         (args.repetition_penalty || args.frequency_penalty ||
+                          args.presence_penalty);
+  const bool adjusts = args.bitmask || args.bias || penalizes;
   Temporaries temporaries(context);
   const Tensor own =
       adjusts || args.processed_logprobs
