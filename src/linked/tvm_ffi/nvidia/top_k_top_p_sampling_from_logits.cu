@@ -1,6 +1,7 @@
 // FlashInfer's sampler. It checks few dtypes and no strides, so one kernel
 // first gathers each output's row and parameters in the form that it assumes.
 
+#include "infini/ops/operators/top_k_top_p_sampling_from_logits.h"
 #include "linked/tvm_ffi/call.h"
 #include "native/cuda/ops/sampling/parameters.cuh"
 

@@ -6,7 +6,6 @@
 
 #include <utility>
 
-#include "infini/ops/operators/top_k_top_p_sampling_from_logits.h"
 #include "native/cuda/launch.cuh"
 #include "native/cuda/scratch.h"
 #include "ops/sampling/sampling.h"
@@ -75,8 +74,9 @@ inline void RequireSeedInCapture(const Context& context,
 }
 
 // The call as kernels can read it.
-inline Sampling SamplingOnDevice(const Context& context, Scratch& scratch,
-                                 const TopKTopPSamplingFromLogitsArgs& args) {
+template <typename Args>
+Sampling SamplingOnDevice(const Context& context, Scratch& scratch,
+                          const Args& args) {
   RequireSeedInCapture(context, args.seed);
   Sampling sampling(args);
   BringSamplingToDevice(context, scratch, args, sampling);

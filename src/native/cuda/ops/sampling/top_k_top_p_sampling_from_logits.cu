@@ -1,3 +1,4 @@
+#include "infini/ops/operators/top_k_top_p_sampling_from_logits.h"
 #include "native/cuda/ops/sampling/draw.h"
 #include "native/cuda/ops/sampling/parameters.cuh"
 
