@@ -1,86 +1,11 @@
 #include "infini/ops/operators/adjust_logits.h"
 
+#include "ops/sampling/adjustment_checks.h"
 #include "ops/sampling/adjustments.h"
-#include "ops/sampling/checks.h"
 
 namespace infini::ops {
 
 namespace rules {
-
-namespace {
-
-void CheckTokenLists(const char* name, const std::optional<Tensor>& lists,
-                     size_t rows) {
-  if (!lists) return;
-  RequireDtype(name, *lists, IndexTypes{});
-  RequireRank(name, *lists, 2);
-  RequireShape(name, *lists, {rows, lists->size(1)});
-  Require(lists->size(1) <= INT_MAX, "`", name,
-          "` must have fewer than 2^31 columns, got shape ", lists->shape());
-}
-
-void CheckMask(const AdjustLogitsArgs& args) {
-  size_t masks = args.logits.size(0);
-  if (args.bitmask_rows) {
-    Require(args.bitmask.has_value(), "`bitmask_rows` needs `bitmask`");
-    RequireDtype("bitmask_rows", *args.bitmask_rows, IndexTypes{});
-    RequireRank("bitmask_rows", *args.bitmask_rows, 1);
-    masks = args.bitmask_rows->size(0);
-  }
-  if (!args.bitmask) return;
-  RequireDtype("bitmask", *args.bitmask, DataType::kInt32);
-  RequireRank("bitmask", *args.bitmask, 2);
-  const size_t words = CeilDiv(args.logits.size(1), size_t{32});
-  RequireShape("bitmask", *args.bitmask,
-               {masks, Max(args.bitmask->size(1), words)});
-}
-
-void CheckBias(const AdjustLogitsArgs& args) {
-  Require(args.bias || !args.bias_tokens, "`bias_tokens` needs `bias`");
-  if (!args.bias) return;
-  RequireDtype("bias", *args.bias, FloatTypes{});
-  CheckTokenLists("bias_tokens", args.bias_tokens, args.logits.size(0));
-  if (args.bias_tokens) {
-    RequireShape("bias", *args.bias, args.bias_tokens->shape());
-  } else if (args.bias->ndim() == 1) {
-    RequireShape("bias", *args.bias, {args.logits.size(1)});
-  } else {
-    RequireShape("bias", *args.bias, args.logits.shape());
-  }
-}
-
-void CheckPenalties(const AdjustLogitsArgs& args) {
-  const size_t rows = args.logits.size(0);
-  CheckTokenLists("prompt_tokens", args.prompt_tokens, rows);
-  CheckTokenLists("output_tokens", args.output_tokens, rows);
-  const auto check = [&](const char* name, const TensorOr<double>& penalty,
-                         double none, bool counts_prompt) {
-    CheckRowValues(name, penalty, rows);
-    const double number = penalty.number.value_or(none);
-    Require(std::isfinite(number), "`", name, "` must be finite, got ", number);
-    RequireFitsFloat(name, number);
-    const bool has_history =
-        args.output_tokens || (counts_prompt && args.prompt_tokens);
-    Require(has_history || (!penalty.tensor && number == none), "`", name,
-            "` needs ", counts_prompt ? "`prompt_tokens` or " : "",
-            "`output_tokens`");
-  };
-  check("repetition_penalty", args.repetition_penalty, 1, true);
-  check("frequency_penalty", args.frequency_penalty, 0, false);
-  check("presence_penalty", args.presence_penalty, 0, false);
-  const double repetition = args.repetition_penalty.number.value_or(1);
-  Require(repetition > 0, "`repetition_penalty` must be above 0, got ",
-          repetition);
-}
-
-}  // namespace
-
-void CheckAdjustments(const AdjustLogitsArgs& args) {
-  CheckVocabulary("logits", args.logits);
-  CheckMask(args);
-  CheckBias(args);
-  CheckPenalties(args);
-}
 
 void Check(const AdjustLogitsArgs& args) {
   CheckAdjustments(args);

@@ -86,13 +86,6 @@ struct Adjustments : LogitRows {
   int64_t out_strides[2];
 };
 
-namespace rules {
-
-// All but the output.
-void CheckAdjustments(const AdjustLogitsArgs& args);
-
-}  // namespace rules
-
 }  // namespace infini::ops
 
 #endif  // INFINI_OPS_OPS_SAMPLING_ADJUSTMENTS_H_

@@ -7,6 +7,7 @@
 #include <climits>
 
 #include "ops/checks.h"
+#include "ops/sampling/sampling.h"
 
 namespace infini::ops::rules {
 
@@ -55,6 +56,21 @@ void CheckDraws(const Args& args, size_t rows) {
   CheckRowValues("offset", args.offset, rows);
   const int64_t offset = args.offset.number.value_or(0);
   Require(offset >= 0, "`offset` must not be negative, got ", offset);
+}
+
+inline void CheckLogprobCount(int64_t count, const Tensor& logits) {
+  Require(count >= 0 && count <= Min<int64_t>(Extent(logits, 1), kMostLogprobs),
+          "`num_logprobs` must be from 0 to ", kMostLogprobs,
+          ", and at most the vocabulary of ", logits.size(1), ", got ", count);
+}
+
+inline void CheckLogprobOutputs(const Tensor& logits, int64_t count,
+                                const Tensor& logprobs, const Tensor& tokens) {
+  RequireDtype("logprobs", logprobs, DataType::kFloat32);
+  RequireShape("logprobs", logprobs,
+               {logits.size(0), static_cast<size_t>(1 + count)});
+  RequireDtype("logprob_tokens", tokens, IndexTypes{});
+  RequireShape("logprob_tokens", tokens, logprobs.shape());
 }
 
 }  // namespace infini::ops::rules

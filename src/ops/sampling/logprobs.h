@@ -6,8 +6,6 @@
 
 namespace infini::ops {
 
-inline constexpr int kMostLogprobs = 4096;
-
 // A row's softmax. Where the best is infinite, those that equal it share all.
 struct Normalizer {
   static INFINI_OPS_HOST_DEVICE float Below(float best, float logit) {
@@ -38,13 +36,6 @@ struct Logprobs : LogitRows {
   IndexVector names;
   int64_t name_strides[2];
 };
-
-namespace rules {
-
-void CheckLogprobCount(int64_t count, const Tensor& logits);
-void Check(const TokenLogprobsArgs& args);
-
-}  // namespace rules
 
 }  // namespace infini::ops
 

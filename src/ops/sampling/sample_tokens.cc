@@ -1,8 +1,7 @@
-#include "ops/sampling/sample_tokens.h"
+#include "infini/ops/operators/sample_tokens.h"
 
-#include "ops/sampling/adjustments.h"
-#include "ops/sampling/checks.h"
-#include "ops/sampling/logprobs.h"
+#include "ops/sampling/adjustment_checks.h"
+#include "ops/sampling/sampling.h"
 
 namespace infini::ops {
 
@@ -15,7 +14,7 @@ void CheckSizes(const SampleTokensArgs& args) {
 
 void Check(const SampleTokensArgs& args) {
   CheckSizes(args);
-  CheckAdjustments(AdjustmentsOf(args, args.logits));
+  CheckAdjustments(args);
   CheckFilters(args);
   CheckDraws(args, args.logits.size(0));
   RequireDtype("out", args.out, IndexTypes{});
@@ -28,8 +27,8 @@ void Check(const SampleTokensArgs& args) {
   Require(is_asked || !args.processed_logprobs,
           "`processed_logprobs` needs `num_logprobs`");
   if (args.num_logprobs && args.logprobs && args.logprob_tokens) {
-    Check(TokenLogprobsArgs{args.logits, args.out, *args.num_logprobs,
-                            *args.logprobs, *args.logprob_tokens});
+    CheckLogprobOutputs(args.logits, *args.num_logprobs, *args.logprobs,
+                        *args.logprob_tokens);
   }
 }
 

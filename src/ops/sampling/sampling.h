@@ -18,6 +18,8 @@ namespace infini::ops {
 struct SampleTokensArgs;
 struct TopKTopPSamplingFromLogitsArgs;
 
+inline constexpr int kMostLogprobs = 4096;
+
 // A token as one number: unique, and larger for a better token.
 using Rank = uint64_t;
 

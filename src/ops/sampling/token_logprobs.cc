@@ -7,12 +7,6 @@ namespace infini::ops {
 
 namespace rules {
 
-void CheckLogprobCount(int64_t count, const Tensor& logits) {
-  Require(count >= 0 && count <= Min<int64_t>(Extent(logits, 1), kMostLogprobs),
-          "`num_logprobs` must be from 0 to ", kMostLogprobs,
-          ", and at most the vocabulary of ", logits.size(1), ", got ", count);
-}
-
 void CheckSizes(const TokenLogprobsArgs& args) {
   CheckVocabulary("logits", args.logits);
   CheckLogprobCount(args.num_logprobs, args.logits);
@@ -20,14 +14,10 @@ void CheckSizes(const TokenLogprobsArgs& args) {
 
 void Check(const TokenLogprobsArgs& args) {
   CheckSizes(args);
-  const size_t rows = args.logits.size(0);
   RequireDtype("tokens", args.tokens, IndexTypes{});
-  RequireShape("tokens", args.tokens, {rows});
-  RequireDtype("logprobs", args.logprobs, DataType::kFloat32);
-  RequireShape("logprobs", args.logprobs,
-               {rows, static_cast<size_t>(1 + args.num_logprobs)});
-  RequireDtype("logprob_tokens", args.logprob_tokens, IndexTypes{});
-  RequireShape("logprob_tokens", args.logprob_tokens, args.logprobs.shape());
+  RequireShape("tokens", args.tokens, {args.logits.size(0)});
+  CheckLogprobOutputs(args.logits, args.num_logprobs, args.logprobs,
+                      args.logprob_tokens);
 }
 
 }  // namespace rules

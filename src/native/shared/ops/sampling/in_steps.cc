@@ -1,7 +1,6 @@
 #include "native/shared/ops/sampling/in_steps.h"
 
 #include "native/shared/temporaries.h"
-#include "ops/sampling/sample_tokens.h"
 #include "steps.h"
 
 namespace infini::ops::shared {
@@ -18,7 +17,13 @@ void SampleInSteps(const Context& context, const SampleTokensArgs& args,
           ? temporaries.Take(args.logits.shape(), DataType::kFloat32)
           : args.logits;
   const Context steps = temporaries.context();
-  if (adjusts) Run(steps, AdjustmentsOf(args, own));
+  if (adjusts) {
+    Run(steps,
+        AdjustLogitsArgs{args.logits, args.bitmask, args.bitmask_rows,
+                         args.bias, args.bias_tokens, args.prompt_tokens,
+                         args.output_tokens, args.repetition_penalty,
+                         args.frequency_penalty, args.presence_penalty, own});
+  }
   const Tensor& adjusted = adjusts ? own : args.logits;
   draw(steps, adjusted);
   if (!args.num_logprobs || !args.logprobs || !args.logprob_tokens) return;
