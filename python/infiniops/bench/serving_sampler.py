@@ -48,18 +48,15 @@ class Filters:
 TOP_P, ALL_FILTERS = Filters(top_p=0.95), Filters(50, 0.95, 0.02)
 
 
-def _flashinfer_draw(logits: torch.Tensor, filters: Filters) -> torch.Tensor:
+def _flashinfer_draw(logits: torch.Tensor, filters: Filters) -> object:
     theirs, draws = __import__("flashinfer").sampling, dict(seed=0, offset=0)
-    tokens: torch.Tensor
     if filters.top_k:
-        tokens = theirs.top_k_top_p_sampling_from_logits(
+        return theirs.top_k_top_p_sampling_from_logits(
             logits, filters.top_k, filters.top_p or 1.0, **draws
         )
-    elif filters.top_p:
-        tokens = theirs.top_p_sampling_from_probs(theirs.softmax(logits), filters.top_p, **draws)
-    else:
-        tokens = theirs.sampling_from_logits(logits, **draws)
-    return tokens
+    if filters.top_p:
+        return theirs.top_p_sampling_from_probs(theirs.softmax(logits), filters.top_p, **draws)
+    return theirs.sampling_from_logits(logits, **draws)
 
 
 def _adjustments(rows: int, vocabulary: int) -> dict[str, Any]:
