@@ -58,7 +58,16 @@ struct PlaceOf<Operator<Base, kDevice, kIndex>> {
   static constexpr std::size_t kSlot = kIndex;
 };
 
-// Runs `Custom` if it has an `operator()` for these arguments.
+// Whether `Custom` only repeats the library's overload, by `using`.
+template <typename Custom, typename Member, typename = void>
+inline constexpr bool kOnlyInherits = false;
+template <typename Custom, typename Member>
+inline constexpr bool kOnlyInherits<
+    Custom, Member,
+    std::void_t<decltype(std::declval<void(Member)>()(&Custom::operator()))>> =
+    true;
+
+// Runs `Custom` if it has an `operator()` of its own for these arguments.
 template <typename Custom, typename... Arguments>
 bool TryCustom([[maybe_unused]] const Context& context,
                [[maybe_unused]] Arguments... arguments) {
@@ -66,8 +75,10 @@ bool TryCustom([[maybe_unused]] const Context& context,
   constexpr bool kIsOpen = std::is_constructible_v<Custom, Arguments&...>;
   // A user's own class may serve one overload through another.
   using Callee = std::conditional_t<Op::kIsInLibrary, Custom, Op>;
+  using Overload = void (Op::*)(Arguments...) const;
   if constexpr (std::is_invocable_v<Callee&, Arguments&...> &&
-                (Op::kIsInLibrary || kIsOpen)) {
+                (Op::kIsInLibrary ? !kOnlyInherits<Custom, Overload>
+                                  : kIsOpen)) {
     std::conditional_t<kIsOpen, Custom, Constructible<Custom>> custom(
         arguments...);
     const CallOptions& given = *context.options;

@@ -372,6 +372,52 @@ void TestAttention() {
   ExpectKernels({kHopper, kHopper});
 }
 
+// What the tensor cores' kernels lack must not reach them.
+void TestPortableAttention() {
+  namespace ops = infini::ops;
+  const std::optional<Tensor> none;
+  const Tensor q = NewTensor({2, 1, 8, 128}, kHalf);
+  const Tensor out = NewTensor(q.shape(), kHalf);
+  const Tensor cache = NewTensor({64, 16, 2, 128}, kHalf);
+  const Tensor table = NewTensor({2, 4}, DataType::kInt32);
+  const Tensor counts = NewTensor({2}, DataType::kInt32);
+  const Tensor offsets = NewTensor({3}, DataType::kInt32);
+  const Tensor sinks = NewTensor({8}, DataType::kFloat32);
+  const auto decode = [&](bool is_invariant,
+                          const std::optional<Tensor>& given_sinks,
+                          const std::optional<Tensor>& mask) {
+    ops::FlashAttnWithKvcache::Call(
+        q, cache, cache, none, none, none, none, counts, none, none, table,
+        none, nullopt, true, {-1, -1}, 0, false, 1, false, none, none, "auto",
+        is_invariant, given_sinks, mask, out, none);
+  };
+  const auto step = [&](const Tensor& keys, const char* dtype,
+                        const std::optional<Tensor>& used) {
+    ops::FlashAttnVarlenFunc::Call(
+        ops::Select(q, 1, 0), keys, keys, offsets, offsets, none, table, 1, 64,
+        0, nullopt, true, {-1, -1}, 0, false, false, dtype, none, none, used,
+        false, none, none, ops::Select(out, 1, 0), none, none);
+  };
+  decode(false, none, none);
+  step(cache, "auto", none);
+  ExpectKernels({"sm90::AttentionKernel", "sm90::AttentionKernel"});
+
+  constexpr std::string_view kPortable = "portable::";
+  decode(true, none, none);
+  decode(false, sinks, none);
+  decode(false, none, NewTensor({2, 1, 4}, DataType::kBool));
+  step(cache, "auto", counts);
+  step(NewTensor(cache.shape(), DataType::kUInt8), "fp8", none);
+  ExpectKernels({kPortable, kPortable, kPortable, kPortable, kPortable});
+  for (const size_t size : {128, 576}) {
+    ops::FlashMlaWithKvcache::Call(NewTensor({2, 1, 8, size}, kHalf),
+                                   NewTensor({64, 16, size}, kHalf), table,
+                                   counts, 128, nullopt, true, 0, false, none,
+                                   "auto", none, false, out, none);
+    ExpectKernels({size == 576 ? "LatentCoverage" : "FullCoverage"});
+  }
+}
+
 // Which weights a thin product would load before it waits.
 void TestEarlyLoads() {
   infini::ops::Handle handle;
@@ -429,6 +475,7 @@ int main() {
   TestPackedProducts();
   TestPackedTilesFillTheGpu();
   TestAttention();
+  TestPortableAttention();
   TestEarlyLoads();
   return testing::failures;
 }

@@ -1,10 +1,15 @@
 """Repeated calls give the same bits, and so do rows in other batches where that is promised."""
 
+import itertools
+
 import pytest
 import torch
+from hypothesis import given
+from hypothesis import strategies as st
 
 from infini import ops
-from support.attention import Scoring, int32
+from support.arena import Arena
+from support.attention import Scoring, dtypes_on, int32, offsets
 from support.targets import GPU, needs_gpu
 
 
@@ -61,3 +66,62 @@ def test_cpu_decode_is_the_same_on_any_number_of_threads():
     finally:
         ops.set_num_threads(0)
     assert all(torch.equal(each, results[0]) for each in results)
+
+
+def draw_chunks(arena, tokens):
+    """Long ones, and the last two tokens alone."""
+    cuts = {0, arena.integer(1, tokens), arena.integer(1, tokens), tokens - 2, tokens - 1, tokens}
+    return itertools.pairwise(sorted(cuts))
+
+
+@given(data=st.data(), head_count=st.sampled_from([(4, 2), (1, 1), (7, 1)]))
+def test_invariant_attention_depends_on_neither_chunks_nor_the_batch(device, data, head_count):
+    arena, (heads, kv_heads) = Arena(data, device), head_count
+    dtype, size = arena.choice(*dtypes_on(device)), arena.choice(64, 20)
+    tokens = arena.choice(150, 600)
+    q, k, v = (arena.values([tokens, n, size], dtype).to(device) for n in (heads, *[kv_heads] * 2))
+    sinks, slopes = arena.values([2, heads], torch.float32).to(device)
+    options = dict(
+        causal=True,
+        window_size=arena.choice((-1, -1), (70, 0), (200, 0)),
+        softcap=arena.choice(0.0, 3.0),
+        sinks=sinks if arena.flag() else None,
+        alibi_slopes=slopes.abs() / 8 if arena.flag() else None,
+        batch_invariant=True,
+    )
+
+    def packed(chunks):
+        """Each chunk as a sequence of its own, over the one page."""
+        counts = [end - start for start, end in chunks]
+        return ops.flash_attn_varlen_func(
+            *(q, k[None], v[None], offsets(counts, device)),
+            block_table=int32([[0]] * len(chunks), device),
+            seqused_k=int32([end for _, end in chunks], device),
+            max_seqlen_q=max(counts),
+            max_seqlen_k=tokens,
+            return_attn_probs=True,
+            **options,
+        )[:2]
+
+    whole, chunks = packed([(0, tokens)]), list(draw_chunks(arena, tokens))
+    assert all(map(torch.equal, packed(chunks), whole))
+    for start, end in chunks:
+        out = ops.flash_attn_with_kvcache(
+            q[None, start:end], k[None], v[None], cache_seqlens=end, **options
+        )
+        assert torch.equal(out[0], whole[0][start:end])
+
+
+def test_invariant_latent_attention_depends_on_neither_drafts_nor_the_batch(device):
+    dtype = torch.float32 if device == "cpu" else torch.float16
+    q, cache = noise(device, 1, 4, 20, 576).to(dtype), noise(device, 1, 1100, 576).to(dtype)
+
+    def decode(queries, lengths):
+        indices = int32([[0]] * len(lengths), device), int32(lengths, device)
+        return ops.flash_mla_with_kvcache(
+            queries, cache, *indices, 512, causal=True, batch_invariant=True
+        )
+
+    for end in (514, 1100):
+        one_by_one = decode(q.transpose(0, 1), range(end - 3, end + 1))
+        assert torch.equal(decode(q, [end]), one_by_one.transpose(0, 1))

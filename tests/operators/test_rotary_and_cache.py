@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from support.accuracy import assert_identical, assert_rounded, exact
 from support.arena import Arena
+from support.attention import FLOAT8
 from support.rotary import rotate
 from support.targets import FLOATS, GPU, each_target
 
@@ -91,3 +92,30 @@ def test_gpu_skips_a_position_outside_the_table(op):
         True,
     )
     assert query.sum(1).tolist() == [16, 0, 16]
+
+
+@each_target("rotary_and_cache")
+@given(st.data(), st.sampled_from(list(FLOAT8)), st.sampled_from([128, 6, 256]), floats)
+def test_rotary_and_cache_writes_float8(op, data, name, size, dtype):
+    with Arena(data, op.device) as arena:
+        values = [arena.values([5, heads, size], dtype) for heads in (4, 2, 2)]
+        q, k, v = (arena.place(each, dense_rows=True, written=True) for each in values)
+        positions, table = arena.indices([5], 9), arena.values([9, size], torch.float32)
+        slots, stored = arena.permutation(13)[:5] - 1, FLOAT8[name]
+        before = torch.ones(3, 4, 2, size).to(stored).view(arena.choice(stored, torch.uint8))
+        caches = [arena.place(before, dense_rows=True, written=True) for _ in range(2)]
+        scales = [arena.choice(None, 0.3, [1e-5], [2.0, 0.004]) for _ in range(2)]
+
+        op(
+            *(positions.to(op.device), q, k, v, None, None, table.to(op.device)),
+            *(slots.to(op.device), 1e-6, True, *caches, name),
+            *(arena.place(torch.tensor(x)) if isinstance(x, list) else x for x in scales),
+        )
+        cos, sin = exact(table)[positions, None].chunk(2, -1)
+        for turned, original in zip((q, k), values, strict=False):
+            assert_rounded(turned, rotate(original, cos, sin, interleaved=False))
+        for cache, tokens, scale in zip(caches, (k, v), scales, strict=True):
+            codes = tokens.cpu().float() / torch.tensor(scale or 1.0).view(-1, 1)
+            expected, largest = torch.ones(before.shape), torch.finfo(stored).max
+            expected.flatten(0, 1)[slots[slots >= 0]] = codes[slots >= 0].clamp(-largest, largest)
+            assert_identical(cache.view(stored), expected.to(stored))

@@ -52,7 +52,7 @@ def offsets(lengths, device="cpu"):
     return int32([0, *lengths], device).cumsum(0, dtype=torch.int32)
 
 
-def attend(q, k, v, scoring, slopes=None):
+def attend(q, k, v, scoring, slopes=None, sinks=None, tree_mask=None):
     """One sequence, as [tokens, heads, size]. Gives the output, and the LSE as [heads, tokens]."""
     q, k, v = exact(q), exact(k), exact(v)
     k, v = (each.repeat_interleave(q.shape[1] // k.shape[1], 1) for each in (k, v))
@@ -65,12 +65,53 @@ def attend(q, k, v, scoring, slopes=None):
         scores = scores - exact(slopes)[:, None, None] * ahead.abs()
     left, right = (math.inf if size < 0 else size for size in scoring.window_size)
     visible = (ahead >= -left) & (ahead <= (0 if scoring.causal else right))
+    if tree_mask is not None:
+        width = min(tree_mask.shape[1], len(k))
+        visible[:, len(k) - width :] &= tree_mask.cpu().bool()[:, tree_mask.shape[1] - width :]
     scores = scores.masked_fill(~visible, -math.inf)
-    blind = ~visible.any(-1)
-    weights = scores.softmax(-1).masked_fill(blind[:, None], 0)
+    blind = ~visible.any(-1).expand(scores.shape[:2])
+    if sinks is not None:
+        column = exact(sinks)[:, None, None].expand(-1, len(q), 1)
+        scores = torch.cat([scores, column], -1)
+        blind = blind & (column[..., 0] == -math.inf)
+    weights = scores.softmax(-1).masked_fill(blind[..., None], 0)[..., : len(k)]
     return torch.einsum("hij,jhd->ihd", weights, v), scores.logsumexp(-1).masked_fill(
         blind, math.inf
     )
+
+
+class Storage:
+    """How a cache holds numbers: in `dtype`, or as a float8 that `scale` multiplies."""
+
+    def __init__(self, arena, dtype):
+        self.name = arena.choice("auto", "auto", "fp8", "fp8_e5m2")
+        self.dtype = FLOAT8.get(self.name, dtype)
+        self.given = dtype if self.name == "auto" else arena.choice(self.dtype, torch.uint8)
+        self.scale = 1.0 if self.name == "auto" else arena.choice(0.03, 0.5)
+        self._arena = arena
+
+    def codes(self, *shape):
+        """What it can hold, in float32."""
+        return (self._arena.values(shape, torch.float32) / self.scale).to(self.dtype).float()
+
+    def place(self, codes):
+        return self._arena.place(codes.to(self.dtype).view(self.given), dense_rows=True)
+
+    def options(self, **factors):
+        """With each named scale, times its factor."""
+        scales = {
+            name: torch.tensor([self.scale * factor], device=self._arena.device)
+            for name, factor in factors.items()
+        }
+        return {} if self.name == "auto" else scales | {"kv_cache_dtype": self.name}
+
+
+def draw_tree_mask(arena, *rows):
+    width = arena.choice(None, 1, 5, 70)
+    if width is None:
+        return None
+    mask = arena.values([*rows, width], torch.bool).to(arena.choice(torch.bool, torch.uint8))
+    return arena.place(mask, dense_rows=True)
 
 
 def assert_attention(actual, reference):

@@ -52,7 +52,7 @@ struct CacheAppend {
     Copy(v.At<T>(batch, token, head),
          Target<Cache>{attention.v.At<Cache>(place.outer, place.token, head),
                        attention.v_scales[head]},
-         0, share);
+         0, {attention.value_size, lane, lanes});
   }
 
   Heads q;

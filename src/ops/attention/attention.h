@@ -1,7 +1,7 @@
 #ifndef INFINI_OPS_OPS_ATTENTION_ATTENTION_H_
 #define INFINI_OPS_OPS_ATTENTION_ATTENTION_H_
 
-// What both attention operators come down to, on every device.
+// What the attention operators come down to, on every device.
 
 #include <cstdint>
 
@@ -14,12 +14,12 @@ namespace infini::ops {
 
 struct FlashAttnVarlenFuncArgs;
 struct FlashAttnWithKvcacheArgs;
-
-inline constexpr int kMaxHeadSize = 256;
+struct FlashMlaWithKvcacheArgs;
 
 struct Attention : Sequences, Scoring {
   explicit Attention(const FlashAttnVarlenFuncArgs& args);
   explicit Attention(const FlashAttnWithKvcacheArgs& args);
+  explicit Attention(const FlashMlaWithKvcacheArgs& args);
 
   template <typename T>
   INFINI_OPS_HOST_DEVICE T* RowOf(const Heads& heads, const Sequence& sequence,
@@ -31,6 +31,14 @@ struct Attention : Sequences, Scoring {
   INFINI_OPS_HOST_DEVICE int group() const { return group_; }
 
   bool has_float8_cache() const { return cache_dtype != dtype; }
+
+  // The name of a given option that not every kernel has, or null.
+  const char* ExtraOption() const {
+    if (key_counts) return "seqused_k";
+    if (sinks) return "sinks";
+    if (tree_keys > 0) return "tree_mask";
+    return is_batch_invariant ? "batch_invariant" : nullptr;
+  }
 
   DataType dtype;
   DataType cache_dtype = dtype;
@@ -48,10 +56,17 @@ struct Attention : Sequences, Scoring {
   HeadScales k_scales;
   HeadScales v_scales;
   int requested_splits = 0;
+  bool is_batch_invariant;
+  bool is_latent = false;  // Each value is the start of its key.
 
  private:
   template <typename Args>
-  Attention(const Args& args, const Tensor& keys, const Tensor& values);
+  Attention(const Args& args, const Tensor& keys, const Tensor& values,
+            const std::optional<Tensor>& value_scales);
+
+  // For a batch of equally many queries over a cache.
+  template <typename Args>
+  void TakeBatch(const Args& args);
 
   int group_ = heads / kv_heads;
 };

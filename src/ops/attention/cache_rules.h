@@ -21,6 +21,24 @@ inline std::optional<DataType> Float8Named(std::string_view name) {
 
 namespace rules {
 
+inline void CheckCacheDtype(const char* name, const Tensor& cache,
+                            const Tensor& tokens,
+                            std::optional<DataType> float8) {
+  if (float8) {
+    RequireDtype(name, cache, {*float8, DataType::kUInt8});
+  } else {
+    RequireDtype(name, cache, tokens.dtype());
+  }
+}
+
+inline void CheckSlots(const Tensor& slot_mapping, size_t tokens) {
+  RequireDtype("slot_mapping", slot_mapping, DataType::kInt64);
+  RequireRank("slot_mapping", slot_mapping, 1);
+  RequireContiguous("slot_mapping", slot_mapping);
+  Require(slot_mapping.size(0) <= tokens, "`slot_mapping` must have at most ",
+          tokens, " slots, one for each token, got ", slot_mapping.size(0));
+}
+
 // All but the caches' shapes.
 template <typename Args>
 void CheckTokensAndSlots(const Args& args, std::optional<DataType> float8) {
@@ -29,26 +47,15 @@ void CheckTokensAndSlots(const Args& args, std::optional<DataType> float8) {
   RequireLike("value", args.value, args.key);
   RequireUnitLastStride("key", args.key);
   RequireUnitLastStride("value", args.value);
-  if (float8) {
-    RequireDtype("key_cache", args.key_cache, {*float8, DataType::kUInt8});
-  } else {
-    RequireDtype("key_cache", args.key_cache, args.key.dtype());
-  }
+  CheckCacheDtype("key_cache", args.key_cache, args.key, float8);
   RequireDtype("value_cache", args.value_cache, args.key_cache.dtype());
-
-  RequireDtype("slot_mapping", args.slot_mapping, DataType::kInt64);
-  RequireRank("slot_mapping", args.slot_mapping, 1);
-  RequireContiguous("slot_mapping", args.slot_mapping);
-  Require(args.slot_mapping.size(0) <= args.key.size(0),
-          "`slot_mapping` must have at most ", args.key.size(0),
-          " slots, one for each token, got ", args.slot_mapping.size(0));
+  CheckSlots(args.slot_mapping, args.key.size(0));
 }
 
 // For caches [blocks, block size, heads, head size].
 template <typename Args>
-void CheckCacheWrite(const Args& args,
-                     std::optional<DataType> float8 = std::nullopt) {
-  CheckTokensAndSlots(args, float8);
+void CheckCacheWrite(const Args& args) {
+  CheckTokensAndSlots(args, Float8Named(args.kv_cache_dtype));
   RequireRank("key_cache", args.key_cache, 4);
   RequireShape("key_cache", args.key_cache,
                {args.key_cache.size(0), args.key_cache.size(1),

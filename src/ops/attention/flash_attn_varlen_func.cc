@@ -12,19 +12,12 @@ void CheckSizes(const FlashAttnVarlenFuncArgs& args) {
 }
 
 void Check(const FlashAttnVarlenFuncArgs& args) {
-  const DataType dtype = args.q.dtype();
   RequireDtype("q", args.q, FloatTypes{});
-  CheckHeads("q", args.q, 3, dtype);
-  CheckHeads("k", args.k, args.block_table ? 4 : 3, dtype);
+  CheckHeads("q", args.q, 3, args.q.dtype());
+  CheckStoredKeys(args, "k", args.k, args.block_table ? 4 : 3);
   CheckQueriesAndKeys(args.q, "k", args.k);
   CheckSizes(args);
-  Require(InRange(Extent(args.v, -1) - 1, Extent(args.k, -1)),
-          "`v` must have a head size from 1 to that of `k`, ", args.k.size(-1),
-          ", got shape ", args.v.shape());
-  Tensor::Shape value_shape = args.k.shape();
-  value_shape.back() = args.v.size(-1);
-  RequireLike("v", args.v, Spec(value_shape, args.k));
-  RequireUnitLastStride("v", args.v);
+  CheckValues("v", args.v, "k", args.k);
 
   const size_t offsets = args.cu_seqlens_q.numel();
   Require(offsets >= 1 && offsets <= kMaxTokens,
@@ -32,12 +25,18 @@ void Check(const FlashAttnVarlenFuncArgs& args) {
           "got shape ",
           args.cu_seqlens_q.shape());
   CheckIndexVector("cu_seqlens_q", args.cu_seqlens_q, offsets);
-  CheckIndexVector("cu_seqlens_k", args.cu_seqlens_k, offsets);
+  Require(args.cu_seqlens_k || (args.seqused_k && args.block_table),
+          "`cu_seqlens_k` must be given, unless `seqused_k` and `block_table` "
+          "are");
+  if (args.cu_seqlens_k)
+    CheckIndexVector("cu_seqlens_k", *args.cu_seqlens_k, offsets);
+  if (args.seqused_k)
+    CheckIndexVector("seqused_k", *args.seqused_k, offsets - 1);
   Require(args.max_seqlen_q >= 0 && args.max_seqlen_k >= 0,
           "`max_seqlen_q` and `max_seqlen_k` must not be negative, got ",
           args.max_seqlen_q, " and ", args.max_seqlen_k);
   RequireLike("out", args.out, SpecOfOut(args));
-  CheckAttentionOptions(args, offsets - 1, offsets - 1);
+  CheckFlashOptions(args, offsets - 1, args.k.size(-2), offsets - 1);
   if (args.dropout_p != 0) {
     FailUnsupported("`dropout_p` must be 0, got ", args.dropout_p);
   }
@@ -54,15 +53,18 @@ void Check(const FlashAttnVarlenFuncArgs& args) {
 }  // namespace rules
 
 Attention::Attention(const FlashAttnVarlenFuncArgs& args)
-    : Attention(args, args.k, args.v) {
+    : Attention(args, args.k, args.v, args.v_scale) {
+  TakeFlashOptions(args);
   batches = static_cast<int>(args.cu_seqlens_q.size(0) - 1);
   query_offsets = args.cu_seqlens_q.data<int32_t>();
-  key_offsets = args.cu_seqlens_k.data<int32_t>();
+  if (args.seqused_k) key_counts = args.seqused_k->data<int32_t>();
+  if (args.cu_seqlens_k && !(args.seqused_k && args.block_table))
+    key_offsets = args.cu_seqlens_k->data<int32_t>();
   total_queries = static_cast<int>(args.q.size(0));
   max_queries =
       static_cast<int>(Min<int64_t>(args.max_seqlen_q, total_queries));
   max_keys = static_cast<int>(Min<int64_t>(args.max_seqlen_k, capacity));
-  if (args.softmax_lse) lse = Heads(Unsqueeze(args.softmax_lse->T(), -1));
+  if (args.softmax_lse) lse = Heads::OfLogSumExps(*args.softmax_lse);
 }
 
 }  // namespace infini::ops

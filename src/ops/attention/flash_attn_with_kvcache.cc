@@ -2,7 +2,6 @@
 
 #include "core/overlap.h"
 #include "ops/attention/append.h"
-#include "ops/attention/cache_rules.h"
 #include "ops/attention/common_rules.h"
 #include "outputs/flash_attn_with_kvcache.h"
 
@@ -25,21 +24,6 @@ int64_t Capacity(const Args& args) {
 
 namespace rules {
 namespace {
-
-void CheckCaches(const Args& args) {
-  const std::optional<DataType> float8 = Float8Named(args.kv_cache_dtype);
-  if (float8)
-    RequireDtype("k_cache", args.k_cache, {*float8, DataType::kUInt8});
-  CheckHeads("k_cache", args.k_cache, 4,
-             (float8 ? args.k_cache : args.q).dtype());
-  CheckQueriesAndKeys(args.q, "k_cache", args.k_cache);
-  RequireLike("v_cache", args.v_cache, args.k_cache);
-  RequireUnitLastStride("v_cache", args.v_cache);
-  if (args.k_scale)
-    CheckCacheScale("k_scale", *args.k_scale, args.k_cache.size(2));
-  if (args.v_scale)
-    CheckCacheScale("v_scale", *args.v_scale, args.k_cache.size(2));
-}
 
 // New keys are stored in no order, while the queries are turned into `out`.
 void CheckInPlace(const Args& args, const char* name, const Tensor& given,
@@ -64,7 +48,10 @@ void CheckNewKeys(const Args& args) {
   RequireShape("k", *args.k,
                {args.q.size(0), args.k->size(1), args.k_cache.size(2),
                 args.k_cache.size(3)});
-  RequireLike("v", *args.v, *args.k);
+  RequireDtype("v", *args.v, args.q.dtype());
+  RequireShape("v", *args.v,
+               {args.q.size(0), args.k->size(1), args.v_cache.size(2),
+                args.v_cache.size(3)});
   RequireUnitLastStride("v", *args.v);
   CheckInPlace(args, "k", *args.k, args.k_cache);
   CheckInPlace(args, "v", *args.v, args.v_cache);
@@ -75,6 +62,9 @@ void CheckRotary(const Args& args) {
           "`rotary_cos` and `rotary_sin` must be given together");
   if (!args.rotary_cos || !args.rotary_sin) return;
   Require(args.k.has_value(), "`k` and `v` must be given with `rotary_cos`");
+  // `out` holds the turned queries.
+  if (args.v_cache.size(3) != args.q.size(3))
+    FailUnsupported("`rotary_cos` needs values as wide as the keys");
   CheckHeads("rotary_cos", *args.rotary_cos, 2, args.q.dtype());
   Require(2 * args.rotary_cos->size(1) <= args.q.size(3),
           "`rotary_cos` must be at most half as wide as a head of size ",
@@ -107,24 +97,27 @@ void CheckCacheIndices(const Args& args) {
 
 }  // namespace
 
-void CheckSizes(const Args& args) { RequireRank("q", args.q, 4); }
+void CheckSizes(const Args& args) {
+  RequireRank("q", args.q, 4);
+  RequireRank("v_cache", args.v_cache, 4);
+}
 
 void Check(const Args& args) {
   RequireDtype("q", args.q, FloatTypes{});
   CheckHeads("q", args.q, 4, args.q.dtype());
-  CheckCaches(args);
+  CheckStoredKeys(args, "k_cache", args.k_cache, 4);
+  CheckQueriesAndKeys(args.q, "k_cache", args.k_cache);
+  CheckSizes(args);
+  CheckValues("v_cache", args.v_cache, "k_cache", args.k_cache);
   const size_t batches = args.q.size(0);
-  RequireLike("out", args.out, args.q);
-  CheckAttentionOptions(
-      args, batches,
+  RequireLike("out", args.out, SpecOfOut(args));
+  CheckFlashOptions(
+      args, batches, args.k_cache.size(2),
       args.cache_batch_idx ? std::nullopt : std::optional(batches));
   CheckNewKeys(args);
   CheckRotary(args);
   CheckCacheIndices(args);
-  Require(args.num_splits >= 0, "`num_splits` must not be negative, got ",
-          args.num_splits);
-  RequireGivenIf("softmax_lse", args.softmax_lse, "return_softmax_lse",
-                 args.return_softmax_lse);
+  CheckBatchOptions(args);
   if (args.softmax_lse) {
     RequireLike("softmax_lse", *args.softmax_lse, SpecOfSoftmaxLse(args));
   }
@@ -133,9 +126,9 @@ void Check(const Args& args) {
 }  // namespace rules
 
 Attention::Attention(const Args& args)
-    : Attention(args, args.k_cache, args.v_cache) {
-  batches = static_cast<int>(args.q.size(0));
-  max_queries = static_cast<int>(args.q.size(1));
+    : Attention(args, args.k_cache, args.v_cache, args.v_scale) {
+  TakeFlashOptions(args);
+  TakeBatch(args);
   cache_lengths = IndicesOf(args.cache_seqlens.tensor);
   cache_rows = IndicesOf(args.cache_batch_idx);
   left_pads = IndicesOf(args.cache_leftpad);
@@ -144,16 +137,6 @@ Attention::Attention(const Args& args)
       (args.block_table ? *args.block_table : args.k_cache).size(0));
   appended = args.k ? static_cast<int>(args.k->size(1)) : 0;
   max_keys = Min(cache_length + appended, capacity);
-  requested_splits =
-      static_cast<int>(Min<int64_t>(args.num_splits, kMaxTokens));
-  if (const std::optional<DataType> float8 = Float8Named(args.kv_cache_dtype)) {
-    cache_dtype = *float8;
-    if (args.k_scale) k_scales = HeadScales(*args.k_scale);
-    if (args.v_scale) v_scales = HeadScales(*args.v_scale);
-  }
-  if (args.softmax_lse) {
-    lse = Heads(Unsqueeze(SwapDims(*args.softmax_lse, 1, 2), -1));
-  }
 }
 
 CacheAppend::CacheAppend(const Args& args, Attention& attention)

@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "core/host_device.h"
-#include "infini/ops/tensor.h"
+#include "core/views.h"
 
 namespace infini::ops {
 
@@ -17,6 +17,11 @@ struct Heads {
         outer_stride(StrideOf(tensor, -4)),
         token_stride(StrideOf(tensor, -3)),
         head_stride(StrideOf(tensor, -2)) {}
+
+  // As vectors of one float, from [outer, heads, tokens] or [heads, tokens].
+  static Heads OfLogSumExps(const Tensor& tensor) {
+    return Heads(Unsqueeze(SwapDims(tensor, -1, -2), -1));
+  }
 
   template <typename T>
   INFINI_OPS_HOST_DEVICE T* At(int64_t outer, int64_t token,

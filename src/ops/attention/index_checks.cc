@@ -30,6 +30,19 @@ int CheckOffsets(const char* name, const int32_t* offsets, int batch, int end) {
   return last - first;
 }
 
+int CheckKeyCount(const Attention& attention, int batch) {
+  const int room =
+      attention.key_offsets
+          ? CheckOffsets("cu_seqlens_k", attention.key_offsets, batch,
+                         attention.block_table ? INT32_MAX : attention.capacity)
+          : attention.capacity;
+  if (attention.key_counts == nullptr) return room;
+  const int count = attention.key_counts[batch];
+  Require(0 <= count && count <= room, "`seqused_k` must be from 0 to ", room,
+          ", got ", count, " for sequence ", batch);
+  return count;
+}
+
 }  // namespace
 
 void CheckPackedIndices(const Attention& attention) {
@@ -40,9 +53,7 @@ void CheckPackedIndices(const Attention& attention) {
             "`max_seqlen_q` must be at least ", queries,
             ", the length of sequence ", batch, ", got ",
             attention.max_queries);
-    const int keys =
-        CheckOffsets("cu_seqlens_k", attention.key_offsets, batch,
-                     attention.block_table ? INT32_MAX : attention.capacity);
+    const int keys = CheckKeyCount(attention, batch);
     Require(keys <= attention.capacity, "`block_table` has room for ",
             attention.capacity, " keys, but sequence ", batch, " has ", keys);
     CheckPages(attention, attention.SequenceAt(batch));

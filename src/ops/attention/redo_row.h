@@ -13,12 +13,13 @@ namespace infini::ops {
 
 // Nothing may have been stored in the row's output, which may be its query.
 // `sum_lanes` gives every lane the sum of what the `kLanes` pass it.
-template <typename T, typename Cache, int kLanes, typename SumLanes>
+template <typename T, typename Cache, typename Coverage, int kLanes,
+          typename SumLanes>
 INFINI_OPS_HOST_DEVICE void RedoRow(const Attention& attention,
                                     const Sequence& sequence, int query,
                                     int head, int lane, SumLanes sum_lanes) {
   using Wide = WidestFloat;
-  constexpr int kOwnChannels = kMaxHeadSize / kLanes;
+  constexpr int kOwnChannels = CeilDiv(Coverage::kWidestKey, kLanes);
   const auto for_own_channels = [&](int size, auto body) {
     INFINI_OPS_UNROLL
     for (int own = 0; own < kOwnChannels; ++own) {
@@ -40,6 +41,8 @@ INFINI_OPS_HOST_DEVICE void RedoRow(const Attention& attention,
   for (int key = visible.begin; key < visible.end; ++key) {
     const KeyPlace place = attention.PlaceOf(sequence, key);
     if (!attention.Exists(place)) continue;
+    if (Coverage::kHasExtras && attention.TreeHides(sequence, query, key))
+      continue;
     const auto* k = attention.k.At<Cache>(place.outer, place.token, kv_head);
     const auto* v = attention.v.At<Cache>(place.outer, place.token, kv_head);
     Wide score = 0;
@@ -63,6 +66,11 @@ INFINI_OPS_HOST_DEVICE void RedoRow(const Attention& attention,
     if (!(total > 0)) break;  // A NaN score has made the whole row NaN.
   }
 
+  if (Coverage::kHasExtras && attention.sinks) {
+    const Wide decay = AddSink<Wide>(attention.sinks[head], largest, total);
+    for_own_channels(attention.value_size,
+                     [&](int own, int /*channel*/) { sums[own] *= decay; });
+  }
   const Wide factor = total == 0 ? 0 : attention.v_scales[kv_head] / total;
   T* const out = attention.RowOf<T>(attention.out, sequence, query, head);
   for_own_channels(attention.value_size, [&](int own, int channel) {

@@ -8,7 +8,7 @@ namespace infini::ops {
 namespace rules {
 
 void Check(const ReshapeAndCacheFlashArgs& args) {
-  CheckCacheWrite(args, Float8Named(args.kv_cache_dtype));
+  CheckCacheWrite(args);
   CheckWriterScales(args);
 }
 

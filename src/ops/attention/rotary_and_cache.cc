@@ -6,6 +6,7 @@ namespace infini::ops::rules {
 
 void Check(const RotaryAndCacheArgs& args) {
   CheckCacheWrite(args);
+  CheckWriterScales(args);
   const size_t tokens = args.key.size(0);
   const size_t head_size = args.key.size(2);
   Require(head_size % 2 == 0 && head_size <= kMaxHeadSize,

@@ -3,17 +3,28 @@
 
 // Which keys a query sees, and how their products become scores.
 
+#include <cmath>
 #include <cstdint>
 
+#include "core/element_types.h"
+#include "ops/attention/heads.h"
 #include "ops/attention/sequences.h"
 
 namespace infini::ops {
 
 struct Scoring {
-  // From the arguments that both flash operators have.
   template <typename Args>
   Scoring(const Args& args, double default_scale)
-      : scale(static_cast<float>(args.softmax_scale.value_or(default_scale))) {
+      : scale(static_cast<float>(args.softmax_scale.value_or(default_scale))),
+        window_right(args.causal ? 0 : kMaxTokens) {
+    if (!args.tree_mask) return;
+    tree_mask = Heads(Unsqueeze(*args.tree_mask, -2));
+    tree_keys = static_cast<int>(args.tree_mask->size(-1));
+  }
+
+  // Those that latent attention lacks.
+  template <typename Args>
+  void TakeFlashOptions(const Args& args) {
     // Kernels divide by the cap. Any below this range makes all weights equal.
     constexpr double kCapRange = 0x1p40;
     given_softcap = static_cast<float>(
@@ -23,12 +34,13 @@ struct Scoring {
       return static_cast<int>(InRange(size, kMaxTokens) ? size : kMaxTokens);
     };
     window_left = window(args.window_size[0]);
-    window_right = args.causal ? 0 : window(args.window_size[1]);
+    if (!args.causal) window_right = window(args.window_size[1]);
     if (const auto& given = args.alibi_slopes) {
       slopes = given->template data<float>();
       slope_strides[0] = given->ndim() == 2 ? given->stride(0) : 0;
       slope_strides[1] = given->stride(-1);
     }
+    sinks = AnyVector<float, FloatTypes>(args.sinks);
   }
 
   // The keys that a query's window holds. It may be empty, with `end < begin`.
@@ -44,19 +56,50 @@ struct Scoring {
     return VisibleKeys(sequence, 0).begin;
   }
 
+  // The tree mask's first column. It may lie before the first key.
+  INFINI_OPS_HOST_DEVICE int FirstTreeKey(const Sequence& sequence) const {
+    return sequence.keys - tree_keys;
+  }
+
+  INFINI_OPS_HOST_DEVICE bool TreeHides(const Sequence& sequence, int query,
+                                        int key) const {
+    const int column = key - FirstTreeKey(sequence);
+    return InRange(column, tree_keys) &&
+           tree_mask.At<uint8_t>(sequence.batch, sequence.first_query + query,
+                                 0)[column] == 0;
+  }
+
   INFINI_OPS_HOST_DEVICE float SlopeOf(int batch, int head) const {
     return slopes ? slopes[batch * slope_strides[0] + head * slope_strides[1]]
                   : 0;
   }
 
   float scale;
-  float softcap;        // 0 also if it is too large to move a sound score.
-  float given_softcap;  // For the scores that are not.
-  int window_left;
+  float softcap = 0;        // 0 also if it is too large to move a sound score.
+  float given_softcap = 0;  // For the scores that are not.
+  int window_left = kMaxTokens;
   int window_right;
   const float* slopes = nullptr;
   int64_t slope_strides[2] = {};
+  AnyVector<float, FloatTypes> sinks;
+  Heads tree_mask;  // A vector of `tree_keys` bytes for each query.
+  int tree_keys = 0;
 };
+
+// Adds a sink to a softmax's state. Returns what that multiplies the weighted
+// sums by.
+template <typename Real>
+INFINI_OPS_HOST_DEVICE Real AddSink(Real sink, Real& largest, Real& total) {
+  if (sink == -kInfinity) return 1;
+  if (!(sink > largest)) {
+    total += std::exp(static_cast<float>(sink - largest));
+    return 1;
+  }
+  const Real decay = std::exp(static_cast<float>(largest - sink));
+  largest = sink;
+  total = total * decay + 1;
+  return decay;
+}
 
 }  // namespace infini::ops
 

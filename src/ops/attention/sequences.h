@@ -9,6 +9,7 @@
 
 #include "core/host_device.h"
 #include "core/views.h"
+#include "ops/attention/coverage.h"
 
 namespace infini::ops {
 
@@ -64,6 +65,7 @@ struct Sequences {
     return cache_lengths ? cache_lengths[batch] : cache_length;
   }
 
+  template <typename Coverage = FullCoverage>
   INFINI_OPS_HOST_DEVICE Sequence SequenceAt(int batch) const {
     Sequence sequence{batch, 0, max_queries, batch, 0, 0};
     int64_t end = 0;
@@ -72,9 +74,14 @@ struct Sequences {
       sequence.queries =
           Clamp(query_offsets[batch + 1], sequence.first_query, total_queries) -
           sequence.first_query;
-      sequence.first_key = block_table ? 0 : key_offsets[batch];
-      end = int64_t{key_offsets[batch + 1]} -
-            (block_table ? key_offsets[batch] : 0);
+      if (Coverage::kHasExtras && key_counts) {
+        if (key_offsets) sequence.first_key = key_offsets[batch];
+        end = int64_t{sequence.first_key} + key_counts[batch];
+      } else {
+        sequence.first_key = block_table ? 0 : key_offsets[batch];
+        end = int64_t{key_offsets[batch + 1]} -
+              (block_table ? key_offsets[batch] : 0);
+      }
     } else {
       if (cache_rows) sequence.cache_row = cache_rows[batch];
       if (left_pads) sequence.first_key = left_pads[batch];
@@ -115,7 +122,8 @@ struct Sequences {
 
   // For packed sequences.
   const int32_t* query_offsets = nullptr;
-  const int32_t* key_offsets = nullptr;
+  const int32_t* key_offsets = nullptr;  // Null if counted keys are paged.
+  const int32_t* key_counts = nullptr;
   int total_queries = 0;
 
   // For a batch over a cache.

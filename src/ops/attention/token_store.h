@@ -1,7 +1,7 @@
 #ifndef INFINI_OPS_OPS_ATTENTION_TOKEN_STORE_H_
 #define INFINI_OPS_OPS_ATTENTION_TOKEN_STORE_H_
 
-// What both cache writers come down to, for the keys and for the values.
+// What the cache writers come down to, for each of a token's two parts.
 
 #include <array>
 #include <optional>
@@ -11,6 +11,7 @@
 
 namespace infini::ops {
 
+struct ConcatAndCacheMlaArgs;
 struct ReshapeAndCacheArgs;
 struct ReshapeAndCacheFlashArgs;
 
@@ -21,7 +22,7 @@ struct TokenStore {
     return *scales.data<float>();
   }
 
-  const Tensor& tokens;
+  Tensor tokens;  // As [tokens, heads, head size].
   const Tensor& slots;
   const Tensor& scales;
   std::optional<DataType> float8;
@@ -30,6 +31,7 @@ struct TokenStore {
 
 using TokenStores = std::array<TokenStore, 2>;
 
+TokenStores Lower(const ConcatAndCacheMlaArgs& args);
 TokenStores Lower(const ReshapeAndCacheArgs& args);
 TokenStores Lower(const ReshapeAndCacheFlashArgs& args);
 

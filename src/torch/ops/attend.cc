@@ -42,11 +42,25 @@ struct Values {
   at::Tensor infinities;
 };
 
-// The scores are [B, Hk, group, queries, keys], and `distances` [B, queries,
-// keys].
+// What the tree mask leaves to the queries from `first` to `end`, as [B,
+// queries, keys].
+at::Tensor KeptByTree(const PaddedBatch& batch, const at::Tensor& tree_mask,
+                      int64_t first, int64_t end) {
+  const at::Tensor rows = tree_mask.slice(1, first, end);
+  const at::Tensor columns = Counting(batch.max_keys, rows)
+                                 .sub(batch.key_counts.unsqueeze(1))
+                                 .add_(rows.size(2))
+                                 .unsqueeze(1);
+  return rows
+      .gather(2, Clamped(columns, rows.size(2)).expand({-1, rows.size(1), -1}))
+      .logical_or(columns.lt(0));
+}
+
+// The scores are [B, Hk, group, queries, keys], and `distances` and `kept`
+// broadcast to [B, queries, keys].
 Attended Weigh(const Attention& attention, const PaddedBatch& batch,
                const at::Tensor& scores, const at::Tensor& distances,
-               const at::Tensor& exists, const Values& values) {
+               const at::Tensor& kept, const Values& values) {
   scores.mul_(attention.scale);
   const float cap = scores.scalar_type() == at::kDouble
                         ? attention.given_softcap
@@ -60,7 +74,7 @@ Attended Weigh(const Attention& attention, const PaddedBatch& batch,
   const at::Tensor visible =
       distances.le(attention.window_left)
           .logical_and_(distances.ge(-attention.window_right))
-          .logical_and_(exists.unsqueeze(1));
+          .logical_and_(kept);
   const at::Tensor hidden = visible.logical_not().unsqueeze(1).unsqueeze(1);
   scores.masked_fill_(hidden, -kInfinity);
   const at::Tensor weights = scores.softmax(-1).masked_fill_(hidden, 0);
@@ -103,7 +117,7 @@ Attended AttendIn(at::ScalarType dtype, const Attention& attention,
   const bool has_mask =
       Min(attention.window_left, attention.window_right) < kMaxTokens;
   const Values values(gather(batch.values, batch.value_scales),
-                      has_mask && q.size(1) > 1);
+                      (has_mask && q.size(1) > 1) || batch.tree_mask);
 
   const int64_t step =
       Max<int64_t>(kMostScores / (q.size(0) * q.size(2) * batch.max_keys), 1);
@@ -116,10 +130,14 @@ Attended AttendIn(at::ScalarType dtype, const Attention& attention,
             .reshape({q.size(0), attention.kv_heads, -1, q.size(3)});
     const at::Tensor distances =
         positions.slice(1, first, first + step).unsqueeze(-1).sub(key_numbers);
+    at::Tensor kept = exists.unsqueeze(1);
+    if (batch.tree_mask)
+      kept = kept.logical_and(
+          KeptByTree(batch, *batch.tree_mask, first, first + step));
     const Attended part =
         Weigh(attention, batch,
               rows.matmul(keys).unflatten(2, {attention.group(), -1}),
-              distances, exists, values);
+              distances, kept, values);
     outs.push_back(part.out);
     lses.push_back(part.lse);
   }
@@ -130,6 +148,24 @@ bool IsSound(const Attended& result) {
   const at::Tensor scores = result.lse.nan_to_num(0, 0).abs_();
   return result.out.isfinite().all().item<bool>() &&
          scores.lt(kLargestSoundScore).all().item<bool>();
+}
+
+// Only on the CPU can a result be looked at, and redone, without synchronizing.
+Attended AttendToKeys(const Attention& attention, const PaddedBatch& batch) {
+  if (std::abs(attention.scale) < kLargestSoundScore) {
+    Attended result = AttendIn(at::kFloat, attention, batch);
+    if (!result.out.is_cpu() || IsSound(result)) return result;
+  }
+  return AttendIn(at::kDouble, attention, batch);
+}
+
+Attended WithSinks(const Attended& result, const at::Tensor& sinks) {
+  const at::Tensor is_empty = result.lse.eq(kInfinity);
+  const at::Tensor lse = result.lse.masked_fill(is_empty, -kInfinity);
+  const at::Tensor share = lse.sub(sinks).sigmoid_().masked_fill_(is_empty, 0);
+  const at::Tensor joined = lse.logaddexp(sinks.to(lse.scalar_type()));
+  return {result.out.mul(share.unsqueeze(-1)),
+          joined.masked_fill(joined.eq(-kInfinity), kInfinity)};
 }
 
 }  // namespace
@@ -157,13 +193,9 @@ PaddedBatch PaddedBatch::Of(const LengthGroup& group) const {
   return part;
 }
 
-// Only on the CPU can a result be looked at, and redone, without synchronizing.
 Attended Attend(const Attention& attention, const PaddedBatch& batch) {
-  if (std::abs(attention.scale) < kLargestSoundScore) {
-    Attended result = AttendIn(at::kFloat, attention, batch);
-    if (!result.out.is_cpu() || IsSound(result)) return result;
-  }
-  return AttendIn(at::kDouble, attention, batch);
+  const Attended result = AttendToKeys(attention, batch);
+  return batch.sinks ? WithSinks(result, *batch.sinks) : result;
 }
 
 }  // namespace infini::ops::aten

@@ -9,8 +9,24 @@ namespace infini::ops::aten {
 // Sequences padded to one length. Each vector is int64 with an entry a
 // sequence.
 struct PaddedBatch {
-  // The group's sequences. Their queries are left for the caller to set.
+  // The group's sequences. Their queries and tree mask are left for the caller
+  // to set.
   PaddedBatch Of(const LengthGroup& group) const;
+
+  // Those that both flash operators have.
+  template <typename Args>
+  void TakeOptions(const Attention& attention, const Args& args) {
+    if (args.batch_invariant)
+      FailUnsupported("only slot 0 has `batch_invariant`");
+    slopes = ToTorch(args.alibi_slopes);
+    sinks = ToTorch(args.sinks);
+    if (attention.tree_keys > 0) tree_mask = ToTorch(args.tree_mask);
+    if (!attention.has_float8_cache()) return;
+    keys = keys.view(at::kByte);
+    values = values.view(at::kByte);
+    key_scales = ToTorch(args.k_scale);
+    value_scales = ToTorch(args.v_scale);
+  }
 
   at::Tensor queries;  // [B, Lq, H, D]
   at::Tensor query_counts;
@@ -24,6 +40,8 @@ struct PaddedBatch {
   at::Tensor key_counts;
   int64_t max_keys;  // No sequence may have more.
   std::optional<at::Tensor> slopes;
+  std::optional<at::Tensor> sinks;
+  std::optional<at::Tensor> tree_mask;  // [B, Lq, W]
   // With these, or without, a float8 cache is given as bytes.
   std::optional<at::Tensor> key_scales;
   std::optional<at::Tensor> value_scales;

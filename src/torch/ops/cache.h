@@ -32,6 +32,16 @@ inline at::Tensor Quantized(const at::Tensor& tokens, DataType float8,
   return scaled.clamp(-largest, largest).to(ToTorch(float8)).view(at::kByte);
 }
 
+// The same, with a writer's scales, of which a single one may be on the host.
+inline at::Tensor QuantizedBy(const Tensor& scales, const at::Tensor& tokens,
+                              DataType float8) {
+  const bool is_on_host = scales.device().type() == Device::Type::kCpu;
+  return Quantized(tokens, float8,
+                   is_on_host && scales.numel() == 1
+                       ? tokens.new_full({1}, *scales.data<float>(), at::kFloat)
+                       : ToTorch(scales));
+}
+
 inline void StoreTokens(const Context& context, const TokenStores& stores) {
   // All that may throw comes before the first write.
   std::vector<std::array<at::Tensor, 3>> ready;
@@ -40,10 +50,7 @@ inline void StoreTokens(const Context& context, const TokenStores& stores) {
     at::Tensor tokens = ToTorch(store.tokens);
     at::Tensor cache = ToTorch(store.cache);
     if (store.float8) {
-      const std::optional<float> on_host = store.ScaleOnHost();
-      tokens = Quantized(tokens, *store.float8,
-                         on_host ? tokens.new_full({1}, *on_host, at::kFloat)
-                                 : ToTorch(store.scales));
+      tokens = QuantizedBy(store.scales, tokens, *store.float8);
       cache = cache.view(at::kByte);
     }
     ready.push_back({ToTorch(store.slots),

@@ -17,6 +17,7 @@ bool HasFusedKernel(const Context& context, const Attention& attention) {
     return heads.IsAligned(8, 2);
   };
   return context.device.type() == Device::Type::kNvidia &&
+         !attention.ExtraOption() && !attention.has_float8_cache() &&
          attention.dtype != DataType::kFloat32 && !attention.block_table &&
          !attention.slopes && !attention.lse.data && attention.softcap == 0 &&
          attention.scale > 0 && attention.scale < kLargestSoundScore &&
@@ -34,7 +35,7 @@ void AttendFused(const Attention& attention,
                  const FlashAttnVarlenFuncArgs& args) {
   const auto results = at::_flash_attention_forward(
       ToTorch(args.q), ToTorch(args.k), ToTorch(args.v),
-      ToTorch(args.cu_seqlens_q), ToTorch(args.cu_seqlens_k),
+      ToTorch(args.cu_seqlens_q), ToTorch(args.cu_seqlens_k.value()),
       attention.max_queries, attention.max_keys, 0, attention.window_right == 0,
       false, attention.scale);
   ToTorch(args.out).copy_(std::get<0>(results));
@@ -60,22 +61,25 @@ void FlashAttnVarlenFunc(const Context& context,
   const at::Tensor out = ToTorch(args.out);
   const auto lse = ToTorch(args.softmax_lse);
   const at::Tensor query_offsets = ToTorch(args.cu_seqlens_q).to(at::kLong);
-  const at::Tensor key_offsets = ToTorch(args.cu_seqlens_k).to(at::kLong);
+  const at::Tensor key_offsets = args.cu_seqlens_k
+                                     ? ToTorch(*args.cu_seqlens_k).to(at::kLong)
+                                     : query_offsets.mul(0);
   const at::Tensor sequences = Counting(attention.batches, q);
   const bool paged = args.block_table.has_value();
   const auto cache = [&](const Tensor& tensor) {
     return paged ? ToTorch(tensor) : ToTorch(tensor).unsqueeze(0);
   };
-  const PaddedBatch batch{{},
-                          query_offsets.diff(),
-                          cache(args.k),
-                          cache(args.v),
-                          ToTorch(args.block_table),
-                          sequences.mul(paged ? 1 : 0),
-                          key_offsets.slice(0, 0, -1).mul(paged ? 0 : 1),
-                          key_offsets.diff(),
-                          attention.max_keys,
-                          ToTorch(args.alibi_slopes)};
+  PaddedBatch batch{{},
+                    query_offsets.diff(),
+                    cache(args.k),
+                    cache(args.v),
+                    ToTorch(args.block_table),
+                    sequences.mul(paged ? 1 : 0),
+                    key_offsets.slice(0, 0, -1).mul(paged ? 0 : 1),
+                    args.seqused_k ? ToTorch(*args.seqused_k).to(at::kLong)
+                                   : key_offsets.diff(),
+                    attention.max_keys};
+  batch.TakeOptions(attention, args);
   const std::vector<LengthGroup> groups =
       IsOnCpu(context)
           ? GroupByLength(attention)
@@ -86,7 +90,9 @@ void FlashAttnVarlenFunc(const Context& context,
                                   .unsqueeze(1)
                                   .add(query_numbers);
     PaddedBatch part = batch.Of(group);
-    part.queries = q.index({Clamped(tokens, q.size(0))});
+    const at::Tensor rows = Clamped(tokens, q.size(0));
+    part.queries = q.index({rows});
+    if (batch.tree_mask) part.tree_mask = batch.tree_mask->index({rows});
     const Attended result = Attend(attention, part);
 
     const at::Tensor is_real =

@@ -75,14 +75,8 @@ void FlashAttnWithKvcache(const Context& context, const Args& args) {
       args.cache_batch_idx ? given_or(args.cache_batch_idx, 0) : sequences,
       pads,
       cached.add(attention.appended).sub_(pads),
-      attention.max_keys,
-      ToTorch(args.alibi_slopes)};
-  if (attention.has_float8_cache()) {
-    batch.keys = batch.keys.view(at::kByte);
-    batch.values = batch.values.view(at::kByte);
-    batch.key_scales = ToTorch(args.k_scale);
-    batch.value_scales = ToTorch(args.v_scale);
-  }
+      attention.max_keys};
+  batch.TakeOptions(attention, args);
   if (args.k) AppendKeys(context, attention, args, cached, batch);
   const std::vector<LengthGroup> groups =
       IsOnCpu(context)
@@ -92,6 +86,8 @@ void FlashAttnWithKvcache(const Context& context, const Args& args) {
   for (const LengthGroup& group : groups) {
     PaddedBatch part = batch.Of(group);
     part.queries = batch.queries.index_select(0, group.sequences);
+    if (batch.tree_mask)
+      part.tree_mask = batch.tree_mask->index_select(0, group.sequences);
     const Attended result = Attend(attention, part);
     const auto store = [&](const at::Tensor& rows, const at::Tensor& all) {
       all.index_put_({group.sequences}, rows.to(all.scalar_type()));

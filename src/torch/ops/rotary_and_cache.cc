@@ -21,8 +21,15 @@ void RotaryAndCache(const Context& context, const RotaryAndCacheArgs& args) {
     if (norm) heads.copy_(Normalized(heads, norm, args.eps));
     Rotate(heads, cosines, sines, !args.is_neox);
   }
-  StoreAtSlots(slots, key, key_cache);
-  StoreAtSlots(slots, value, value_cache);
+  const std::optional<DataType> float8 = Float8Named(args.kv_cache_dtype);
+  const auto store = [&](const at::Tensor& tokens, const Tensor& scales,
+                         const at::Tensor& cache) {
+    if (!float8) return StoreAtSlots(slots, tokens, cache);
+    StoreAtSlots(slots, QuantizedBy(scales, tokens, *float8),
+                 cache.view(at::kByte));
+  };
+  store(key, args.k_scale, key_cache);
+  store(value, args.v_scale, value_cache);
 }
 
 }  // namespace infini::ops::aten

@@ -56,6 +56,30 @@ def samples(make):
             block_table=int32([3, 1], make.device).repeat(t, 1),
             out=x(t, 1, 4, 64),
         ),
+        "concat_and_cache_mla": dict(
+            kv_c=x(t, 64),
+            k_pe=x(t, 16),
+            kv_cache=x(2, 4, 80),
+            slot_mapping=make.ids(),
+            kv_cache_dtype="auto",
+            scale=x(1, dtype=torch.float32),
+        ),
+        "flash_mla_with_kvcache": dict(
+            q=x(t, 1, 4, 80),
+            k_cache=x(4, 256, 80),
+            block_table=int32([3, 1], make.device).repeat(t, 1),
+            cache_seqlens=int32([300] * t, make.device),
+            head_dim_v=64,
+            out=x(t, 1, 4, 64),
+        ),
+        "merge_attn_states": dict(
+            prefix_output=x(t, 2, 64),
+            prefix_lse=x(2, t, dtype=torch.float32),
+            suffix_output=x(t, 2, 64),
+            suffix_lse=x(2, t, dtype=torch.float32),
+            output=x(t, 2, 64),
+            output_lse=x(2, t, dtype=torch.float32),
+        ),
         "scaled_dot_product_attention": dict(
             query=x(t, 3, 8), key=x(t, 5, 8), value=x(t, 5, 4), out=x(t, 3, 4)
         ),
@@ -80,6 +104,15 @@ def variations(make, like):
             return_attn_probs=True,
             softmax_lse=x(4, 4, dtype=torch.float32),
             s_dmask=x(0),
+        ),
+        "flash_attn_varlen_func/step": like(
+            "flash_attn_varlen_func",
+            seqused_k=int32([3], make.device),
+            sinks=x(4),
+            tree_mask=x(4, 2) > 0.5,
+        ),
+        "flash_attn_with_kvcache/tree": like(
+            "flash_attn_with_kvcache", sinks=x(4), tree_mask=x(4, 1, 2) > 0.5
         ),
         "flash_attn_with_kvcache/appending": like(
             "flash_attn_with_kvcache",

@@ -15,6 +15,10 @@ using MaybeTensor = std::optional<at::Tensor>;
 using MaybeConstTensor = std::optional<const at::Tensor>;
 
 inline void RequireWithinLimits(const Attention& attention) {
+  if (const char* const option = attention.ExtraOption())
+    FailUnsupported("flash-attn's slot takes no `", option, "`");
+  if (attention.has_float8_cache())
+    FailUnsupported("flash-attn takes no float8 cache");
   if (attention.dtype == DataType::kFloat32)
     FailUnsupported("flash-attn takes float16 and bfloat16, got float32");
   if (attention.head_size % 8 != 0)

@@ -20,8 +20,6 @@ using KvcacheFunction = std::vector<at::Tensor>(
 
 inline void RequireWithinLimits(const FlashAttnWithKvcacheArgs& args,
                                 int capacity) {
-  if (args.kv_cache_dtype != "auto")
-    FailUnsupported("flash-attn takes no float8 cache");
   if (args.block_table && (args.cache_batch_idx || args.cache_leftpad)) {
     FailUnsupported(
         "flash-attn takes neither `cache_batch_idx` nor `cache_leftpad` with "

@@ -42,8 +42,9 @@ INFINI_OPS_INLINE Vec AddProducts(Vec a, Vec b, Vec sums) {
 
 // tile = (tile or 0) + a * panel. Element (row, i) of `a` is at
 // `row * kRowStride + i * kDepthStride`; `tile` and `panel` have rows of
-// `kTileColumns`.
-template <int kRows, int kRowStride, int kDepthStride, Words kWords>
+// `kTileColumns`. With `kIsHalf`, only their left halves take part.
+template <int kRows, int kRowStride, int kDepthStride, Words kWords,
+          bool kIsHalf = false>
 void MultiplyTile(const float* a, const float* panel, int64_t depth,
                   bool accumulates, float* tile) {
   Vec sums[kRows][2];
@@ -61,24 +62,27 @@ void MultiplyTile(const float* a, const float* panel, int64_t depth,
     for (int64_t row = 0; row < kRows; ++row) {
       const Vec factor = Splat(a[row * kRowStride]);
       sums[row][0] = AddProducts<kWords>(factor, left, sums[row][0]);
-      sums[row][1] = AddProducts<kWords>(factor, right, sums[row][1]);
+      if constexpr (!kIsHalf)
+        sums[row][1] = AddProducts<kWords>(factor, right, sums[row][1]);
     }
   }
 #pragma GCC unroll 16
   for (int64_t row = 0; row < kRows; ++row) {
     float* const to = tile + row * kTileColumns;
     Store(accumulates ? sums[row][0] + Load(to) : sums[row][0], to);
+    if constexpr (kIsHalf) continue;
     Store(accumulates ? sums[row][1] + Load(to + kLanes) : sums[row][1],
           to + kLanes);
   }
 }
 
 // The same for any number of rows.
-template <int kRowStride, int kDepthStride, Words kWords = Words::kFloats>
+template <int kRowStride, int kDepthStride, Words kWords = Words::kFloats,
+          bool kIsHalf = false>
 void MultiplyPanel(const float* a, int64_t rows, const float* panel,
                    int64_t depth, bool accumulates, float* tiles) {
   ForEachGroup<kTileRows>(rows, [&](int64_t row, auto size) {
-    MultiplyTile<size(), kRowStride, kDepthStride, kWords>(
+    MultiplyTile<size(), kRowStride, kDepthStride, kWords, kIsHalf>(
         a + row * kRowStride, panel, depth, accumulates,
         tiles + row * kTileColumns);
   });

@@ -3,6 +3,7 @@
 
 #include "native/cpu/ops/attention/attend.h"
 #include "core/element_types.h"
+#include "native/cpu/ops/attention/few_rows.h"
 #include "native/cpu/ops/attention/many_rows.h"
 #include "native/cpu/ops/attention/spans.h"
 #include "native/cpu/subnormals.h"
@@ -12,9 +13,9 @@ namespace infini::ops::cpu::INFINI_OPS_ISA {
 namespace {
 
 template <typename T>
-void AttendToLargeBlocks(const Attention& attention) {
+void AttendToLargeBlocks(const Attention& attention, int few_rows) {
   const int most_rows = attention.max_queries * attention.group();
-  if (most_rows <= kFewRows) return;
+  if (most_rows <= few_rows) return;
   const int64_t blocks = CeilDiv(most_rows, kManyRows);
   const int64_t work =
       int64_t{attention.max_keys + 1} * attention.head_size * kFewRows;
@@ -27,33 +28,41 @@ void AttendToLargeBlocks(const Attention& attention) {
         const int first_row = static_cast<int>(task % blocks) * kManyRows;
         const int rows =
             Min(kManyRows, sequence.queries * attention.group() - first_row);
-        if (rows <= kFewRows) return;
+        if (rows <= few_rows) return;
         // Peaked scores give most keys weights that small.
         [[maybe_unused]] const FlushToZero flush_to_zero;
-        AttendManyRows<T>({attention, sequence, kv_head, first_row, rows});
+        const RowBlock block{attention, sequence, kv_head, first_row, rows};
+        AttendManyRows<T, FullCoverage>(
+            block, block.KeysOfAny(0, rows - 1),
+            [&](auto... result) { block.Finish(result...); });
       });
 }
 
 // Only a sequence's last block can be small.
 template <typename T>
-void AttendToSmallBlocks(const Attention& attention) {
+void AttendToSmallBlocks(const Attention& attention, int few_rows) {
   Spans spans(attention);
   for (int batch = 0; batch < attention.batches; ++batch) {
     const Sequence sequence = attention.SequenceAt(batch);
     const int all_rows = sequence.queries * attention.group();
     const int rows = all_rows % kManyRows;
-    if (rows > 0 && rows <= kFewRows)
+    if (rows > 0 && rows <= few_rows)
       spans.Add({attention, sequence, 0, all_rows - rows, rows});
   }
-  spans.Attend<T>();
+  spans.Attend(
+      [](const RowBlock& first, int kv_heads, KeyRange keys, auto finish) {
+        FewRows<T>(first, kv_heads).Attend(keys, finish);
+      });
 }
 
 }  // namespace
 
 void Attend(const Attention& attention) {
+  // The two kernels round differently, and chunking decides which has a row.
+  const int few_rows = attention.is_batch_invariant ? 0 : kFewRows;
   VisitType(CacheTypes{}, attention.cache_dtype, [&](auto type) {
-    AttendToLargeBlocks<decltype(type)>(attention);
-    AttendToSmallBlocks<decltype(type)>(attention);
+    AttendToLargeBlocks<decltype(type)>(attention, few_rows);
+    AttendToSmallBlocks<decltype(type)>(attention, few_rows);
   });
 }
 

@@ -52,8 +52,9 @@ void UpdateSoftmax(const RowBlock& block, int row, const KeyBlock<T>& keys,
   for (int i = 0; i < slots; i += kLanes) {
     const IntVec slot = LaneIndices() + i;
     const IntVec key = keys.KeyIn(slot);
-    const Vec x = block.Adjust(Load(state.scores + i) * scale, slope,
-                               position - __builtin_convertvector(key, Vec));
+    Vec x = block.Adjust(Load(state.scores + i) * scale, slope,
+                         position - __builtin_convertvector(key, Vec));
+    if (block.MeetsTree(end)) x = block.MaskByTree(x, IntVec{} + row, key);
     const Vec masked = (key >= visible.begin) & (key < end) & (slot < slots)
                            ? x
                            : Splat(-kInfinity);
@@ -116,7 +117,7 @@ class FewRows {
     ForEachRow([&](int head, int row, const RowState& state) {
       float sums[kMaxHeadSize];
       RestoreOrder<T>(state.sums, attention_.value_size, sums);
-      finish(head, row, sums, state.largest, state.total);
+      finish(head, row, Run<const float>{sums, 1}, state.largest, state.total);
     });
   }
 

@@ -21,3 +21,16 @@ implementations:
     symbol: cpu::RotaryAndCache
     sources: [rotary_and_cache.cc]
     calls: [reshape_and_cache_flash, rms_norm, rotary_embedding]
+  - operator: concat_and_cache_mla
+    slot: 0
+    symbol: cpu::{isa}::ConcatAndCacheMla
+    sources: [src/native/shared/ops/attention/store_tokens.cu]
+    simd_sources: [concat_and_cache_mla.cc]
+  - operator: flash_mla_with_kvcache
+    slot: 0
+    symbol: cpu::{isa}::FlashMlaWithKvcache
+    simd_sources: [flash_mla_with_kvcache.cc]
+  - operator: merge_attn_states
+    slot: 0
+    symbol: cpu::{isa}::MergeAttnStates
+    simd_sources: [merge_attn_states.cc]

@@ -21,10 +21,10 @@ void RotaryAndCache(const Context& context, const RotaryAndCacheArgs& args) {
               RotaryEmbeddingArgs{args.positions, args.query, args.key,
                                   args.cos_sin_cache, Extent(args.key, 2),
                                   args.is_neox, 0, false});
-  const Tensor unused(nullptr, Tensor::Shape());
   shared::Run(context, ReshapeAndCacheFlashArgs{
-                           args.key, args.value, args.slot_mapping, unused,
-                           unused, "auto", args.key_cache, args.value_cache});
+                           args.key, args.value, args.slot_mapping,
+                           args.k_scale, args.v_scale, args.kv_cache_dtype,
+                           args.key_cache, args.value_cache});
 }
 
 }  // namespace infini::ops::cpu

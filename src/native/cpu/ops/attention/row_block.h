@@ -41,6 +41,21 @@ struct RowBlock {
     return {VisibleKeys(first).begin, VisibleKeys(last).end};
   }
 
+  // Whether the tree mask has a column for any key before `end`.
+  bool MeetsTree(int end) const {
+    return attention.tree_keys > 0 && end > attention.FirstTreeKey(sequence);
+  }
+
+  // Lane i holds the score of lane_rows[i] and keys[i].
+  [[gnu::noinline]] Vec MaskByTree(Vec scores, IntVec lane_rows,
+                                   IntVec keys) const {
+    for (int i = 0; i < kLanes; ++i) {
+      if (attention.TreeHides(sequence, QueryOf(lane_rows[i]), keys[i]))
+        scores[i] = -kInfinity;
+    }
+    return scores;
+  }
+
   float PositionOf(int row) const {
     return static_cast<float>(sequence.PositionOf(QueryOf(row)));
   }
@@ -85,7 +100,7 @@ struct RowBlock {
   void Finish(int row, Run<const float> sums, float largest,
               float total) const {
     Vec magnitudes = {};
-    float dense[kMaxHeadSize];
+    float dense[LatentCoverage::kWidestValue];
     ForEachChunk(attention.value_size, AreDense(sums), [&](auto chunk) {
       const Vec sum = Load(sums, chunk);
       Store(sum, dense + chunk.first);
@@ -94,7 +109,10 @@ struct RowBlock {
     const bool is_sound = std::abs(largest) < kLargestSoundScore &&
                           SumOf(magnitudes) < kLargestSoundSum;
     if (!is_sound) return Redo(row);
-    const float scale = attention.v_scales[kv_head] / total;
+    const float decay =
+        attention.sinks ? AddSink(attention.sinks[HeadOf(row)], largest, total)
+                        : 1;
+    const float scale = decay * attention.v_scales[kv_head] / total;
     VisitRun(attention.out, row, [&](auto out) {
       ForEachChunk(attention.value_size, true, [&](auto chunk) {
         Store(Load(dense + chunk.first) * scale, out, chunk);
@@ -107,7 +125,7 @@ struct RowBlock {
 
   [[gnu::cold, gnu::noinline]] void Redo(int row) const {
     VisitTypes(FloatTypes{}, attention, [&](auto type, auto cache) {
-      RedoRow<decltype(type), decltype(cache), 1>(
+      RedoRow<decltype(type), decltype(cache), LatentCoverage, 1>(
           attention, sequence, QueryOf(row), HeadOf(row), 0,
           [](double sum) { return sum; });
     });

@@ -9,7 +9,8 @@
 #include <numeric>
 #include <vector>
 
-#include "native/cpu/ops/attention/few_rows.h"
+#include "native/cpu/ops/attention/row_block.h"
+#include "native/cpu/parallel.h"
 #include "native/cpu/subnormals.h"
 
 namespace infini::ops::cpu::INFINI_OPS_ISA {
@@ -34,8 +35,13 @@ class Spans {
     longest_ = Max(longest_, Min(keys.end - keys.begin, kSpanKeys));
   }
 
-  template <typename T>
-  void Attend() {
+  // Whether the partial results take enough memory to be worked off.
+  bool IsFull() const { return partial_floats_ > kPlentyOfFloats; }
+
+  // `walk(first, kv_heads, keys, finish)` takes a block, in so many KV heads,
+  // through a span, and calls `finish(head, row, sums, largest, total)`.
+  template <typename Walk>
+  void Attend(Walk walk) {
     if (spans_.empty()) return;
     partials_.reset(new float[partial_floats_]);
     const auto count = static_cast<int64_t>(spans_.size());
@@ -51,8 +57,8 @@ class Spans {
                          spans_[0].block.rows * together;
     ParallelForEach(count * across, work, [&](int64_t task) {
       const int first = static_cast<int>(task % across) * together;
-      AttendTo<T>(spans_[task / across], first,
-                  Min(together, attention_.kv_heads - first));
+      AttendTo(spans_[task / across], first,
+               Min(together, attention_.kv_heads - first), walk);
     });
     if (partial_floats_ == 0) return;
     ParallelForEach(count, partial_floats_ / count, [&](int64_t i) {
@@ -63,6 +69,7 @@ class Spans {
  private:
   static constexpr int kSpanKeys = 512;
   static constexpr int kMostHeadsTogether = 8;
+  static constexpr int64_t kPlentyOfFloats = 1 << 22;
 
   struct Span {
     RowBlock block;
@@ -84,22 +91,23 @@ class Spans {
                       (kv_head * span.block.rows + row) * RowFloats()];
   }
 
-  template <typename T>
-  void AttendTo(const Span& span, int first_head, int kv_heads) const {
+  template <typename Walk>
+  void AttendTo(const Span& span, int first_head, int kv_heads,
+                Walk walk) const {
     // Peaked scores give most keys weights that small.
     [[maybe_unused]] const FlushToZero flush_to_zero;
     const RowBlock first = span.block.After(first_head);
     const int size = attention_.value_size;
-    FewRows<T>(first, kv_heads)
-        .Attend(span.keys, [&](int head, int row, const float* sums,
-                               float largest, float total) {
-          if (span.count == 1)
-            return first.After(head).Finish(row, {sums, 1}, largest, total);
-          float* const partial = PartialOf(span, first_head + head, row);
-          std::memcpy(partial, sums, size * sizeof(float));
-          partial[size] = largest;
-          partial[size + 1] = total;
-        });
+    walk(first, kv_heads, span.keys,
+         [&](int head, int row, Run<const float> sums, float largest,
+             float total) {
+           if (span.count == 1)
+             return first.After(head).Finish(row, sums, largest, total);
+           float* const partial = PartialOf(span, first_head + head, row);
+           for (int i = 0; i < size; ++i) partial[i] = sums[i];
+           partial[size] = largest;
+           partial[size + 1] = total;
+         });
   }
 
   void Merge(const Span* spans) const {
@@ -112,7 +120,8 @@ class Spans {
       float largest = -kInfinity;
       for (int i = 0; i < spans->count; ++i)
         largest = Max(largest, PartialOf(spans[i], head, row)[size]);
-      float sums[kMaxHeadSize] = {};
+      float sums[LatentCoverage::kWidestValue];
+      std::memset(sums, 0, RoundUp(size, kLanes) * sizeof(float));
       float total = 0;
       for (int i = 0; i < spans->count; ++i) {
         const Run<const float> partial{PartialOf(spans[i], head, row), 1};

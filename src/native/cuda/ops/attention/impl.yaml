@@ -12,3 +12,11 @@ implementations:
     slot: 0
     symbol: cuda::RotaryAndCache
     sources: [rotary_and_cache.cu]
+  - operator: concat_and_cache_mla
+    slot: 0
+    symbol: cuda::ConcatAndCacheMla
+    sources: [concat_and_cache_mla.cc, src/native/shared/ops/attention/store_tokens.cu]
+  - operator: merge_attn_states
+    slot: 0
+    symbol: cuda::MergeAttnStates
+    sources: [merge_attn_states.cu]

@@ -7,6 +7,8 @@
 #include "native/cuda/device/reduce.cuh"
 #include "native/cuda/launch.cuh"
 #include "ops/attention/attention.h"
+#include "ops/attention/cache_rules.h"
+#include "ops/attention/token_store.h"
 
 namespace infini::ops::cuda {
 
@@ -35,10 +37,68 @@ struct Preparation {
   bool is_neox;
 };
 
+// Writes to a cache of the tokens' own type.
+template <typename T>
+struct PlainStore {
+  struct Head {
+    __device__ void Set(int channel, T value) const { data[channel] = value; }
+
+    T* data;
+  };
+
+  __device__ Head At(const Heads& cache, int /*kind*/, int64_t block,
+                     int64_t place, int64_t head) const {
+    return {cache.At<T>(block, place, head)};
+  }
+};
+
+// Of one kind of head. A single one may be given on the host.
+struct CacheScales {
+  CacheScales(const Tensor& scales, const Tensor& tokens) {
+    if (scales.device() == tokens.device()) {
+      on_device = HeadScales(scales);
+    } else {
+      from_host = *scales.data<float>();
+    }
+  }
+
+  HeadScales on_device;
+  float from_host = 1;
+};
+
+struct Float8Store {
+  struct Head {
+    template <typename T>
+    __device__ void Set(int channel, T value) const {
+      const float largest = LargestOf(dtype);
+      const float scaled = Clamp(Widen(value) / scale, -largest, largest);
+      data[channel] = dtype == DataType::kFloat8E4M3
+                          ? BitCast<uint8_t>(Float8E4M3(scaled))
+                          : BitCast<uint8_t>(Float8E5M2(scaled));
+    }
+
+    uint8_t* data;
+    DataType dtype;
+    float scale;
+  };
+
+  __device__ Head At(const Heads& cache, int kind, int64_t block, int64_t place,
+                     int64_t head) const {
+    const CacheScales scales = kind == kKey ? keys : values;
+    return {cache.At<uint8_t>(block, place, head), dtype,
+            scales.on_device[head] * scales.from_host};
+  }
+
+  DataType dtype;
+  CacheScales keys;
+  CacheScales values;
+};
+
 // Every channel is in a pair, whether it turns or not. A lane has `kPairs` of
 // them.
-template <typename T, typename Entry, int kPairs>
-__global__ void PrepareKernel(const INFINI_OPS_GRID_CONSTANT Preparation task) {
+template <typename T, typename Entry, int kPairs, typename Store>
+__global__ void PrepareKernel(const INFINI_OPS_GRID_CONSTANT Preparation task,
+                              const Store store) {
   const int64_t heads = task.query_heads + 2 * task.kv_heads;
   const int64_t token = RowIndex() / heads;
   int64_t head = RowIndex() - token * heads;
@@ -89,18 +149,31 @@ __global__ void PrepareKernel(const INFINI_OPS_GRID_CONSTANT Preparation task) {
     });
   }
   const bool is_cached = kind != kQuery && InRange(slot, task.slot_count);
-  T* const cached = is_cached
-                        ? task.caches[kind].At<T>(slot / task.block_size,
-                                                  slot % task.block_size, head)
-                        : nullptr;
+  const auto cached =
+      is_cached ? store.At(task.caches[kind], kind, slot / task.block_size,
+                           slot % task.block_size, head)
+                : typename Store::Head{};
   for_each_channel([&](int i, int pair, int channel) {
     const float partner = i % 2 == 0 ? -x[i ^ 1] : x[i ^ 1];
     const T result = Narrow<T>(pair < turning ? x[i] * angles[i & ~1] +
                                                     partner * angles[i | 1]
                                               : x[i]);
     if (kind != kValue) vector[channel] = result;
-    if (is_cached) cached[channel] = result;
+    if (is_cached) cached.Set(channel, result);
   });
+}
+
+template <typename T, typename Entry, typename Store>
+void Prepare(const Context& context, const Preparation& task, Store store) {
+  const LaunchConfig shape = TeamsFor(
+      task.token_count * (task.query_heads + 2 * task.kv_heads), kWarpSize);
+  constexpr int kMostPairs = CeilDiv(kMaxHeadSize / 2, kWarpSize);
+  if (task.head_size <= kMaxHeadSize / 2) {
+    return Launch<PrepareKernel<T, Entry, CeilDiv(kMostPairs, 2), Store>>(
+        context, shape, task, store);
+  }
+  Launch<PrepareKernel<T, Entry, kMostPairs, Store>>(context, shape, task,
+                                                     store);
 }
 
 }  // namespace
@@ -132,18 +205,16 @@ void RotaryAndCache(const Context& context, const RotaryAndCacheArgs& args) {
       static_cast<int>(table.size(1) / 2),
       args.eps,
       args.is_neox};
-  const LaunchConfig shape = TeamsFor(
-      task.token_count * (task.query_heads + 2 * task.kv_heads), kWarpSize);
+  const std::optional<DataType> float8 = Float8Named(args.kv_cache_dtype);
   VisitType(FloatTypes{}, args.key.dtype(), [&](auto type) {
     VisitType(FloatTypes{}, table.dtype(), [&](auto entry) {
-      constexpr int kMostPairs = CeilDiv(kMaxHeadSize / 2, kWarpSize);
-      if (task.head_size <= kMaxHeadSize / 2) {
-        return Launch<PrepareKernel<decltype(type), decltype(entry),
-                                    CeilDiv(kMostPairs, 2)>>(context, shape,
-                                                             task);
-      }
-      Launch<PrepareKernel<decltype(type), decltype(entry), kMostPairs>>(
-          context, shape, task);
+      using T = decltype(type);
+      using Entry = decltype(entry);
+      if (!float8) return Prepare<T, Entry>(context, task, PlainStore<T>());
+      Prepare<T, Entry>(
+          context, task,
+          Float8Store{
+              *float8, {args.k_scale, args.key}, {args.v_scale, args.value}});
     });
   });
 }

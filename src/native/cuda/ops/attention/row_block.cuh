@@ -14,10 +14,11 @@ struct RowBlock {
   // Each sequence's KV head has `count` tasks of `rows`. Neighbours share that
   // head in the L2 cache. The last rows, which see the most keys under a causal
   // mask, go first.
+  template <typename Coverage = BasicCoverage>
   static __device__ RowBlock At(const Attention& attention, unsigned task,
                                 unsigned count, int rows) {
     const unsigned head = task / count;
-    return {attention.SequenceAt(head / attention.kv_heads),
+    return {attention.SequenceAt<Coverage>(head / attention.kv_heads),
             static_cast<int>(head % attention.kv_heads),
             static_cast<int>(count - 1 - task % count) * rows};
   }
@@ -55,22 +56,22 @@ struct RowBlock {
 
   // A whole warp must call it. It reads the sequence afresh, so that kernels
   // need not load or keep all of it for this.
-  template <typename T, typename Cache>
+  template <typename T, typename Cache, typename Coverage = BasicCoverage>
   __device__ void Redo(const Attention& attention, int row) const {
-    RedoRow<T, Cache, kWarpSize>(
-        attention, attention.SequenceAt(sequence.batch),
+    RedoRow<T, Cache, Coverage, kWarpSize>(
+        attention, attention.SequenceAt<Coverage>(sequence.batch),
         QueryOf(attention, row), HeadOf(attention, row),
         threadIdx.x % kWarpSize,
         [](WidestFloat sum) { return ReduceLanes(sum, kWarpSize, Plus()); });
   }
 
   // Redoes row `first + i`, for each bit i of `rows`.
-  template <typename T, typename Cache>
+  template <typename T, typename Cache, typename Coverage = BasicCoverage>
   __device__ void RedoEach(const Attention& attention, int first,
                            unsigned rows) const {
 #pragma unroll 1
     for (int row = first; rows != 0; ++row, rows >>= 1) {
-      if ((rows & 1) != 0) Redo<T, Cache>(attention, row);
+      if ((rows & 1) != 0) Redo<T, Cache, Coverage>(attention, row);
     }
   }
 

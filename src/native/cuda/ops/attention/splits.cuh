@@ -83,6 +83,7 @@ class SplitRow {
 inline Splits PlanSplits(const Context& context, const Attention& attention,
                          int64_t blocks, int blocks_at_once, int fewest_keys,
                          Scratch& scratch) {
+  if (attention.is_batch_invariant) return {};
   const int keys =
       Min(attention.max_keys, attention.window_left + attention.max_queries);
   const int64_t resident = MultiprocessorCount(context) * blocks_at_once;
@@ -100,11 +101,11 @@ inline Splits PlanSplits(const Context& context, const Attention& attention,
 }
 
 // A block for each row, and a thread for each channel or split.
-template <typename T, typename Cache>
-__global__ void __launch_bounds__(kMaxHeadSize)
+template <typename T, typename Cache, typename Coverage>
+__global__ void __launch_bounds__(Coverage::kWidestValue)
     MergeSplitsKernel(const Attention attention, const Splits splits) {
   AwaitEarlierKernels();
-  const RowBlock block = RowBlock::At(
+  const RowBlock block = RowBlock::At<Coverage>(
       attention, blockIdx.x, attention.max_queries * attention.group(), 1);
   if (block.RowCount(attention) <= 0) return;
   const int64_t first = splits.IndexOf(attention, block, 0, 0);
@@ -120,7 +121,7 @@ __global__ void __launch_bounds__(kMaxHeadSize)
   for (int split = 0; split < kEarly; ++split)
     early[split] = has_channel && split < splits.count ? output_of(split) : 0;
 
-  __shared__ float weights[kMaxHeadSize];
+  __shared__ float weights[Coverage::kWidestValue];
   const float own = threadIdx.x < splits.count
                         ? splits.log2_totals[first + threadIdx.x]
                         : -kInfinity;
@@ -142,19 +143,20 @@ __global__ void __launch_bounds__(kMaxHeadSize)
     if (IsSound(log2_total)) out[threadIdx.x] = Narrow<T>(sum / total);
   }
   if (threadIdx.x < kWarpSize && !IsSound(log2_total))
-    block.Redo<T, Cache>(attention, 0);
+    block.Redo<T, Cache, Coverage>(attention, 0);
 }
 
-template <typename T, typename Cache>
+template <typename T, typename Cache, typename Coverage = BasicCoverage>
 void MergeSplits(const Context& context, const Attention& attention,
                  const Splits& splits, WriteSet writes) {
   if (splits.count == 1) return;
   const int64_t rows =
       int64_t{attention.batches} * attention.heads * attention.max_queries;
-  const unsigned threads =
-      attention.value_size <= kMostSplits ? kMostSplits : kMaxHeadSize;
-  Launch<MergeSplitsKernel<T, Cache>>(context, {rows, threads, 0, writes},
-                                      attention, splits);
+  const unsigned threads = attention.value_size <= kMostSplits
+                               ? kMostSplits
+                               : Coverage::kWidestValue;
+  Launch<MergeSplitsKernel<T, Cache, Coverage>>(
+      context, {rows, threads, 0, writes}, attention, splits);
 }
 
 }  // namespace infini::ops::cuda

@@ -1,6 +1,7 @@
 #include "native/cuda/ops/attention/attend.h"
 #include "core/element_types.h"
 #include "core/trace.h"
+#include "native/cuda/ops/attention/portable/kernel.h"
 #include "native/nvidia/ops/attention/choice.h"
 #include "native/nvidia/ops/attention/sm80/attend.h"
 #include "native/nvidia/ops/attention/sm90/plan.h"
@@ -12,10 +13,12 @@ void Attend(const Context& context, const Attention& attention,
   const auto kernel =
       nvidia::ChooseAttentionKernel(nvidia::GpuOf(context), attention);
   TraceKernel(NameOf(kernel));
+  if (kernel.family == nvidia::AttentionFamily::kPortable)
+    return portable::Attend(context, attention, writes);
   VisitTypes(HalfTypes{}, attention, [&](auto type, auto cache) {
     using T = decltype(type);
     if constexpr (nvidia::kHasHopperKernels) {
-      if (kernel.is_hoppers)
+      if (kernel.family == nvidia::AttentionFamily::kHopper)
         return nvidia::sm90::Attend<T>(context, attention, kernel.is_decode,
                                        writes);
     }

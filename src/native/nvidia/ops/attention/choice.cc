@@ -31,18 +31,29 @@ bool TmaCanLoad(const Attention& attention) {
          IsAddressable(attention.v) && IsAddressable(attention.out);
 }
 
+bool TensorCoresServe(const Attention& attention) {
+  const bool is_packed_float8 =
+      attention.query_offsets != nullptr && attention.has_float8_cache();
+  return attention.ExtraOption() == nullptr && !attention.is_latent &&
+         !is_packed_float8;
+}
+
 }  // namespace
 
 AttentionKernelChoice ChooseAttentionKernel(Gpu gpu,
                                             const Attention& attention) {
+  if (!TensorCoresServe(attention)) return {AttentionFamily::kPortable, false};
   // Only the decode kernel reads float8.
-  return {gpu.runs_hopper_kernels && TmaCanLoad(attention),
+  return {gpu.runs_hopper_kernels && TmaCanLoad(attention)
+              ? AttentionFamily::kHopper
+              : AttentionFamily::kSm80,
           attention.has_float8_cache() ||
               attention.max_queries * attention.group() <= kMostDecodeRows};
 }
 
 const char* NameOf(AttentionKernelChoice kernel) {
-  if (kernel.is_hoppers)
+  if (kernel.family == AttentionFamily::kPortable) return "attention, portable";
+  if (kernel.family == AttentionFamily::kHopper)
     return kernel.is_decode ? "attention, Hopper decode"
                             : "attention, Hopper prefill";
   return kernel.is_decode ? "attention, sm_80 decode"

@@ -12,9 +12,11 @@ namespace infini::ops::nvidia {
 // decode tile, and with more, sm_80's tiles of 16 would read keys too often.
 inline constexpr int kMostDecodeRows = 64;
 
+enum class AttentionFamily { kHopper, kSm80, kPortable };
+
 struct AttentionKernelChoice {
-  bool is_hoppers;  // Else sm_80's.
-  bool is_decode;   // Split-K over few rows. Else tiles of many rows.
+  AttentionFamily family;
+  bool is_decode;  // Split-K over few rows. Else tiles of many rows.
 };
 
 AttentionKernelChoice ChooseAttentionKernel(Gpu gpu,

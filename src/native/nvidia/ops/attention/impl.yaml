@@ -4,6 +4,7 @@ shared_sources:
   - choice.cc
   - sm80/bfloat16.cu
   - sm80/float16.cu
+  - src/native/cuda/ops/attention/portable/kernel.cu
 sm90a_sources:
   - sm90/bfloat16.cu
   - sm90/float16.cu
@@ -20,3 +21,7 @@ implementations:
     sources:
       - src/native/cuda/ops/attention/flash_attn_with_kvcache.cc
       - src/native/cuda/ops/attention/append.cu
+  - operator: flash_mla_with_kvcache
+    slot: 0
+    symbol: cuda::FlashMlaWithKvcache
+    sources: [src/native/cuda/ops/attention/flash_mla_with_kvcache.cc]

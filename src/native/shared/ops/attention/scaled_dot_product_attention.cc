@@ -42,10 +42,11 @@ bool TryFlash(const Context& context,
       args.is_causal ? Min(queries, Extent(k, 1)) : Extent(k, 1);
   const int64_t window[] = {-1, args.is_causal ? queries - keys : -1};
   const std::optional<Tensor> none;
-  Run(context, FlashAttnWithKvcacheArgs{
-                   q,     k,    v,     none, none,       none,   none,   keys,
-                   none,  none, none,  none, args.scale, false,  window, 0,
-                   false, 0,    false, none, none,       "auto", out,    none});
+  Run(context,
+      FlashAttnWithKvcacheArgs{
+          q,     k,    v,    none,       none,  none,   none, keys,  none,
+          none,  none, none, args.scale, false, window, 0,    false, 0,
+          false, none, none, "auto",     false, none,   none, out,   none});
   return true;
 }
 

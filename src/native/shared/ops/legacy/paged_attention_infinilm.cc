@@ -34,6 +34,9 @@ void PagedAttentionInfinilm(const Context& context,
                                none,
                                none,
                                "auto",
+                               false,
+                               none,
+                               none,
                                Unsqueeze(args.out, 1),
                                none});
 }

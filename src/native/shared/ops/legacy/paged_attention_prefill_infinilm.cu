@@ -49,6 +49,13 @@ void PagedAttentionPrefillInfinilm(
                                      0,
                                      false,
                                      false,
+                                     "auto",
+                                     none,
+                                     none,
+                                     none,
+                                     false,
+                                     none,
+                                     none,
                                      args.out,
                                      none,
                                      none});

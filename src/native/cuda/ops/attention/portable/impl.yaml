@@ -1,5 +1,5 @@
 platforms: [portable]
-shared_sources: [attend.cu]
+shared_sources: [attend.cc, kernel.cu]
 implementations:
   - operator: flash_attn_varlen_func
     slot: 0
@@ -9,3 +9,7 @@ implementations:
     slot: 0
     symbol: cuda::FlashAttnWithKvcache
     sources: [../flash_attn_with_kvcache.cc, ../append.cu]
+  - operator: flash_mla_with_kvcache
+    slot: 0
+    symbol: cuda::FlashMlaWithKvcache
+    sources: [../flash_mla_with_kvcache.cc]

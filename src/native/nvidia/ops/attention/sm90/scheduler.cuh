@@ -26,7 +26,7 @@ class SequenceWalk {
     }
     const int lane = __popc(__ballot_sync(~0U, end_ <= item));
     first_item = __shfl_sync(~0U, end_ - count_, lane);
-    sequence = attention_.SequenceAt(first_batch_ + lane);
+    sequence = attention_.SequenceAt<BasicCoverage>(first_batch_ + lane);
     return true;
   }
 
@@ -58,8 +58,8 @@ class SequenceWalk {
 
   __device__ int64_t CountAt(int first_batch) const {
     const int batch = first_batch + threadIdx.x % 32;
-    const int64_t count =
-        count_of_(attention_.SequenceAt(Min(batch, attention_.batches - 1)));
+    const int64_t count = count_of_(attention_.SequenceAt<BasicCoverage>(
+        Min(batch, attention_.batches - 1)));
     return batch < attention_.batches ? count : 0;
   }
 
