@@ -4,6 +4,7 @@ import random as seeded
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate
+from typing import Any, Literal
 
 import torch
 import torch.nn.functional as F
@@ -22,9 +23,15 @@ class Heads:
     query: int = 32
     kv: int = 8
     size: int = 128
+    narrower_values: int | None = None
+
+    @property
+    def value_size(self) -> int:
+        return self.narrower_values or self.size
 
     def __str__(self) -> str:
-        return f"{self.query}/{self.kv} heads of {self.size}"
+        values = f"/{self.narrower_values}" if self.narrower_values else ""
+        return f"{self.query}/{self.kv} heads of {self.size}{values}"
 
 
 class _Batch:
@@ -32,8 +39,9 @@ class _Batch:
 
     def __init__(self, queries: Sequence[int], keys: Sequence[int], heads: Heads) -> None:
         self.queries, self.keys = queries, keys
-        self.q, self.out = (random(sum(queries), heads.query, heads.size) for _ in range(2))
-        self.k, self.v = (random(sum(keys), heads.kv, heads.size) for _ in range(2))
+        sizes = heads.size, heads.value_size
+        self.q, self.out = (random(sum(queries), heads.query, size) for size in sizes)
+        self.k, self.v = (random(sum(keys), heads.kv, size) for size in sizes)
         self.offsets = [
             torch.tensor([0, *accumulate(each)], dtype=torch.int32) for each in (queries, keys)
         ]
@@ -45,7 +53,7 @@ class _Batch:
         )
         return k, v, torch.nn.utils.rnn.pad_sequence(list(rows), batch_first=True)
 
-    def prefill(self, *, paged: bool) -> Call:
+    def prefill(self, *, paged: bool, **options: Any) -> Call:
         k, v, table = self.pages() if paged else (self.k, self.v, None)
         starts, ends = self.offsets
         longest = max(self.queries), max(self.keys)
@@ -65,10 +73,11 @@ class _Batch:
             0.0,
             False,
             False,
-            self.out,
+            out=self.out,
+            **options,
         )
 
-    def decode(self, cache: str = "auto") -> Call:
+    def decode(self, cache: str = "auto", **options: Any) -> Call:
         k, v, table = self.pages()
         scale = torch.ones(1, dtype=torch.float32)
         if cache != "auto":
@@ -91,9 +100,14 @@ class _Batch:
             v_scale=scale,
             kv_cache_dtype=cache,
             out=out,
+            **options,
         )
 
     def peers(self) -> Contenders:
+        if self.v.shape != self.k.shape:  # torch's flash attention does not take these.
+            if on_gpu():
+                return {"cuDNN": self._sdpa(SDPBackend.CUDNN_ATTENTION)}
+            return {"torch": self._sdpa(SDPBackend.MATH)}
         is_even = len({*self.queries}) == len({*self.keys}) == 1
         if is_even and self.queries[0] in (1, self.keys[0]):
             if not on_gpu():
@@ -131,8 +145,9 @@ def _prefill(name: str, queries: Sequence[int], prefix: int, heads: Heads, paged
             {"ours unpaged": batch.prefill(paged=False)} if paged else batch.peers()
         )
 
-    operations = sum(2 * each * (each + 2 * prefix) for each in queries) * heads.query * heads.size
-    footprint = 4 * (sum(queries) * heads.query + sum(keys) * heads.kv) * heads.size
+    channels = heads.size + heads.value_size
+    operations = sum(each * (each + 2 * prefix) for each in queries) * heads.query * channels
+    footprint = 2 * (sum(queries) * heads.query + sum(keys) * heads.kv) * channels
     return Case(
         f"attention prefill {name}, {heads}",
         prepare,
@@ -193,3 +208,44 @@ def ragged_decode(longest: int, others: int, keys: int, heads: Heads) -> Case:
     lengths = [keys] * others
     lengths.insert(others // 2, longest)
     return _decode(f"{longest} among {others}x{keys}", lengths, 1, heads)
+
+
+def with_option(
+    option: Literal["sinks", "batch_invariant"], batch: int, queries: int, keys: int, heads: Heads
+) -> Case:
+    """What the option costs."""
+    is_decode = queries == 1
+
+    def prepare() -> Contenders:
+        data = _Batch([queries] * batch, [keys] * batch, heads)
+
+        def call(**options: Any) -> Call:
+            return data.decode(**options) if is_decode else data.prefill(paged=True, **options)
+
+        value = random(heads.query) if option == "sinks" else True
+        return {OURS: call(**{option: value}), "ours without": call()}
+
+    return Case(
+        f"attention {'decode' if is_decode else 'prefill'} {batch}x{keys} with {option}, {heads}",
+        prepare,
+        footprint=4 * batch * keys * heads.kv * heads.size if is_decode else 0,
+        operator=_DECODER if is_decode else "flash_attn_varlen_func",
+    )
+
+
+def mixed_step(chunk: int, decodes: int, keys: int, heads: Heads) -> Case:
+    """A prompt's first chunk and some decodes, in one call with `seqused_k`."""
+
+    def prepare() -> Contenders:
+        both = _Batch([chunk] + [1] * decodes, [chunk] + [keys] * decodes, heads)
+        counts = torch.tensor(both.keys, dtype=torch.int32)
+        first = _Batch([chunk], [chunk], heads).prefill(paged=True)
+        second = _Batch([1] * decodes, [keys] * decodes, heads).decode()
+        return {
+            OURS: both.prefill(paged=True, seqused_k=counts),
+            "ours with offsets": both.prefill(paged=True),
+            "ours in two calls": lambda: (first(), second()),
+        }
+
+    name = f"attention step of {chunk} tokens and {decodes}x{keys}, {heads}"
+    return Case(name, prepare, operator="flash_attn_varlen_func")

@@ -8,6 +8,7 @@ import torch
 from infiniops.bench import (
     attention,
     experts,
+    latent,
     llama_cpp,
     matrices,
     models,
@@ -19,6 +20,7 @@ from infiniops.bench import (
 from infiniops.bench.case import Case, installed
 
 _VOCABULARY = 151936
+_EXPANDED_LATENTS = attention.Heads(16, 16, 192, 128)
 
 
 def _patched(name: str, architecture: Mapping[str, Any], prompt: int) -> list[Case]:
@@ -95,6 +97,16 @@ def gpu_cases() -> list[Case]:
         attention.ragged_decode(32768, 63, 512, heads),
         *(attention.float8_decode(batch, keys, heads) for batch, keys in decodes),
         *(attention.float8_decode(16, 4096, each) for each in other_heads),
+        *(
+            attention.with_option(option, *shape, heads)
+            for option in ("sinks", "batch_invariant")
+            for shape in ((8, 2048, 2048), (1, 1, 32768), (64, 1, 4096))
+        ),
+        attention.mixed_step(512, 64, 4096, heads),
+        attention.prefill(8, 2048, _EXPANDED_LATENTS),
+        *(latent.decode(64, 4096, count) for count in (16, 128)),
+        latent.cache_write(16384),
+        latent.merge(16384),
         *(models.decode(*each, batch) for each in architectures for batch in (1, 16, 64)),
         *(models.prefill(*each, 2048) for each in architectures),
         *(models.int4(*architectures[1], batch, None) for batch in (1, 16, 64)),
@@ -143,6 +155,16 @@ def cpu_cases() -> list[Case]:
         attention.prefill(1, 2048, heads),
         attention.decode(1, 4096, heads),
         attention.float8_decode(1, 4096, heads),
+        attention.with_option("sinks", 1, 1, 4096, heads),
+        *(
+            attention.with_option("batch_invariant", 1, *x, heads)
+            for x in ((1024, 1024), (1, 4096))
+        ),
+        attention.mixed_step(256, 8, 2048, heads),
+        attention.prefill(1, 1024, _EXPANDED_LATENTS),
+        *(latent.decode(1, 4096, count) for count in (16, 128)),
+        latent.cache_write(2048),
+        latent.merge(2048),
         models.prefill("Qwen3-0.6B layer", models.QWEN3_0_6B_LAYER, 32),
         models.decode("Qwen3-0.6B layer", models.QWEN3_0_6B_LAYER),
         models.prefill("Qwen3-0.6B", models.QWEN3_0_6B, 512),
