@@ -49,6 +49,12 @@ def _add_generate_options(parser: argparse.ArgumentParser) -> None:
         help="default: the checkpoint's, or bfloat16 for a float32 checkpoint on a GPU",
     )
     add(
+        "--kv-cache-dtype",
+        choices=("auto", "fp8", "fp8_e4m3", "fp8_e5m2"),
+        default="auto",
+        help="how keys and values are kept; auto is --dtype (default: %(default)s)",
+    )
+    add(
         "--quantize",
         choices=("int4", "int8", "fp8"),
         help="round the layers' weights as they load (default: no)",

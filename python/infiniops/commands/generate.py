@@ -70,7 +70,8 @@ def _generate(
 
     decode = tokenizer.stream(prompt if options.raw else [])
     times = [time.perf_counter()]
-    for step in generate(model, [prompt], options.max_new_tokens, sampler, stop_tokens):
+    count, cached_as = options.max_new_tokens, options.kv_cache_dtype
+    for step in generate(model, [prompt], count, sampler, stop_tokens, kv_cache_dtype=cached_as):
         times.append(time.perf_counter())
         print(decode(step[0]), end="", flush=True)
     print(decode.flush(), flush=True)
@@ -81,7 +82,8 @@ def _generate(
         weights += ", 8-bit inputs"
     elif quantization not in (None, "fp8") and int8_input and device == "cpu":
         weights += ", int8 inputs"
-    report = f"{device}{ranks}, {dtype}{weights}: {len(prompt)} prompt tokens"
+    cache = "" if cached_as == "auto" else f", {cached_as} cache"
+    report = f"{device}{ranks}, {dtype}{weights}{cache}: {len(prompt)} prompt tokens"
     if len(times) > 1:
         report += f" at {len(prompt) / (times[1] - times[0]):.1f} tokens/s"
     report += f", {len(times) - 1} new tokens"

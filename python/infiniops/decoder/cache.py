@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from infiniops.decoder.batch import Batch
 from infiniops.decoder.config import Config
-from infiniops.decoder.layers.state import Pools
+from infiniops.decoder.layers.state import FLOAT8_DTYPES, Pools
 from infiniops.decoder.memory import Memory, Tensor
 from infiniops.decoder.models import layer_of
 from infiniops.errors import UsageError
@@ -28,11 +28,27 @@ def pages_for(tokens: int, page_size: int = PAGE_SIZE) -> int:
 
 
 class PagedCache(Pools):
+    """`dtype` is that of the activations. A float8 `kv_cache_dtype` rounds them, with no scale."""
+
     def __init__(
-        self, config: Config, memory: Memory, dtype: str, pages: int, page_size: int = PAGE_SIZE
+        self,
+        config: Config,
+        memory: Memory,
+        dtype: str,
+        pages: int,
+        page_size: int = PAGE_SIZE,
+        kv_cache_dtype: str = "auto",
     ) -> None:
+        dtypes = {"auto": dtype, **FLOAT8_DTYPES}
+        if kv_cache_dtype not in dtypes:
+            raise UsageError(
+                f"`kv_cache_dtype` must be {' or '.join(dtypes)}, got {kv_cache_dtype!r}"
+            )
         states = [layer_of(config, index).mixer.state for index in range(config.layers)]
-        super().__init__([state.allocate(memory, dtype, pages, page_size) for state in states])
+        super().__init__(
+            [state.allocate(memory, dtypes[kv_cache_dtype], pages, page_size) for state in states],
+            kv_cache_dtype,
+        )
         self._rope = config.rope
         self._memory = memory
         self._page_size = page_size

@@ -50,6 +50,7 @@ def generate(
     sampler: Sampler | None = None,
     stop_tokens: Collection[int] = (),
     page_size: int = PAGE_SIZE,
+    kv_cache_dtype: str = "auto",
 ) -> Iterator[dict[int, int]]:
     """Yields each step's new tokens by the index of their prompt.
 
@@ -61,7 +62,7 @@ def generate(
     budgets = [min(max_new_tokens, model.config.context + 1 - len(each)) for each in prompts]
     lengths = [len(each) + budget for each, budget in zip(prompts, budgets, strict=True)]
     pages = sum(pages_for(length, page_size) for length in lengths)
-    cache = PagedCache(model.config, model.memory, model.dtype, pages, page_size)
+    cache = PagedCache(model.config, model.memory, model.dtype, pages, page_size, kv_cache_dtype)
 
     texts = {index: list(prompt) for index, prompt in enumerate(prompts) if budgets[index] > 0}
     draws = 0

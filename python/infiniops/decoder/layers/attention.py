@@ -12,9 +12,6 @@ from infiniops.decoder.memory import Tensor
 from infiniops.decoder.rope import Rope
 from infiniops.decoder.weights import Cut, WeightLoader
 
-# The keys seen before and after a query's own, or -1 for all.
-_Window = tuple[int, int]
-
 
 @dataclass(frozen=True)
 class Attention:
@@ -83,48 +80,41 @@ class _LoadedAttention:
             True,
             keys,
             values,
+            pools.kv_cache_dtype,
         )
-        attend = _decode if batch.most_queries == 1 else _prefill
-        attended = attend(q, keys, values, batch, self._window, self._scale)
+        attend = self._decode if batch.most_queries == 1 else self._prefill
+        attended = attend(q, keys, values, batch, pools.kv_cache_dtype)
         self._output.into(hidden, attended.reshape(self._as_rows), residual)
 
+    def _prefill(
+        self, q: Tensor, keys: Tensor, values: Tensor, batch: Batch, kv_cache_dtype: str
+    ) -> Tensor:
+        return ops.flash_attn_varlen_func(
+            q,
+            keys,
+            values,
+            batch.query_offsets,
+            batch.key_offsets,
+            block_table=batch.block_table,
+            max_seqlen_q=batch.most_queries,
+            max_seqlen_k=batch.most_keys,
+            softmax_scale=self._scale,
+            causal=True,
+            window_size=self._window,
+            kv_cache_dtype=kv_cache_dtype,
+        )
 
-def _prefill(
-    q: Tensor, keys: Tensor, values: Tensor, batch: Batch, window: _Window, scale: float | None
-) -> Tensor:
-    return ops.flash_attn_varlen_func(
-        q,
-        keys,
-        values,
-        batch.query_offsets,
-        batch.key_offsets,
-        block_table=batch.block_table,
-        max_seqlen_q=batch.most_queries,
-        max_seqlen_k=batch.most_keys,
-        dropout_p=0.0,
-        softmax_scale=scale,
-        causal=True,
-        window_size=window,
-        softcap=0.0,
-        deterministic=False,
-        return_attn_probs=False,
-    )
-
-
-def _decode(
-    q: Tensor, keys: Tensor, values: Tensor, batch: Batch, window: _Window, scale: float | None
-) -> Tensor:
-    return ops.flash_attn_with_kvcache(
-        q[:, None],
-        keys,
-        values,
-        cache_seqlens=batch.key_counts,
-        block_table=batch.block_table,
-        softmax_scale=scale,
-        causal=True,
-        window_size=window,
-        softcap=0.0,
-        rotary_interleaved=False,
-        num_splits=0,
-        return_softmax_lse=False,
-    )
+    def _decode(
+        self, q: Tensor, keys: Tensor, values: Tensor, batch: Batch, kv_cache_dtype: str
+    ) -> Tensor:
+        return ops.flash_attn_with_kvcache(
+            q[:, None],
+            keys,
+            values,
+            cache_seqlens=batch.key_counts,
+            block_table=batch.block_table,
+            softmax_scale=self._scale,
+            causal=True,
+            window_size=self._window,
+            kv_cache_dtype=kv_cache_dtype,
+        )

@@ -6,10 +6,13 @@ from typing import Protocol
 
 from infiniops.decoder.memory import Memory, Tensor
 
+# By the operators' `kv_cache_dtype`. With "auto", a cache has the dtype of the activations.
+FLOAT8_DTYPES = {"fp8": "float8_e4m3fn", "fp8_e4m3": "float8_e4m3fn", "fp8_e5m2": "float8_e5m2"}
+
 
 class State(Protocol):
     def allocate(self, memory: Memory, dtype: str, pages: int, page_size: int) -> dict[str, Tensor]:
-        """One layer's tensors, by the name of their pool. `dtype` is that of the activations."""
+        """One layer's tensors, by the name of their pool. `dtype` is that of the cache."""
 
 
 @dataclass(frozen=True)
@@ -28,7 +31,9 @@ class Paged:
 class Pools:
     """`layers` has the tensors that each one's mixer declares, by the name of their pool."""
 
-    def __init__(self, layers: Sequence[Mapping[str, Tensor]]) -> None:
-        self.layers = layers
+    def __init__(
+        self, layers: Sequence[Mapping[str, Tensor]], kv_cache_dtype: str = "auto"
+    ) -> None:
+        self.layers, self.kv_cache_dtype = layers, kv_cache_dtype
         self.keys: list[Tensor] = [layer.get("keys") for layer in layers]
         self.values: list[Tensor] = [layer.get("values") for layer in layers]
