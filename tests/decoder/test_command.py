@@ -148,4 +148,14 @@ def test_help_names_the_families(arguments, capsys):
     with pytest.raises(SystemExit):
         main(arguments)
     words = capsys.readouterr().out.replace(",", "").split()
-    assert {"Llama", "Mistral", "Mixtral", "Phi-3", "Qwen", "GraniteMoE"} <= set(words)
+    families = {
+        "Llama",
+        "Mistral",
+        "Mixtral",
+        "Phi-3",
+        "Qwen",
+        "GraniteMoE",
+        "DeepSeek-V3",
+        "gpt-oss",
+    }
+    assert families <= set(words)

@@ -11,7 +11,8 @@ from torch.testing._internal.two_tensor import TwoTensor
 from infiniops.cli import DEFAULT_MODEL
 from infiniops.decoder.models import FAMILIES
 from infiniops.transformers import patch
-from support.models import GRANITE, MIXTURE, TINY, YARN, longrope, random_model
+from support.gpt_oss import save_mxfp4
+from support.models import GRANITE, MIXTURE, OWN_OPTIONS, TINY, YARN, longrope, random_model
 from support.patching import LEFT_PADDED, MASKS, SLIDING, TOKENS, assert_same_outcome, both, logits
 
 VARIANTS = {
@@ -24,6 +25,8 @@ VARIANTS = {
         family="ministral", sliding_window=16, layer_types=["sliding_attention", "full_attention"]
     ),
     "phi3": dict(family="phi3", sliding_window=64, **longrope(6, 11)),
+    "deepseek_v3": dict(family="deepseek_v3"),
+    "gpt_oss": dict(family="gpt_oss"),
 }
 
 
@@ -36,13 +39,18 @@ def test_left_padded_batches_give_the_same_tokens(variant, cache, device, called
     expected = plain.generate(TOKENS.to(device), **options)
     assert not called
     assert torch.equal(patched.generate(TOKENS.to(device), **options), expected)
-    assert called >= {"rms_norm", "silu_and_mul" if variant == "phi3" else "swiglu"}
+    gates = {"phi3": {"silu_and_mul"}, "gpt_oss": set()}.get(variant, {"swiglu"})
+    assert called >= {"rms_norm", *gates}
     assert ("linear" in called) == (cache == "static")
     assert ("flash_attn_with_kvcache" in called) == (device == "cpu")
 
 
 @pytest.mark.parametrize("mask", MASKS)
-@pytest.mark.parametrize("options", [{}, SLIDING], ids=["full", "sliding"])
+@pytest.mark.parametrize(
+    "options",
+    [{}, SLIDING, VARIANTS["deepseek_v3"], VARIANTS["gpt_oss"]],
+    ids=["full", "sliding", "latent", "sinks"],
+)
 def test_logits_under_any_mask(mask, options):
     mask = MASKS[mask]
     real = slice(None) if mask is None else mask
@@ -52,7 +60,8 @@ def test_logits_under_any_mask(mask, options):
 
 @pytest.mark.parametrize("cache", ["dynamic", "static", "unbounded"])
 @pytest.mark.parametrize("has_gradients", [False, True])
-def test_a_window_slides_over_chunks(cache, has_gradients, called):
+@pytest.mark.parametrize("family", ["mistral", "gpt_oss"])
+def test_a_window_slides_over_chunks(family, cache, has_gradients, called):
     def outcome(model):
         model.requires_grad_(has_gradients)
         past = {
@@ -66,7 +75,7 @@ def test_a_window_slides_over_chunks(cache, has_gradients, called):
         ]
         return torch.cat(chunks, 1)[LEFT_PADDED]
 
-    assert_same_outcome(outcome, *both("mistral", sliding_window=4))
+    assert_same_outcome(outcome, *both(family, sliding_window=4))
     assert ("flash_attn_with_kvcache" in called) != has_gradients
 
 
@@ -82,8 +91,8 @@ def test_a_window_of_one_key():
 
 @pytest.mark.parametrize("family", FAMILIES)
 def test_each_of_the_decoder_s_families_is_patched_whole(family, called):
-    both(family, **MIXTURE)[1](TOKENS)
-    assert "rms_norm" in called
+    both(family, **OWN_OPTIONS.get(family, MIXTURE))[1](TOKENS)
+    assert called >= {"rms_norm", "flash_attn_with_kvcache"}
     assert called & {"swiglu", "silu_and_mul", "fused_moe"}
 
 
@@ -94,6 +103,8 @@ def test_each_of_the_decoder_s_families_is_patched_whole(family, called):
         ("qwen3_moe", dict(mlp_only_layers=[0]), {"swiglu"}),
         ("granitemoe", GRANITE, set()),
         ("granitemoeshared", GRANITE | dict(shared_intermediate_size=48), {"silu_and_mul"}),
+        ("deepseek_v3", dict(num_local_experts=12), {"swiglu"}),
+        ("gpt_oss", dict(swiglu_alpha=1.0, swiglu_limit=0.5), set()),
     ],
 )
 def test_experts(family, options, mlps, device, called):
@@ -122,6 +133,32 @@ def test_experts_that_do_something_else_keep_their_code(change, called):
     assert not called
 
 
+def test_gpt_oss_s_experts_with_another_gate_keep_their_code(called):
+    def outcome(model):
+        for layer in model.model.layers:
+            layer.mlp.experts._apply_gate = lambda both: both[..., ::2]
+        return logits(model)
+
+    assert_same_outcome(outcome, *both("gpt_oss"))
+    assert "fused_moe" not in called
+
+
+def test_gpt_oss_from_an_mxfp4_checkpoint(tmp_path, called):
+    plain = save_mxfp4(tmp_path)
+    assert_same_outcome(logits, plain, patch(copy.deepcopy(plain)))
+    assert called >= {"fused_moe", "flash_attn_with_kvcache"}
+
+
+@pytest.mark.parametrize("asked_in", ["call", "config"])
+def test_gpt_oss_still_gives_its_attention_weights(asked_in):
+    options = dict(output_attentions=True)
+    in_config, in_call = (options, {}) if asked_in == "config" else ({}, options)
+    assert_same_outcome(
+        lambda model: torch.stack(model(TOKENS, **in_call).attentions),
+        *both("gpt_oss", **in_config),
+    )
+
+
 def test_a_window_over_packed_sequences():
     positions = torch.tensor([[*range(7), *range(5)]] * 3)
     assert_same_outcome(
@@ -130,7 +167,7 @@ def test_a_window_over_packed_sequences():
     )
 
 
-@pytest.mark.parametrize("variant", ["qwen3", "mistral", "phi3"])
+@pytest.mark.parametrize("variant", ["qwen3", "mistral", "phi3", "deepseek_v3", "gpt_oss"])
 def test_half_precision_is_as_accurate_as_before(variant, device, called):
     inputs = TOKENS.to(device), LEFT_PADDED.to(device)
     plain, patched = both(device=device, **VARIANTS[variant])
@@ -142,7 +179,7 @@ def test_half_precision_is_as_accurate_as_before(variant, device, called):
     assert "flash_attn_with_kvcache" in called
 
 
-@pytest.mark.parametrize("family", ["qwen3", "phi3"])
+@pytest.mark.parametrize("family", ["qwen3", "phi3", "gpt_oss"])
 def test_gradients_still_flow(family):
     gradients = []
     for model in both(family, linear=True):
@@ -151,7 +188,9 @@ def test_gradients_still_flow(family):
     torch.testing.assert_close(*gradients)
 
 
-@pytest.mark.parametrize("options", [{}, {"family": "phi3", "sliding_window": 4}])
+@pytest.mark.parametrize(
+    "options", [{}, {"family": "phi3", "sliding_window": 4}, {"family": "gpt_oss"}]
+)
 def test_a_patched_model_compiles(options):
     plain, patched = both(**options)
     compiled = torch.compile(patched, fullgraph=True, backend="aot_eager")

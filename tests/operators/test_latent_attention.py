@@ -132,7 +132,7 @@ def test_bad_decodes_are_refused(op):
     cases = [
         (ValueError, "head size from 1 to 576", dict(q=ones(1, 1, 2, 584))),
         (ValueError, "`k_cache` must have the head size", dict(k_cache=ones(1, 4, 512))),
-        (ValueError, "`k_cache` must have 3", dict(k_cache=ones(1, 4, 1, 576))),
+        (ValueError, "`k_cache` must have rank 3", dict(k_cache=ones(1, 4, 1, 576))),
         (ValueError, "`head_dim_v` must be from 1 to 512", dict(head_dim_v=513)),
         (ValueError, "`head_dim_v` must be from 1 to 512", dict(head_dim_v=-1)),
         (ValueError, "block_table", dict(block_table=int32([[0], [0]], op.device))),

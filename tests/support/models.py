@@ -27,6 +27,24 @@ GRANITE = {
     "residual_multiplier": 0.22,
     "logits_scaling": 3,
 }
+DEEPSEEK = {
+    "num_key_value_heads": 4,
+    "q_lora_rank": 48,
+    "kv_lora_rank": 32,
+    "qk_nope_head_dim": 16,
+    "qk_rope_head_dim": 8,
+    "v_head_dim": 12,
+    "first_k_dense_replace": 1,
+    "n_routed_experts": 12,
+    "n_shared_experts": 2,
+    "n_group": 4,
+    "topk_group": 2,
+    "num_experts_per_tok": 3,
+    "moe_intermediate_size": 32,
+}
+GPT_OSS = {"head_dim": 16, "sliding_window": 5, "num_local_experts": 5, "num_experts_per_tok": 2}
+# What a family needs beside `TINY`, to be tiny.
+OWN_OPTIONS = {"deepseek_v3": DEEPSEEK, "gpt_oss": GPT_OSS}
 YARN = {"rope_type": "yarn", "factor": 4.0, "original_max_position_embeddings": 32}
 
 
@@ -47,9 +65,10 @@ def random_model(model_type, **options):
     options = copy.deepcopy({"pad_token_id": None, **options})
     config = transformers.AutoConfig.for_model(model_type, **options)
     model = transformers.AutoModelForCausalLM.from_config(config, dtype=torch.float32).eval()
-    for parameter in model.parameters():
-        if parameter.ndim == 1:  # Norms start as ones and biases as zeros, which would hide faults.
-            parameter.data += 0.1 * torch.randn_like(parameter)
+    for name, tensor in model.state_dict().items():
+        # Norms start as ones and biases as zeros, which would hide faults.
+        if tensor.ndim == 1 or name.endswith("_bias"):
+            tensor += 0.1 * torch.randn_like(tensor)
     return model.requires_grad_(False)
 
 
@@ -102,3 +121,18 @@ def assert_logits(folder, reference, device="cpu", ranks=1, **options):
     expected = reference_logits(reference, sequences, 3)
     for logits in logits_of_ranks(folder, sequences, 3, device, ranks, **options):
         torch.testing.assert_close(logits, expected, rtol=0, atol=1e-4 if device == "cpu" else 3e-2)
+
+
+def assert_logits_of_chunks(folder, reference, device):
+    """Steps that mix first chunks, later ones and single tokens."""
+    reference.save_pretrained(folder)
+    dtype, tolerance = ("float32", 1e-4) if device == "cpu" else ("float16", 3e-2)
+    model = Model.load(Checkpoint(str(folder)), memory_on(device), dtype)
+    cache = PagedCache(model.config, model.memory, dtype, 12, 5)
+    sequences, starts = random_sequences([23, 14], TINY["vocab_size"]), {}
+    for ends in ({0: 7}, {0: 8, 1: 11}, {1: 13, 0: 22}, {0: 23, 1: 14}):
+        feed = {name: sequences[name][starts.get(name, 0) : end] for name, end in ends.items()}
+        logits = torch.tensor(model.forward(cache.extend(feed), cache).tolist()).double()
+        expected = reference_logits(reference, [sequences[x][:end] for x, end in ends.items()], 0)
+        torch.testing.assert_close(logits, expected[:, 0], rtol=0, atol=tolerance)
+        starts |= ends

@@ -5,7 +5,7 @@ import copy
 import torch
 
 from infiniops.transformers import patch
-from support.models import TINY, random_model
+from support.models import OWN_OPTIONS, TINY, random_model
 
 TOKENS = torch.randint(211, [3, 12], generator=torch.Generator().manual_seed(0))
 LEFT_PADDED = torch.arange(12) >= torch.tensor([[0], [5], [11]])
@@ -14,7 +14,9 @@ SLIDING = dict(use_sliding_window=True, sliding_window=4, max_window_layers=1)
 
 
 def both(family="qwen3", device="cpu", linear=False, **options):
-    model = random_model(family, **TINY, head_dim=16, **options).to(device)
+    model = random_model(family, **TINY | OWN_OPTIONS.get(family, {"head_dim": 16}) | options).to(
+        device
+    )
     return model, patch(copy.deepcopy(model), linear=linear)
 
 

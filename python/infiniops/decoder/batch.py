@@ -19,3 +19,5 @@ class Batch:
     last_tokens: Tensor
     most_queries: int
     most_keys: int
+    # Where all the sequences' keys are, end to end, unless each has one new token.
+    key_slots: Tensor = None

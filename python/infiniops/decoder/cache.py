@@ -118,4 +118,10 @@ class PagedCache(Pools):
             last_tokens=upload([end - 1 for end in accumulate(counts)], "int64"),
             most_queries=max(counts),
             most_keys=max(lengths) + ahead,
+            key_slots=upload(self._all_slots(table, lengths), "int64") if max(counts) > 1 else None,
         )
+
+    def _all_slots(self, table: NDArray[np.int32], lengths: Sequence[int]) -> NDArray[np.int64]:
+        size = self._page_size
+        slots = (table[..., None] * np.int64(size) + np.arange(size)).reshape(len(table), -1)
+        return np.concatenate([row[:length] for row, length in zip(slots, lengths, strict=True)])

@@ -9,8 +9,25 @@ from infiniops.decoder.rope import Rope
 
 
 @dataclass(frozen=True)
+class Groups:
+    """Experts are scored by a sigmoid, and chosen within the best of their equal groups."""
+
+    count: int
+    chosen: int
+    factor: float  # Of the experts' weights.
+
+
+@dataclass(frozen=True)
+class ClampedGate:
+    """`fused_moe`'s swigluoai, with gates in the even rows."""
+
+    alpha: float
+    limit: float
+
+
+@dataclass(frozen=True)
 class Mixture:
-    """A layer's experts, of which a softmax chooses some for each token."""
+    """A layer's experts, of which some are chosen for each token. By default, a softmax chooses."""
 
     experts: int
     chosen: int
@@ -21,6 +38,31 @@ class Mixture:
     # The last of every so many layers has experts, unless it is among the dense ones.
     layer_step: int = 1
     dense_layers: Collection[int] = ()
+    groups: Groups | None = None
+    # On the router, and on both of an expert's products.
+    has_biases: bool = False
+    clamped_gate: ClampedGate | None = None
+
+
+@dataclass(frozen=True)
+class Latent:
+    """The sizes of latent attention. A query or key has plain channels, and then rotary ones."""
+
+    rank: int
+    query_rank: int | None
+    plain_size: int
+    rotary_size: int
+    value_size: int
+    is_interleaved: bool  # Whether neighbouring channels turn together.
+
+    @property
+    def key_size(self) -> int:
+        return self.plain_size + self.rotary_size
+
+    @property
+    def entry_size(self) -> int:
+        """Of what the cache keeps for a token."""
+        return self.rank + self.rotary_size
 
 
 @dataclass(frozen=True)
@@ -51,6 +93,7 @@ class Config:
     softmax_scale: float | None = None
     embedding_scale: float = 1.0
     logit_scale: float = 1.0
+    latent: Latent | None = None
 
     @staticmethod
     def from_json(values: Mapping[str, object]) -> "Config":

@@ -65,6 +65,9 @@ class Options:
         """They fill keys that are missing, but not those that are null."""
         return Options({**defaults, **self._values}, self.where)
 
+    def with_values(self, **values: object) -> "Options":
+        return Options({**self._values, **values}, self.where)
+
     def names(self) -> list[str]:
         """Those of null values too."""
         return list(self._values)
@@ -93,6 +96,12 @@ class Options:
         if not _is_valid(value, kind):
             raise self.error(name, _WANTED[kind])
         return kind(value)
+
+    def take_count(self, name: str) -> int:
+        """A whole number that may be 0."""
+        if type(value := self.take_any(name)) is not int or not 0 <= value < 2**31:
+            raise self.error(name, "a whole number, 0 or more")
+        return value
 
     def take_numbers(self, name: str, count: int) -> tuple[float, ...]:
         values = self.take_list(name)

@@ -11,7 +11,7 @@ from typing import Literal, get_args
 from infiniops.decoder.options import Options
 from infiniops.errors import UsageError
 
-Method = Literal["gptq", "gptq_v2", "awq", "compressed-tensors", "fp8", "gguf"]
+Method = Literal["gptq", "gptq_v2", "awq", "compressed-tensors", "fp8", "gguf", "mxfp4"]
 # What plain weights can be rounded to as they load.
 Target = Literal["int4", "int8", "fp8"]
 TARGETS: tuple[Target, ...] = get_args(Target)
@@ -208,10 +208,14 @@ def _compressed(options: Options) -> Quantization:
     ).with_activations(lambda: _common_activations(groups))
 
 
-def read_quantization(config: Options) -> Quantization | None:
+def read_quantization(config: Options, takes_mxfp4: bool = False) -> Quantization | None:
+    """The method `mxfp4` is for experts that are stored as gpt-oss's are."""
     if not config.take_any("quantization_config"):
         return None
     options = config.take_object("quantization_config")
     options.take("quant_method", str)
+    readers: dict[str, Callable[[Options], Quantization]]
     readers = {"gptq": _gptq, "awq": _awq, "compressed-tensors": _compressed, "fp8": _fp8}
+    if takes_mxfp4:
+        readers["mxfp4"] = lambda _: Quantization("mxfp4")
     return readers[options.take_choice("quant_method", *readers)](options)

@@ -83,6 +83,10 @@ class RopeByWave(Rope):
         return self._rows(positions, self._unscaled_speeds(head_size) / self.factors)
 
 
+def yarn_mscale(factor: float, weight: float) -> float:
+    return 1 + 0.1 * weight * math.log(max(factor, 1))
+
+
 @dataclass(frozen=True)
 class Yarn(Rope):
     """YaRN blends by a wave's index, between those that turn `beta_fast` and `beta_slow` times."""
@@ -103,11 +107,10 @@ class Yarn(Rope):
         def nonzero(name: str, default: float) -> float:
             return own.take(name, float) if own.take_any(name) else default
 
-        def mscale(weight: float) -> float:
-            return 1 + 0.1 * weight * math.log(max(factor, 1))
-
         above, below = nonzero("mscale", 0), nonzero("mscale_all_dim", 0)
-        amplitude = mscale(above) / mscale(below) if above and below else mscale(1)
+        amplitude = yarn_mscale(factor, 1)
+        if above and below:
+            amplitude = yarn_mscale(factor, above) / yarn_mscale(factor, below)
         return Yarn(
             given.theta,
             factor,

@@ -279,6 +279,24 @@ def _gguf(module: _Module) -> StoredLayer | None:
     return StoredLayer("pack_gguf", tensors, {"type": kind}, 0, len(module.outputs.part))
 
 
+def read_mxfp4_expert(
+    files: Weights, name: str, expert: Cut, outputs: int, inputs: int
+) -> StoredLayer:
+    """One of a stack, whose rows are blocks of 32 codes in 16 bytes, with a scale each."""
+    if inputs % 32:
+        raise UsageError(f"{name} cannot be in MXFP4, since 32 does not divide its {inputs} inputs")
+
+    def read(tensor: str, *last: int) -> Array:
+        if files.dtype_of(tensor) != "U8":
+            raise UsageError(f"{files.place_of(tensor)} must have the dtype U8")
+        shape = [expert.size, outputs, inputs // 32, *last]
+        part = (slice(expert.part.start, expert.part.stop),)
+        return files.read_as_stored(tensor, shape, part).reshape(outputs, -1)
+
+    tensors = {"weight": read(f"{name}_blocks", 16), "weight_scale": read(f"{name}_scales")}
+    return StoredLayer("pack_compressed", tensors, {}, 0, outputs)
+
+
 def read_layer(
     files: Weights,
     quantization: Quantization,
@@ -299,6 +317,6 @@ def read_layer(
         if module.has("weight") and module.dtype_of("weight") in ("I8", "F8_E4M3"):
             raise module.error("weight", "holds codes, but has no weight_scale or weight_scale_inv")
         return None
-    if not module.has("qweight"):
+    if method == "mxfp4" or not module.has("qweight"):
         return None
     return _awq(module) if method == "awq" else _gptq(module, 1 if method == "gptq" else 2)

@@ -27,6 +27,10 @@ class Cut(NamedTuple):
     def whole(size: int) -> "Cut":
         return Cut(size, range(size))
 
+    def times(self, unit: int) -> "Cut":
+        """With `unit` elements in place of each."""
+        return Cut(self.size * unit, range(self.part.start * unit, self.part.stop * unit))
+
 
 @dataclass(frozen=True)
 class WeightLoader:
@@ -65,8 +69,7 @@ class WeightLoader:
         if self.quantization and self.quantization.method == "gguf":
             units.insert(0, 256)
         unit = next((x for x in units if size % x == 0 and size // x >= self.shard.count), 1)
-        part = self.shard.part_of(size // unit)
-        return Cut(size, range(part.start * unit, part.stop * unit))
+        return Cut(size // unit, self.shard.part_of(size // unit)).times(unit)
 
     def read(self, name: str, *cuts: Cut) -> Tensor:
         """In the dtype that it is stored in."""

@@ -1,4 +1,4 @@
-"""Our attention, as a stand-in for `sdpa` in transformers' interface."""
+"""Our attention, as a stand-in for a model's default one in transformers' interface."""
 
 import copy
 from typing import Any
@@ -9,40 +9,50 @@ from torch.nn import functional
 from transformers import AttentionInterface, AttentionMaskInterface
 from transformers.integrations.sdpa_attention import sdpa_attention_forward
 from transformers.modeling_utils import ALL_ATTENTION_FUNCTIONS
+from transformers.models.gpt_oss import modeling_gpt_oss
 
 from infini import ops
 from infiniops.transformers.limits import PLAIN_TYPES, REFUSALS, can_serve
-from infiniops.transformers.masks import make_mask, ranges_of
+from infiniops.transformers.masks import make_eager_mask, make_mask, ranges_of
+from infiniops.transformers.methods import if_original
 
 NAME = "infiniops"
 # The others differ in more than speed: `eager` gives the weights, and flash attention unpacks.
 REPLACED = "sdpa"
+# `sdpa` has no sinks, so a model with them defaults to `eager`.
+NAME_WITH_SINKS = "infiniops_sinks"
+_REPLACED_BY = {NAME: REPLACED, NAME_WITH_SINKS: "eager"}
 
 _LARGEST_FLASH_HEAD = 256
 _OPTIONS_WE_LACK = ("position_bias", "softcap", "output_attentions")
+_EAGER_WITH_SINKS = if_original(
+    modeling_gpt_oss.eager_attention_forward, f"{modeling_gpt_oss.__name__}.eager_attention_forward"
+)
 
 
-def switch(model: Any) -> None:
+def switch(model: Any, name: str = NAME) -> None:
     """The choice is kept in the config. Other models may share that, so this one gets a copy."""
+    if model.config._attn_implementation != _REPLACED_BY[name] or model.config.output_attentions:
+        return
     shared, own = model.config, copy.copy(model.config)
     for module in model.modules():
         if vars(module).get("config") is shared:
             module.config = own
-    model.set_attn_implementation(NAME)
+    model.set_attn_implementation(name)
 
 
 def init_continuous_batching(model: Any, *arguments: Any, **keywords: Any) -> Any:
-    """It takes only transformers' own attentions, so it gets `sdpa` until the manager stops."""
-    start = type(model).init_continuous_batching
-    if model.config._attn_implementation != NAME:
+    """It takes only transformers' own attentions, so it gets one until the manager stops."""
+    start, name = type(model).init_continuous_batching, model.config._attn_implementation
+    if name not in _REPLACED_BY:
         return start(model, *arguments, **keywords)
-    model.set_attn_implementation(REPLACED)
+    model.set_attn_implementation(_REPLACED_BY[name])
     try:
         manager = start(model, *arguments, **keywords)
     except BaseException:
-        model.set_attn_implementation(NAME)
+        model.set_attn_implementation(name)
         raise
-    manager._original_attn_impl = NAME
+    manager._original_attn_impl = name
     return manager
 
 
@@ -64,7 +74,7 @@ def _attend(
         not dropout
         and replaced is sdpa_attention_forward
         and functional.scaled_dot_product_attention is torch._C._nn.scaled_dot_product_attention
-        and all(options.get(name) is None or options[name] is False for name in _OPTIONS_WE_LACK)
+        and _has_only_ours(options)
         and can_serve(query, key, value, None if is_plain_mask else mask)
     ):
         causal = getattr(module, "is_causal", True) if is_causal is None else is_causal
@@ -75,6 +85,41 @@ def _attend(
     if is_causal is not None:
         options["is_causal"] = is_causal
     return replaced(module, query, key, value, mask, dropout=dropout, scaling=scaling, **options)
+
+
+def _attend_with_sinks(
+    module: Any,
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    attention_mask: Tensor | None,
+    scaling: float,
+    dropout: float = 0.0,
+    **options: Any,
+) -> Any:
+    """As `_attend`, in place of gpt-oss's `eager`."""
+    mask, replaced = attention_mask, modeling_gpt_oss.eager_attention_forward
+    if (
+        not dropout
+        and replaced is _EAGER_WITH_SINKS
+        and _has_only_ours(options)
+        and mask is not None
+        and can_serve(query, key, value, module.sinks, mask)
+        and mask.shape[-1] == key.shape[2]
+        and (ranges := ranges_of(mask))
+    ):
+        begins, ends, window = ranges
+        try:
+            return _flash(
+                query, key, value, begins, ends, True, scaling, window, module.sinks
+            ), None
+        except REFUSALS:
+            pass
+    return replaced(module, query, key, value, mask, scaling=scaling, dropout=dropout, **options)
+
+
+def _has_only_ours(options: dict[str, Any]) -> bool:
+    return all(options.get(name) is None or options[name] is False for name in _OPTIONS_WE_LACK)
 
 
 def _ours(
@@ -109,6 +154,7 @@ def _flash(
     causal: bool,
     scale: float | None,
     window: int | None = None,
+    sinks: Tensor | None = None,
 ) -> Any:
     return ops.flash_attn_with_kvcache(
         query.transpose(1, 2),
@@ -123,9 +169,12 @@ def _flash(
         rotary_interleaved=False,
         num_splits=0,
         return_softmax_lse=False,
+        sinks=sinks,
     )
 
 
 # On import, so that a model which is unpickled in a new process finds them.
 AttentionInterface.register(NAME, _attend)
 AttentionMaskInterface.register(NAME, make_mask)
+AttentionInterface.register(NAME_WITH_SINKS, _attend_with_sinks)
+AttentionMaskInterface.register(NAME_WITH_SINKS, make_eager_mask)

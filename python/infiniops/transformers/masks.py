@@ -1,4 +1,4 @@
-"""The masks of `sdpa`, with a note on those that flash attention can do without.
+"""The masks of `sdpa` and `eager`, with a note on those that flash attention can do without.
 
 A causal mask with padding only on the left is each sequence's range of keys, and perhaps a sliding
 window. Hooks and other code see the mask itself. The note counts only until they change it.
@@ -8,7 +8,12 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from transformers.masking_utils import ALL_MASK_ATTENTION_FUNCTIONS, causal_mask_function, sdpa_mask
+from transformers.masking_utils import (
+    ALL_MASK_ATTENTION_FUNCTIONS,
+    causal_mask_function,
+    eager_mask,
+    sdpa_mask,
+)
 from transformers.utils.import_utils import is_tracing
 
 # Each sequence's first key and end, and the window. A plain tuple, so that `torch.load` takes it.
@@ -16,13 +21,20 @@ Ranges = tuple[Tensor, Tensor, int | None]
 
 
 def make_mask(**options: Any) -> Any:
-    make = ALL_MASK_ATTENTION_FUNCTIONS["sdpa"]
+    return _with_note(ALL_MASK_ATTENTION_FUNCTIONS["sdpa"], sdpa_mask, options)
+
+
+def make_eager_mask(**options: Any) -> Any:
+    return _with_note(ALL_MASK_ATTENTION_FUNCTIONS["eager"], eager_mask, options)
+
+
+def _with_note(make: Any, original: Any, options: dict[str, Any]) -> Any:
     if torch.compiler.is_compiling():
         mask = make(**options)
     else:
         with torch.inference_mode(False):  # Its tensors would not count their changes.
             mask = make(**options)
-    if mask is not None and make is sdpa_mask:
+    if mask is not None and make is original:
         mask._infiniops_ranges = _find_ranges(options)
     return mask
 

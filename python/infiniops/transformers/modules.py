@@ -1,7 +1,7 @@
 """Giving modules our forward passes. Classes, weights and state dicts stay as they are."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import torch
 from torch import Tensor
@@ -9,6 +9,7 @@ from torch.nn import functional
 from torch.nn.modules import module as every_module
 from transformers.activations import SiLUActivation
 from transformers.integrations import moe
+from transformers.models.gpt_oss.modeling_gpt_oss import GptOssExperts
 
 from infini import ops
 from infiniops.transformers import attention
@@ -23,6 +24,9 @@ _SILU_FORWARDS = {
     for each in (SiLUActivation, torch.nn.SiLU)
 }
 _APPLY_GATE = moe._default_apply_gate
+_CLAMPED_GATE = if_original(
+    GptOssExperts._apply_gate, f"{GptOssExperts.__module__}.GptOssExperts._apply_gate"
+)
 # Any other is a kernel that the user has asked for.
 _TORCH_S_EXPERTS = ("auto", "batched_mm", "eager", "grouped_mm")
 
@@ -74,16 +78,21 @@ def _shared_mlp(module: Any, hidden_states: Tensor) -> Any:
     return module.output_linear(_fused_gated(module.activation, module.input_linear(hidden_states)))
 
 
+def _can_serve_experts(module: Any, gate: Any, x: Tensor, shares: Tensor, *biases: Tensor) -> bool:
+    return (
+        can_serve(x, module.gate_up_proj, module.down_proj, *biases)
+        and can_serve(shares)
+        and x.is_cpu  # A GPU's `fused_moe` has no tensor cores, and torch's does.
+        and module.config._experts_implementation in _TORCH_S_EXPERTS
+        and gate is not None
+        and getattr(module._apply_gate, "__func__", None) is gate
+    )
+
+
 def _experts(module: Any, hidden_states: Tensor, top_k_index: Tensor, top_k_weights: Tensor) -> Any:
     gate_up, down = module.gate_up_proj, module.down_proj
-    if (
-        can_serve(hidden_states, gate_up, down)
-        and can_serve(top_k_weights)
-        and hidden_states.is_cpu  # A GPU's `fused_moe` has no tensor cores, and torch's does.
-        and module.config._experts_implementation in _TORCH_S_EXPERTS
-        and getattr(module._apply_gate, "__func__", None) is _APPLY_GATE
-        and _is_unwatched_silu(module.act_fn)
-    ):
+    is_plain = _can_serve_experts(module, _APPLY_GATE, hidden_states, top_k_weights)
+    if is_plain and _is_unwatched_silu(module.act_fn):
         try:
             return ops.fused_moe(hidden_states, gate_up, down, top_k_weights, top_k_index)
         except REFUSALS:
@@ -91,19 +100,52 @@ def _experts(module: Any, hidden_states: Tensor, top_k_index: Tensor, top_k_weig
     return type(module).forward(module, hidden_states, top_k_index, top_k_weights)
 
 
-# By `model_type`: how transformers begins the names of its classes, and its MLP. Their norms and
-# experts are alike, and so is their attention's interface.
-FAMILIES: dict[str, tuple[str, Callable[..., Any]]] = {
-    "granitemoe": ("GraniteMoe", _shared_mlp),
-    "granitemoeshared": ("GraniteMoeShared", _shared_mlp),
-    "llama": ("Llama", _mlp),
-    "ministral": ("Ministral", _mlp),
-    "mistral": ("Mistral", _mlp),
-    "mixtral": ("Mixtral", _mlp),
-    "phi3": ("Phi3", _fused_mlp),
-    "qwen2": ("Qwen2", _mlp),
-    "qwen3": ("Qwen3", _mlp),
-    "qwen3_moe": ("Qwen3Moe", _mlp),
+def _clamped_experts(
+    module: Any, hidden_states: Tensor, router_indices: Tensor, routing_weights: Tensor
+) -> Any:
+    biases = module.gate_up_proj_bias, module.down_proj_bias
+    if _can_serve_experts(module, _CLAMPED_GATE, hidden_states, routing_weights, *biases):
+        try:
+            return ops.fused_moe(
+                hidden_states,
+                module.gate_up_proj.mT,
+                module.down_proj.mT,
+                routing_weights,
+                router_indices,
+                *biases,
+                activation="swigluoai",
+                interleaved=True,
+                alpha=module.alpha,
+                limit=module.limit,
+            )
+        except REFUSALS:
+            pass
+    return type(module).forward(module, hidden_states, router_indices, routing_weights)
+
+
+class Family(NamedTuple):
+    """What differs among them. Their norms are alike."""
+
+    stem: str  # How transformers begins the names of its classes.
+    mlp: Callable[..., Any] | None
+    experts: Callable[..., Any] = _experts
+    attention_name: str = attention.NAME
+
+
+# By `model_type`.
+FAMILIES = {
+    "deepseek_v3": Family("DeepseekV3", _mlp),
+    "gpt_oss": Family("GptOss", None, _clamped_experts, attention.NAME_WITH_SINKS),
+    "granitemoe": Family("GraniteMoe", _shared_mlp),
+    "granitemoeshared": Family("GraniteMoeShared", _shared_mlp),
+    "llama": Family("Llama", _mlp),
+    "ministral": Family("Ministral", _mlp),
+    "mistral": Family("Mistral", _mlp),
+    "mixtral": Family("Mixtral", _mlp),
+    "phi3": Family("Phi3", _fused_mlp),
+    "qwen2": Family("Qwen2", _mlp),
+    "qwen3": Family("Qwen3", _mlp),
+    "qwen3_moe": Family("Qwen3Moe", _mlp),
 }
 
 
@@ -151,18 +193,19 @@ def patch(model: Model, *, linear: bool = False) -> Model:
     if family not in FAMILIES:
         raise ValueError(f"cannot patch a {family!r} model; these work: {', '.join(FAMILIES)}")
 
-    stem, mlp = FAMILIES[family]
+    stem, mlp, experts, attention_name = FAMILIES[family]
     prefix = f"transformers.models.{family}.modeling_{family}.{stem}"
-    forwards: dict[str, Callable[..., Any]] = {f"{prefix}RMSNorm": _norm, f"{prefix}MLP": mlp}
+    forwards: dict[str, Callable[..., Any]] = {f"{prefix}RMSNorm": _norm}
+    if mlp:
+        forwards[f"{prefix}MLP"] = mlp
     if linear:
         forwards["torch.nn.modules.linear.Linear"] = _linear
     for module in model.modules():
         if (kind := f"{type(module).__module__}.{type(module).__name__}") in forwards:
             _replace_forward(module, forwards[kind], kind)
         elif kind == f"{prefix}Experts":  # Its forward pass is a wrapper, which has another home.
-            _replace_forward(module, _experts, f"{moe.__name__}.{stem}Experts")
+            _replace_forward(module, experts, f"{moe.__name__}.{stem}Experts")
         if hasattr(type(module), name := "init_continuous_batching"):
             bind(module, name, Method(module, name, attention.init_continuous_batching))
-    if config._attn_implementation == attention.REPLACED:
-        attention.switch(model)
+    attention.switch(model, attention_name)
     return model

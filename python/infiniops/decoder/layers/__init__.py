@@ -4,8 +4,9 @@ A description holds sizes and the names of tensors. Its `load` reads them, and g
 """
 
 from infiniops.decoder.layers.attention import Attention
-from infiniops.decoder.layers.expert_storage import Separate, Stacked
+from infiniops.decoder.layers.expert_storage import Mxfp4Blocks, Separate, Stacked
 from infiniops.decoder.layers.experts import Experts
+from infiniops.decoder.layers.latent_attention import LatentAttention
 from infiniops.decoder.layers.layer import Layer
 from infiniops.decoder.layers.linear import Projection
 from infiniops.decoder.layers.mlp import GatedMlp
@@ -15,7 +16,9 @@ __all__ = [
     "Attention",
     "Experts",
     "GatedMlp",
+    "LatentAttention",
     "Layer",
+    "Mxfp4Blocks",
     "Projection",
     "RmsNorm",
     "Separate",

@@ -26,6 +26,8 @@ class Attention:
     # The keys that a query sees, its own among them.
     window: int | None = None
     softmax_scale: float | None = None
+    # The tensor with a score for each head, which joins its softmax and has no value.
+    sinks: str | None = None
 
     @property
     def state(self) -> State:
@@ -39,14 +41,17 @@ class _LoadedAttention:
     def __init__(self, attention: Attention, weights: WeightLoader, layer: int) -> None:
         size, hidden = attention.head_size, Cut.whole(weights.hidden_size)
         heads, kv_heads = weights.shard.heads_of(attention)
-        q = Cut(attention.heads * size, range(heads.start * size, heads.stop * size))
-        kv = Cut(attention.kv_heads * size, range(kv_heads.start * size, kv_heads.stop * size))
+        own = Cut(attention.heads, heads)
+        q, kv = own.times(size), Cut(attention.kv_heads, kv_heads).times(size)
         self._qkv = attention.qkv.load(weights, hidden, q, kv, kv)
         self._q_norm = self._k_norm = None
         if attention.head_norms:
             self._q_norm, self._k_norm = (
                 norm_weight(weights, x, size) for x in attention.head_norms
             )
+        self._sinks = (
+            weights.stack("float32", [(attention.sinks, own)]) if attention.sinks else None
+        )
         self._output = attention.output.load(weights, q, hidden)
 
         self._layer = layer
@@ -102,6 +107,7 @@ class _LoadedAttention:
             causal=True,
             window_size=self._window,
             kv_cache_dtype=kv_cache_dtype,
+            sinks=self._sinks,
         )
 
     def _decode(
@@ -117,4 +123,5 @@ class _LoadedAttention:
             causal=True,
             window_size=self._window,
             kv_cache_dtype=kv_cache_dtype,
+            sinks=self._sinks,
         )

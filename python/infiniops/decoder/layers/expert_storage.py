@@ -4,9 +4,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
+from infini import ops
 from infiniops.decoder.layers.formats import Dense, Linear, Quantized
-from infiniops.decoder.layers.linear import Projection, as_target
+from infiniops.decoder.layers.linear import Projection, as_target, pack
 from infiniops.decoder.memory import Tensor
+from infiniops.decoder.stored_layers import read_mxfp4_expert
 from infiniops.decoder.weights import Cut, WeightLoader
 from infiniops.errors import UsageError
 
@@ -21,16 +23,43 @@ class Stacked:
     router: str
     gate_up: str
     down: str
+    is_transposed: bool = False  # Whether their last dimension is the outputs.
 
     def load(self, weights: WeightLoader, own: Cut, size: int) -> tuple[Stack, Stack]:
         def load(name: str, *shape: int) -> Stack:
-            whole = weights.stack(weights.activation_dtype, [(name, own)], *map(Cut.whole, shape))
+            if self.is_transposed:
+                stored = weights.read(name, own, *map(Cut.whole, shape[::-1])).swapaxes(1, 2)
+            else:
+                stored = weights.read(name, own, *map(Cut.whole, shape))
+            whole = weights.memory.empty(stored.shape, weights.activation_dtype)
+            ops.cast(stored, whole)
             if weights.target is None:
                 return whole
             return _stack(weights, own, (as_target(weights, Dense(each, None)) for each in whole))
 
         hidden = weights.hidden_size
         return load(self.gate_up, 2 * size, hidden), load(self.down, hidden, size)
+
+
+@dataclass(frozen=True)
+class Mxfp4Blocks:
+    """Each stack is two tensors, of codes and of scales, whose names begin with its own."""
+
+    router: str
+    gate_up: str
+    down: str
+
+    def load(self, weights: WeightLoader, own: Cut, size: int) -> tuple[Stack, Stack]:
+        def load(name: str, *shape: int) -> Iterator[Linear]:
+            assert weights.files
+            for index in own.part:
+                expert = Cut(own.size, range(index, index + 1))
+                layer = read_mxfp4_expert(weights.files, weights.prefix + name, expert, *shape)
+                yield Quantized(pack(weights, layer, [name]), None, weights.int8_input)
+
+        hidden = weights.hidden_size
+        gate_up, down = load(self.gate_up, 2 * size, hidden), load(self.down, hidden, size)
+        return _stack(weights, own, gate_up), _stack(weights, own, down)
 
 
 @dataclass(frozen=True)

@@ -1,16 +1,17 @@
-"""A mixture of SwiGLU experts. Ranks divide the experts, and each routes every token."""
+"""A mixture of gated experts. Ranks divide the experts, and each routes every token."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from infini import ops
 from infiniops.decoder.config import Mixture
-from infiniops.decoder.layers.expert_storage import Separate, Stacked
+from infiniops.decoder.layers.expert_storage import Mxfp4Blocks, Separate, Stacked
 from infiniops.decoder.layers.layer import Feed
-from infiniops.decoder.layers.linear import Projection
 from infiniops.decoder.layers.mlp import GatedMlp
 from infiniops.decoder.layers.norm import LoadedNorm
+from infiniops.decoder.layers.routers import load_router
 from infiniops.decoder.memory import Tensor
 from infiniops.decoder.weights import Cut, WeightLoader
 from infiniops.errors import UsageError
@@ -21,7 +22,7 @@ class Experts:
     mixture: Mixture
     # As transformers holds them in a state dict, and as the model was released.
     in_memory: Stacked
-    released: Stacked | Separate
+    released: Stacked | Separate | Mxfp4Blocks
     shared: GatedMlp | None = None
 
     def load(self, weights: WeightLoader) -> Feed:
@@ -35,20 +36,27 @@ class _LoadedExperts:
             raise UsageError(f"{ranks} ranks cannot share {mixture.experts} experts")
         is_in_memory = weights.may_have(experts.in_memory.gate_up)
         stored = experts.in_memory if is_in_memory else experts.released
-        self._router = Projection((stored.router,)).load_table(
-            weights, Cut.whole(weights.hidden_size), Cut.whole(mixture.experts)
-        )
-        own = weights.shard.part_of(mixture.experts)
-        self._gate_up, self._down = stored.load(
-            weights.weight_only(), Cut(mixture.experts, own), mixture.size
-        )
+        self._route = load_router(weights, stored.router, mixture)
+        own = Cut(mixture.experts, weights.shard.part_of(mixture.experts))
+        self._gate_up, self._down = stored.load(weights.weight_only(), own, mixture.size)
         self._shared = experts.shared.load(weights) if experts.shared else None
 
-        self._mixture, self._memory, self._dtype = mixture, weights.memory, weights.activation_dtype
-        self._int8_input, self._expert_map = weights.int8_input, None
+        self._options: dict[str, Any] = {"int8_input": weights.int8_input}
         if ranks > 1:
-            places = [own.index(each) if each in own else -1 for each in range(mixture.experts)]
-            self._expert_map = weights.memory.upload(np.array(places, np.int32))
+            places = [own.part.index(x) if x in own.part else -1 for x in range(mixture.experts)]
+            self._options["expert_map"] = weights.memory.upload(np.array(places, np.int32))
+        if gate := mixture.clamped_gate:
+            self._options |= dict(
+                activation="swigluoai", interleaved=True, alpha=gate.alpha, limit=gate.limit
+            )
+        if mixture.has_biases:
+
+            def bias_of(name: str, size: int) -> Tensor:
+                rows = [(f"{name}_bias", own)]
+                return weights.stack(weights.activation_dtype, rows, Cut.whole(size))
+
+            self._options["gate_up_bias"] = bias_of(experts.in_memory.gate_up, 2 * mixture.size)
+            self._options["down_bias"] = bias_of(experts.in_memory.down, weights.hidden_size)
 
     def feed(self, hidden: Tensor, norm: LoadedNorm, residual: Tensor | None) -> None:
         normed = ops.rms_norm(hidden, norm.weight, norm.eps)
@@ -62,16 +70,7 @@ class _LoadedExperts:
             self._down,
             weights,
             ids,
-            expert_map=self._expert_map,
             residual=residual,
-            int8_input=self._int8_input,
             out=hidden,
+            **self._options,
         )
-
-    def _route(self, normed: Tensor) -> tuple[Tensor, Tensor]:
-        mixture, empty, tokens = self._mixture, self._memory.empty, len(normed)
-        logits = empty([tokens, mixture.experts], self._dtype)
-        weights, ids = (empty([tokens, mixture.chosen], each) for each in ("float32", "int32"))
-        self._router.into(logits, normed, None)
-        ops.topk_softmax(logits, None, None, mixture.renormalizes, weights, ids)
-        return weights, ids

@@ -75,17 +75,21 @@ class Projection:
         return Scaled.load(weights, layer, bias, layer.activations)
 
     def _packed(self, weights: WeightLoader, rows: _Rows, layer: StoredLayer) -> Quantized:
-        tensors: dict[str, Tensor] = {
-            name: weights.memory.upload(np.ascontiguousarray(each))
-            for name, each in layer.tensors.items()
-        }
-        try:
-            packed = getattr(ops, layer.operator)(**tensors, **layer.options)
-        except (TypeError, ValueError) as error:
-            modules = " and ".join(dict.fromkeys(weights.prefix + module for module, _ in rows))
-            raise UsageError(f"the checkpoint's {modules} cannot be packed: {error}") from None
+        packed = pack(weights, layer, [module for module, _ in rows])
         bias = load_bias(weights, rows) if self.has_bias else None
         return Quantized.of(weights, packed, bias)
+
+
+def pack(weights: WeightLoader, layer: StoredLayer, modules: Sequence[str]) -> Sequence[Tensor]:
+    tensors: dict[str, Tensor] = {
+        name: weights.memory.upload(np.ascontiguousarray(each))
+        for name, each in layer.tensors.items()
+    }
+    try:
+        return list(getattr(ops, layer.operator)(**tensors, **layer.options))
+    except (TypeError, ValueError) as error:
+        names = " and ".join(dict.fromkeys(weights.prefix + module for module in modules))
+        raise UsageError(f"the checkpoint's {names} cannot be packed: {error}") from None
 
 
 def as_target(weights: WeightLoader, dense: Dense) -> Linear:

@@ -5,13 +5,25 @@ from dataclasses import replace
 
 from infiniops.decoder.config import Config
 from infiniops.decoder.layers import Layer
-from infiniops.decoder.models import granite_moe, llama, mistral, mixtral, phi3, qwen, qwen_moe
+from infiniops.decoder.models import (
+    deepseek,
+    gpt_oss,
+    granite_moe,
+    llama,
+    mistral,
+    mixtral,
+    phi3,
+    qwen,
+    qwen_moe,
+)
 from infiniops.decoder.models.family import Family
 from infiniops.decoder.options import Options
 from infiniops.errors import UsageError
 
 # By `model_type`.
 FAMILIES: Mapping[str, Family] = {
+    "deepseek_v3": deepseek.DEEPSEEK_V3,
+    "gpt_oss": gpt_oss.GPT_OSS,
     "granitemoe": granite_moe.GRANITE_MOE,
     "granitemoeshared": granite_moe.GRANITE_MOE_SHARED,
     "llama": llama.LLAMA,

@@ -72,6 +72,7 @@ def read(
     head_size: int | None = None,
     read_rope: Callable[[Options, int, int], Rope] = _whole_head_rope,
     own_keys: Collection[str] = (),
+    takes_mxfp4: bool = False,
 ) -> Config:
     """The numbers are the family's defaults. It reads `own_keys`, which others would refuse."""
     if any(re.search("For(?!CausalLM)[A-Z]", str(x)) for x in options.take_list("architectures")):
@@ -96,7 +97,7 @@ def read(
         rope=rope,
         tied_embedding=options.take("tie_word_embeddings", bool, False),
         dtype=_DTYPES[options.take_choice(dtype_key, *_DTYPES)],
-        quantization=read_quantization(options),
+        quantization=read_quantization(options, takes_mxfp4),
     )
 
 
@@ -105,9 +106,11 @@ def with_attention_bias(config: Config, options: Options) -> Config:
     return replace(config, qkv_bias=has_bias, output_bias=has_bias)
 
 
-def read_mixture(options: Options, size: int, experts: int = 8, chosen: int = 2) -> Mixture:
-    """The last two numbers are the family's defaults."""
-    key = "num_local_experts" if options.take_any("num_experts") is None else "num_experts"
+def read_mixture(
+    options: Options, size: int, experts: int = 8, chosen: int = 2, own_key: str = "num_experts"
+) -> Mixture:
+    """`experts` and `chosen` are the family's defaults, and `own_key` its name for the first."""
+    key = "num_local_experts" if options.take_any(own_key) is None else own_key
     if (experts := options.take(key, int, experts)) > _MOST_EXPERTS:
         raise options.error(key, f"at most {_MOST_EXPERTS}")
     if (chosen := options.take("num_experts_per_tok", int, chosen)) > experts:

@@ -20,6 +20,7 @@ def layer(
     index: int,
     qkv: tuple[str, ...] = ("self_attn.q_proj", "self_attn.k_proj", "self_attn.v_proj"),
     gate_up: tuple[str, ...] = ("mlp.gate_proj", "mlp.up_proj"),
+    sinks: str | None = None,
 ) -> Layer:
     eps = config.norm_eps
     attention = Attention(
@@ -32,6 +33,7 @@ def layer(
         head_norms=("self_attn.q_norm", "self_attn.k_norm") if config.qk_norm else None,
         window=config.window if index in config.windowed_layers else None,
         softmax_scale=config.softmax_scale,
+        sinks=sinks,
     )
     mlp = GatedMlp(
         config.mlp_size,

@@ -8,7 +8,7 @@ from infiniops.decoder.models import common, llama, mixtral, qwen
 from infiniops.decoder.models.family import Family
 from infiniops.decoder.options import Options
 
-_RELEASED = Separate("mlp.gate", "mlp.experts", ("gate_proj", "up_proj"), "down_proj")
+RELEASED = Separate("mlp.gate", "mlp.experts", ("gate_proj", "up_proj"), "down_proj")
 
 
 def _read(options: Options) -> Config:
@@ -33,7 +33,7 @@ def _layer(config: Config, index: int) -> Layer:
     layer, mixture = llama.layer(config, index), config.mixture
     if mixture is None or index in mixture.dense_layers or (index + 1) % mixture.layer_step:
         return layer
-    return replace(layer, feed_forward=Experts(mixture, mixtral.IN_MEMORY, _RELEASED))
+    return replace(layer, feed_forward=Experts(mixture, mixtral.IN_MEMORY, RELEASED))
 
 
 _DEFAULTS = qwen.DEFAULTS | dict(
