@@ -108,7 +108,7 @@ def test_each_of_the_decoder_s_families_is_patched_whole(family, called):
     ],
 )
 def test_experts(family, options, mlps, device, called):
-    assert_same_outcome(logits, *both(family, device, **MIXTURE, **options))
+    assert_same_outcome(logits, *both(family, device, **MIXTURE | options))
     assert called & {"swiglu", "silu_and_mul"} == mlps
     assert ("fused_moe" in called) == (device == "cpu")
 
@@ -136,7 +136,7 @@ def test_experts_that_do_something_else_keep_their_code(change, called):
 def test_gpt_oss_s_experts_with_another_gate_keep_their_code(called):
     def outcome(model):
         for layer in model.model.layers:
-            layer.mlp.experts._apply_gate = lambda both: both[..., ::2]
+            layer.mlp.experts._apply_gate = lambda both: both[..., ::2].contiguous()
         return logits(model)
 
     assert_same_outcome(outcome, *both("gpt_oss"))
