@@ -1,5 +1,5 @@
 signature: >-
-  flash_attn_varlen_func(Tensor q, Tensor k, Tensor v, Tensor cu_seqlens_q, Tensor? cu_seqlens_k,
+  flash_attn_varlen_func(Tensor q, Tensor k, Tensor v, Tensor cu_seqlens_q, Tensor cu_seqlens_k,
   Tensor? alibi_slopes, Tensor? block_table, int max_seqlen_q, int max_seqlen_k,
   float dropout_p=0.0, float? softmax_scale, bool causal=False, int[] window_size=[-1, -1],
   float softcap=0.0, bool deterministic=False, bool return_attn_probs=False,
@@ -33,9 +33,9 @@ doc: |
   `k` and `v` are [pages, page size, Hk, D]. `v` may have narrower heads, and `out` then has too.
   Masks align at the bottom right. A query with no keys gives zeros, and +inf in `softmax_lse`
   [H, Tq]. That and the empty `s_dmask` are passed exactly when `return_attn_probs` is true.
-  `dropout_p` must be 0. int32 `seqused_k` [B] counts the keys that each sequence uses; with it
-  and `block_table`, `cu_seqlens_k` may be None. `tree_mask` is [Tq, W]. It and the other last
-  options are as in `flash_attn_with_kvcache`.
+  `dropout_p` must be 0. int32 `seqused_k` [B] counts the keys that each sequence uses. With it
+  and `block_table`, `cu_seqlens_k` is not read, so `cu_seqlens_q` may stand in. `tree_mask` is
+  [Tq, W]. It, `sinks`, `batch_invariant` and float8 are as in `flash_attn_with_kvcache`.
 example: |
   >>> q = k = np.zeros((3, 1, 8), np.float32)
   >>> v = q + np.float32([2, 4, 9]).reshape(3, 1, 1)

@@ -11,6 +11,7 @@ template <>
 class infini::ops::Operator<infini::ops::Add, infini::ops::Device::Type::kCpu, 5> : public Add {
  public:
   using Add::Add;
+  using Add::operator();  // It must not count as implementing the other overload.
   void operator()(Tensor, Tensor, Tensor out) const override { *out.data<uint8_t>() = 77; }
 };
 """

@@ -94,7 +94,7 @@ def test_invariant_attention_depends_on_neither_chunks_nor_the_batch(device, dat
         """Each chunk as a sequence of its own, over the one page."""
         counts = [end - start for start, end in chunks]
         return ops.flash_attn_varlen_func(
-            *(q, k[None], v[None], offsets(counts, device)),
+            *(q, k[None], v[None], *[offsets(counts, device)] * 2),
             block_table=int32([[0]] * len(chunks), device),
             seqused_k=int32([end for _, end in chunks], device),
             max_seqlen_q=max(counts),

@@ -71,7 +71,7 @@ def test_an_engine_s_step(op, data, head_count, size, page_size):
             storage.place(stored[..., 0, :, :]),
             storage.place(stored[..., 1, :, :value_size]),
             offsets(query_counts, op.device),
-            offsets(held, op.device) if needs_offsets else None,
+            offsets(held if needs_offsets else [-7] * batch, op.device),
             block_table=table.to(op.device) if page_size else None,
             max_seqlen_q=max(query_counts),
             max_seqlen_k=max(used),
@@ -185,12 +185,6 @@ def test_bad_options_are_refused(op):
         return torch.zeros(shape, dtype=dtype, device=op.device)
 
     cases = [
-        (ValueError, "`cu_seqlens_k` must be given", dict(cu_seqlens_k=None)),
-        (
-            ValueError,
-            "`cu_seqlens_k` must",
-            dict(cu_seqlens_k=None, seqused_k=int32([1], op.device)),
-        ),
         (ValueError, "seqused_k", dict(seqused_k=int32([1, 1], op.device))),
         (TypeError, "seqused_k", dict(seqused_k=zeros(1))),
         (ValueError, "sinks", dict(sinks=zeros(3))),

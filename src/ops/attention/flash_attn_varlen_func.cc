@@ -25,11 +25,7 @@ void Check(const FlashAttnVarlenFuncArgs& args) {
           "got shape ",
           args.cu_seqlens_q.shape());
   CheckIndexVector("cu_seqlens_q", args.cu_seqlens_q, offsets);
-  Require(args.cu_seqlens_k || (args.seqused_k && args.block_table),
-          "`cu_seqlens_k` must be given, unless `seqused_k` and `block_table` "
-          "are");
-  if (args.cu_seqlens_k)
-    CheckIndexVector("cu_seqlens_k", *args.cu_seqlens_k, offsets);
+  CheckIndexVector("cu_seqlens_k", args.cu_seqlens_k, offsets);
   if (args.seqused_k)
     CheckIndexVector("seqused_k", *args.seqused_k, offsets - 1);
   Require(args.max_seqlen_q >= 0 && args.max_seqlen_k >= 0,
@@ -58,8 +54,8 @@ Attention::Attention(const FlashAttnVarlenFuncArgs& args)
   batches = static_cast<int>(args.cu_seqlens_q.size(0) - 1);
   query_offsets = args.cu_seqlens_q.data<int32_t>();
   if (args.seqused_k) key_counts = args.seqused_k->data<int32_t>();
-  if (args.cu_seqlens_k && !(args.seqused_k && args.block_table))
-    key_offsets = args.cu_seqlens_k->data<int32_t>();
+  if (!args.seqused_k || !args.block_table)
+    key_offsets = args.cu_seqlens_k.data<int32_t>();
   total_queries = static_cast<int>(args.q.size(0));
   max_queries =
       static_cast<int>(Min<int64_t>(args.max_seqlen_q, total_queries));

@@ -35,7 +35,7 @@ void AttendFused(const Attention& attention,
                  const FlashAttnVarlenFuncArgs& args) {
   const auto results = at::_flash_attention_forward(
       ToTorch(args.q), ToTorch(args.k), ToTorch(args.v),
-      ToTorch(args.cu_seqlens_q), ToTorch(args.cu_seqlens_k.value()),
+      ToTorch(args.cu_seqlens_q), ToTorch(args.cu_seqlens_k),
       attention.max_queries, attention.max_keys, 0, attention.window_right == 0,
       false, attention.scale);
   ToTorch(args.out).copy_(std::get<0>(results));
@@ -61,9 +61,7 @@ void FlashAttnVarlenFunc(const Context& context,
   const at::Tensor out = ToTorch(args.out);
   const auto lse = ToTorch(args.softmax_lse);
   const at::Tensor query_offsets = ToTorch(args.cu_seqlens_q).to(at::kLong);
-  const at::Tensor key_offsets = args.cu_seqlens_k
-                                     ? ToTorch(*args.cu_seqlens_k).to(at::kLong)
-                                     : query_offsets.mul(0);
+  const at::Tensor key_offsets = ToTorch(args.cu_seqlens_k).to(at::kLong);
   const at::Tensor sequences = Counting(attention.batches, q);
   const bool paged = args.block_table.has_value();
   const auto cache = [&](const Tensor& tensor) {

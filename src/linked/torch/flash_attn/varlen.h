@@ -32,9 +32,8 @@ void RunVarlen(const FlashAttnVarlenFuncArgs& args, Function function) {
   const int max_queries = Max(attention.max_queries, 2);
   const std::vector<at::Tensor> results = function(
       q, Addressable(args.k), Addressable(args.v), none,
-      aten::ToTorch(args.cu_seqlens_q),
-      aten::ToTorch(args.cu_seqlens_k.value()), none, no_padding, table, slopes,
-      max_queries,
+      aten::ToTorch(args.cu_seqlens_q), aten::ToTorch(args.cu_seqlens_k), none,
+      no_padding, table, slopes, max_queries,
       // It takes a window that is longer than this for none.
       Max(attention.max_keys, attention.max_keys > 0 ? max_queries : 0), 0.0F,
       attention.scale, false, args.causal, WindowOf(attention.window_left),
