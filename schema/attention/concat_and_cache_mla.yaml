@@ -8,6 +8,7 @@ doc: |
   `scale` are as in `reshape_and_cache_flash`.
 example: |
   >>> kv_cache = np.zeros((4, 16, 3), np.float32)
-  >>> ops.concat_and_cache_mla(np.float32([[1, 2]]), np.float32([[3]]), kv_cache, np.int64([18]))
+  >>> kv_c, k_pe = np.float32([[1, 2]]), np.float32([[3]])
+  >>> ops.concat_and_cache_mla(kv_c, k_pe, kv_cache, np.int64([18]))
   >>> kv_cache[1, 2].tolist()
   [1.0, 2.0, 3.0]

@@ -14,5 +14,6 @@ doc: |
 example: |
   >>> k_cache = np.float32([[[2, 0], [4, 0]]])  # A page of two tokens.
   >>> q = np.float32([[[[0, 1]]]])
-  >>> ops.flash_mla_with_kvcache(q, k_cache, np.int32([[0]]), np.int32([2]), 1).item()
+  >>> table, lengths = np.int32([[0]]), np.int32([2])
+  >>> ops.flash_mla_with_kvcache(q, k_cache, table, lengths, 1).item()
   3.0

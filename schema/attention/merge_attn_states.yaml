@@ -11,6 +11,7 @@ doc: |
   and +inf.
 example: |
   >>> one, five = np.float32([[[1]]]), np.float32([[[5]]])
-  >>> out, lse = ops.merge_attn_states(one, np.float32([[0]]), five, np.log(np.float32([[3]])))
+  >>> light, heavy = np.log(np.float32([[[1]], [[3]]]))
+  >>> out, lse = ops.merge_attn_states(one, light, five, heavy)
   >>> round(out.item(), 5), round(np.exp(lse).item(), 5)
   (4.0, 4.0)

@@ -10,7 +10,17 @@ from support.targets import GPU, PLATFORM, needs_gpu
 
 VARLEN, KVCACHE = "flash_attn_varlen_func", "flash_attn_with_kvcache"
 SAMPLER, WRITER = "top_k_top_p_sampling_from_logits", "reshape_and_cache_flash"
-WRITTEN = ("out", "y", "output", "topk_indices", "topk_ids", "residual", "query", "key_cache")
+WRITTEN = (
+    "out",
+    "y",
+    "output",
+    "topk_indices",
+    "topk_ids",
+    "residual",
+    "query",
+    "key_cache",
+    "kv_cache",
+)
 
 
 def assert_refused(name, call, error, *fragments):

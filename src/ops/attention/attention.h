@@ -42,6 +42,8 @@ struct Attention : Sequences, Scoring {
 
   DataType dtype;
   DataType cache_dtype = dtype;
+  bool is_batch_invariant;
+  bool is_latent = false;  // Each value is the start of its key.
   int heads;
   int kv_heads;
   int head_size;   // Of queries and keys.
@@ -56,8 +58,6 @@ struct Attention : Sequences, Scoring {
   HeadScales k_scales;
   HeadScales v_scales;
   int requested_splits = 0;
-  bool is_batch_invariant;
-  bool is_latent = false;  // Each value is the start of its key.
 
  private:
   template <typename Args>

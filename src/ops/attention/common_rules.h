@@ -139,6 +139,7 @@ Attention::Attention(const Args& args, const Tensor& keys, const Tensor& values,
     : Sequences(keys, args.block_table),
       Scoring(args, 1 / std::sqrt(args.q.size(-1))),
       dtype(args.q.dtype()),
+      is_batch_invariant(args.batch_invariant),
       heads(static_cast<int>(args.q.size(-2))),
       kv_heads(static_cast<int>(keys.size(-2))),
       head_size(static_cast<int>(args.q.size(-1))),
@@ -146,8 +147,7 @@ Attention::Attention(const Args& args, const Tensor& keys, const Tensor& values,
       q(args.q),
       k(keys),
       v(values),
-      out(args.out),
-      is_batch_invariant(args.batch_invariant) {
+      out(args.out) {
   if (const std::optional<DataType> float8 = Float8Named(args.kv_cache_dtype)) {
     cache_dtype = *float8;
     if (args.k_scale) k_scales = HeadScales(*args.k_scale);

@@ -79,11 +79,11 @@ struct Scoring {
   float given_softcap = 0;  // For the scores that are not.
   int window_left = kMaxTokens;
   int window_right;
+  int tree_keys = 0;
   const float* slopes = nullptr;
   int64_t slope_strides[2] = {};
   AnyVector<float, FloatTypes> sinks;
   Heads tree_mask;  // A vector of `tree_keys` bytes for each query.
-  int tree_keys = 0;
 };
 
 // Adds a sink to a softmax's state. Returns what that multiplies the weighted
