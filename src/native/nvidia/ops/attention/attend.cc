@@ -1,7 +1,7 @@
 #include "native/cuda/ops/attention/attend.h"
 #include "core/element_types.h"
 #include "core/trace.h"
-#include "native/cuda/ops/attention/portable/kernel.h"
+#include "native/cuda/ops/attention/portable/attend.h"
 #include "native/nvidia/ops/attention/choice.h"
 #include "native/nvidia/ops/attention/sm80/attend.h"
 #include "native/nvidia/ops/attention/sm90/plan.h"

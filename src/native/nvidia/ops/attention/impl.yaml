@@ -4,7 +4,7 @@ shared_sources:
   - choice.cc
   - sm80/bfloat16.cu
   - sm80/float16.cu
-  - src/native/cuda/ops/attention/portable/kernel.cu
+  - src/native/cuda/ops/attention/portable/attend.cu
 sm90a_sources:
   - sm90/bfloat16.cu
   - sm90/float16.cu

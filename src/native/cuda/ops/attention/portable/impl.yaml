@@ -1,5 +1,5 @@
 platforms: [portable]
-shared_sources: [attend.cc, kernel.cu]
+shared_sources: [attend.cu, only_kernel.cc]
 implementations:
   - operator: flash_attn_varlen_func
     slot: 0

@@ -1,5 +1,5 @@
-#ifndef INFINI_OPS_NATIVE_CUDA_OPS_ATTENTION_PORTABLE_KERNEL_H_
-#define INFINI_OPS_NATIVE_CUDA_OPS_ATTENTION_PORTABLE_KERNEL_H_
+#ifndef INFINI_OPS_NATIVE_CUDA_OPS_ATTENTION_PORTABLE_ATTEND_H_
+#define INFINI_OPS_NATIVE_CUDA_OPS_ATTENTION_PORTABLE_ATTEND_H_
 
 #include "native/cuda/ops/attention/attend.h"
 
@@ -11,4 +11,4 @@ void Attend(const Context& context, const Attention& attention,
 
 }  // namespace infini::ops::cuda::portable
 
-#endif  // INFINI_OPS_NATIVE_CUDA_OPS_ATTENTION_PORTABLE_KERNEL_H_
+#endif  // INFINI_OPS_NATIVE_CUDA_OPS_ATTENTION_PORTABLE_ATTEND_H_

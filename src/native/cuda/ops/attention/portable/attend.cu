@@ -5,7 +5,7 @@
 // A hidden key adds exactly 0. So if tiles start at multiples of their size,
 // and keys are not split, a row's bits do not depend on the rows beside it.
 
-#include "native/cuda/ops/attention/portable/kernel.h"
+#include "native/cuda/ops/attention/portable/attend.h"
 #include "native/cuda/ops/attention/splits.cuh"
 
 namespace infini::ops::cuda::portable {

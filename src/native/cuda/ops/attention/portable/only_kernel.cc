@@ -1,5 +1,7 @@
+// On GPUs that have no other, the portable kernel takes every call.
+
 #include "native/cuda/ops/attention/attend.h"
-#include "native/cuda/ops/attention/portable/kernel.h"
+#include "native/cuda/ops/attention/portable/attend.h"
 
 namespace infini::ops::cuda {
 
