@@ -148,14 +148,5 @@ def test_help_names_the_families(arguments, capsys):
     with pytest.raises(SystemExit):
         main(arguments)
     words = capsys.readouterr().out.replace(",", "").split()
-    families = {
-        "Llama",
-        "Mistral",
-        "Mixtral",
-        "Phi-3",
-        "Qwen",
-        "GraniteMoE",
-        "DeepSeek-V3",
-        "gpt-oss",
-    }
-    assert families <= set(words)
+    assert {"Llama", "Mistral", "Mixtral", "Phi-3", "Qwen", "GraniteMoE"} <= set(words)
+    assert {"DeepSeek-V3", "gpt-oss"} <= set(words)

@@ -14,9 +14,8 @@ SLIDING = dict(use_sliding_window=True, sliding_window=4, max_window_layers=1)
 
 
 def both(family="qwen3", device="cpu", linear=False, **options):
-    model = random_model(family, **TINY | OWN_OPTIONS.get(family, {"head_dim": 16}) | options).to(
-        device
-    )
+    sizes = TINY | OWN_OPTIONS.get(family, {"head_dim": 16})
+    model = random_model(family, **sizes | options).to(device)
     return model, patch(copy.deepcopy(model), linear=linear)
 
 

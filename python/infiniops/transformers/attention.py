@@ -110,9 +110,8 @@ def _attend_with_sinks(
     ):
         begins, ends, window = ranges
         try:
-            return _flash(
-                query, key, value, begins, ends, True, scaling, window, module.sinks
-            ), None
+            out = _flash(query, key, value, begins, ends, True, scaling, window, module.sinks)
+            return out, None
         except REFUSALS:
             pass
     return replaced(module, query, key, value, mask, scaling=scaling, dropout=dropout, **options)

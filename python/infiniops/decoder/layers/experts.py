@@ -50,13 +50,9 @@ class _LoadedExperts:
                 activation="swigluoai", interleaved=True, alpha=gate.alpha, limit=gate.limit
             )
         if mixture.has_biases:
-
-            def bias_of(name: str, size: int) -> Tensor:
-                rows = [(f"{name}_bias", own)]
-                return weights.stack(weights.activation_dtype, rows, Cut.whole(size))
-
-            self._options["gate_up_bias"] = bias_of(experts.in_memory.gate_up, 2 * mixture.size)
-            self._options["down_bias"] = bias_of(experts.in_memory.down, weights.hidden_size)
+            names = experts.in_memory
+            self._options["gate_up_bias"] = _biases(weights, names.gate_up, own, 2 * mixture.size)
+            self._options["down_bias"] = _biases(weights, names.down, own, weights.hidden_size)
 
     def feed(self, hidden: Tensor, norm: LoadedNorm, residual: Tensor | None) -> None:
         normed = ops.rms_norm(hidden, norm.weight, norm.eps)
@@ -74,3 +70,7 @@ class _LoadedExperts:
             out=hidden,
             **self._options,
         )
+
+
+def _biases(weights: WeightLoader, stack: str, own: Cut, outputs: int) -> Tensor:
+    return weights.stack(weights.activation_dtype, [(f"{stack}_bias", own)], Cut.whole(outputs))

@@ -25,7 +25,7 @@ class LatentAttention:
     heads: int
     sizes: Latent
     rope: Rope
-    softmax_scale: float | None
+    softmax_scale: float
     # To the queries' own latent, if they have one.
     query_down: tuple[Projection, RmsNorm] | None
     query: Projection
@@ -67,7 +67,7 @@ class _LoadedLatentAttention:
 
         self._layer, self._heads, self._sizes = layer, len(own.part), sizes
         self._table = weights.rope_table(attention.rope, sizes.rotary_size)
-        self._scale = attention.softmax_scale or sizes.key_size**-0.5
+        self._scale = attention.softmax_scale
         self._memory, self._dtype = weights.memory, weights.activation_dtype
         by_head = self._up.reshape(self._heads, -1, sizes.rank)
         self._to_latent = by_head[:, : sizes.plain_size]

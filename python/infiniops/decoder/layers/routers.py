@@ -22,13 +22,10 @@ def load_router(weights: WeightLoader, module: str, mixture: Mixture) -> Route:
 
 
 def _by_softmax(weights: WeightLoader, module: str, mixture: Mixture) -> Route:
-    experts, empty, dtype = (
-        Cut.whole(mixture.experts),
-        weights.memory.empty,
-        weights.activation_dtype,
-    )
+    experts, hidden = Cut.whole(mixture.experts), Cut.whole(weights.hidden_size)
+    empty, dtype = weights.memory.empty, weights.activation_dtype
     bias = load_bias(weights, [(module, experts)]) if mixture.has_biases else None
-    product = Projection((module,)).load_table(weights, Cut.whole(weights.hidden_size), experts)
+    product = Projection((module,)).load_table(weights, hidden, experts)
 
     def route(normed: Tensor) -> tuple[Tensor, Tensor]:
         logits = empty([len(normed), mixture.experts], dtype)
@@ -44,10 +41,9 @@ def _by_softmax(weights: WeightLoader, module: str, mixture: Mixture) -> Route:
 
 def _by_groups(weights: WeightLoader, module: str, mixture: Mixture, groups: Groups) -> Route:
     """In float32, as it was trained."""
-    experts, empty = Cut.whole(mixture.experts), weights.memory.empty
-    weight = weights.stack(
-        "float32", [(f"{module}.weight", experts)], Cut.whole(weights.hidden_size)
-    )
+    experts, hidden = Cut.whole(mixture.experts), Cut.whole(weights.hidden_size)
+    empty = weights.memory.empty
+    weight = weights.stack("float32", [(f"{module}.weight", experts)], hidden)
     correction = weights.stack("float32", [(f"{module}.e_score_correction_bias", experts)])
 
     def route(normed: Tensor) -> tuple[Tensor, Tensor]:

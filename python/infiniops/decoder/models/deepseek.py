@@ -79,6 +79,7 @@ def _read(options: Options) -> Config:
 
 
 def _attention(config: Config, latent: Latent) -> LatentAttention:
+    assert config.softmax_scale
     query, query_down = Projection(("self_attn.q_proj",)), None
     if latent.query_rank:
         query = Projection(("self_attn.q_b_proj",))
