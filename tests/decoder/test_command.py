@@ -144,7 +144,8 @@ def test_every_operator_with_a_choice_has_a_typical_call(device):
 
 
 @pytest.mark.parametrize("arguments", [["--help"], ["generate", "--help"]])
-def test_help_names_the_families(arguments, capsys):
+def test_help_names_the_families(arguments, capsys, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "200")  # Else a line may end at a name's hyphen.
     with pytest.raises(SystemExit):
         main(arguments)
     words = capsys.readouterr().out.replace(",", "").split()

@@ -21,6 +21,7 @@ VARIANTS = {
     "yarn": dict(rope_parameters=YARN | dict(mscale=1.0, mscale_all_dim=0.7), rms_norm_eps=0.01),
     "no query latent": dict(q_lora_rank=None, attention_bias=True, rope_interleave=False),
     "one group": dict(n_group=1, topk_group=1, norm_topk_prob=False, first_k_dense_replace=0),
+    "the default KV heads": dict(num_key_value_heads=128),
     "full-sized heads": dict(
         kv_lora_rank=512,
         qk_nope_head_dim=128,
@@ -96,7 +97,6 @@ def test_the_released_scale_of_scores():
         (dict(qk_nope_head_dim=200), "qk_nope_head_dim in config.json must be at most 192"),
         (dict(v_head_dim=200), "v_head_dim in config.json must be at most 192"),
         (dict(head_dim=192), "head_dim = 192"),
-        (dict(num_key_value_heads=8), "num_key_value_heads = 8"),
         (dict(n_group=7), "n_group in config.json must be a divisor of the 256 experts"),
         (dict(n_group=256), "n_group in config.json must be a divisor of the 256 experts, and"),
         (dict(topk_group=9), "topk_group in config.json must be at most 8"),

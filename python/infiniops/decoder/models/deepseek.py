@@ -66,8 +66,8 @@ def _softmax_scale(options: Options, config: Config, latent: Latent) -> float:
 
 def _read(options: Options) -> Config:
     latent = _read_latent(options)
-    heads = options.take("num_attention_heads", int)
-    options.take_choice("num_key_value_heads", heads)
+    # Every head expands its own keys, whatever `num_key_value_heads` says.
+    options = options.with_values(num_key_value_heads=options.take("num_attention_heads", int))
     config = common.read(options, context=4096, head_size=latent.rotary_size)
     return replace(
         common.without_window(common.with_attention_bias(config, options), options),
