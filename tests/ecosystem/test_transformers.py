@@ -28,6 +28,11 @@ VARIANTS = {
     "deepseek_v3": dict(family="deepseek_v3"),
     "gpt_oss": dict(family="gpt_oss"),
 }
+# With these, no rounding can send a token to another expert.
+ALL_EXPERTS = {
+    "deepseek_v3": dict(num_experts_per_tok=12, topk_group=4),
+    "gpt_oss": dict(num_experts_per_tok=5),
+}
 
 
 @pytest.mark.parametrize("variant", VARIANTS)
@@ -170,7 +175,7 @@ def test_a_window_over_packed_sequences():
 @pytest.mark.parametrize("variant", ["qwen3", "mistral", "phi3", "deepseek_v3", "gpt_oss"])
 def test_half_precision_is_as_accurate_as_before(variant, device, called):
     inputs = TOKENS.to(device), LEFT_PADDED.to(device)
-    plain, patched = both(device=device, **VARIANTS[variant])
+    plain, patched = both(device=device, **VARIANTS[variant], **ALL_EXPERTS.get(variant, {}))
     exact = plain(*inputs).logits
     before, after = (
         (each.bfloat16()(*inputs).logits - exact)[inputs[1]].norm() for each in (plain, patched)

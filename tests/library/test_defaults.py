@@ -15,22 +15,25 @@ from support.targets import each_target, needs_aten
 
 SAMPLER = "top_k_top_p_sampling_from_logits"
 FLASH = dict(causal=False, window_size=(-1, -1), softcap=0.0)
+CACHE = dict(k_scale=None, v_scale=None, kv_cache_dtype="auto")
 # As flash-attn, FlashInfer, torch and vLLM have them.
 DEFAULTS = {
     "add": dict(alpha=1),
     "argmax": dict(keepdim=False),
+    "concat_and_cache_mla": dict(kv_cache_dtype="auto", scale=None),
     "conv1d": dict(stride=[1], dilation=[1], groups=1),
     "copy": dict(non_blocking=False),
     "embedding": dict(norm_type=2.0, scale_grad_by_freq=False, sparse=False),
-    "flash_attn_varlen_func": FLASH | dict(dropout_p=0, deterministic=False),
+    "flash_attn_varlen_func": FLASH | CACHE | dict(dropout_p=0, deterministic=False),
     "flash_attn_with_kvcache": FLASH | dict(rotary_interleaved=True, num_splits=0),
+    "flash_mla_with_kvcache": dict(softmax_scale=80**-0.5, causal=False, kv_cache_dtype="auto"),
     "fused_add_rms_norm": dict(epsilon=1e-6),
     "gelu": dict(approximate="none"),
     "grouped_topk": dict(renormalize=False, routed_scaling_factor=1.0, scoring_func=0),
-    "reshape_and_cache": dict(k_scale=None, v_scale=None, kv_cache_dtype="auto"),
-    "reshape_and_cache_flash": dict(k_scale=None, v_scale=None, kv_cache_dtype="auto"),
+    "reshape_and_cache": CACHE,
+    "reshape_and_cache_flash": CACHE,
     "rms_norm": dict(eps=1e-6),
-    "rotary_and_cache": dict(eps=1e-6, is_neox=True),
+    "rotary_and_cache": CACHE | dict(eps=1e-6, is_neox=True),
     "rotary_embedding": dict(is_neox=True),
     SAMPLER: dict(top_k=0, top_p=1, filter_apply_order="top_k_first", check_nan=False),
     "topk_sigmoid": dict(renormalize=False, routed_scaling_factor=1.0),

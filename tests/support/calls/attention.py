@@ -59,10 +59,9 @@ def samples(make):
         "concat_and_cache_mla": dict(
             kv_c=x(t, 64),
             k_pe=x(t, 16),
-            kv_cache=x(2, 4, 80),
             slot_mapping=make.ids(),
-            kv_cache_dtype="auto",
             scale=x(1, dtype=torch.float32),
+            kv_cache=x(2, 4, 80),
         ),
         "flash_mla_with_kvcache": dict(
             q=x(t, 1, 4, 80),
