@@ -51,11 +51,10 @@ struct StateMerge {
     const float a = read(prefix);
     const float b = read(suffix);
     if (a == -kInfinity && b == -kInfinity) return {0, 0, kInfinity};
-    const float peak = Max(a, b);
-    const float first = std::exp(a - peak);
-    const float second = std::exp(b - peak);
-    const float total = first + second;
-    return {first / total, second / total, peak + std::log(total)};
+    const float ratio = std::exp(-std::abs(a - b));  // Lighter over heavier.
+    const float heavier = 1 / (1 + ratio);
+    const float shares[] = {ratio * heavier, heavier};
+    return {shares[a > b], shares[a <= b], Max(a, b) + std::log(1 + ratio)};
   }
 
   State prefix;
