@@ -157,6 +157,8 @@ def test_torch_ops_keep_their_names():
         (torch.ops.infini.argmax.default, 4),
         (torch.ops.infini.reshape_and_cache_flash.default, 8),
         (torch.ops.infini.flash_attn_varlen_func.v2, 19),
+        (torch.ops.infini.flash_attn_with_kvcache.v8, 24),
+        (torch.ops.infini.rotary_and_cache.default, 12),
         (getattr(torch.ops.infini, SAMPLER).v5, 11),
     ]:
         assert sum(not each.kwarg_only for each in function._schema.arguments) == count

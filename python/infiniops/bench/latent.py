@@ -11,13 +11,12 @@ _PAGE_SIZE = 64
 _SCALE = 192**-0.5
 
 
-def decode(batch: int, keys: int, heads: int) -> Case:
+def decode(batch: int, keys: int, heads: int, float8: bool = False) -> Case:
     """Ours reads shuffled pages, and torch's latents are not paged."""
 
     def prepare() -> Contenders:
         q, latents = random(batch, 1, heads, _ENTRY), random(batch, keys, _ENTRY)
         pages, out = latents.view(-1, _PAGE_SIZE, _ENTRY), random(batch, 1, heads, _RANK)
-        codes = pages.to(torch.float8_e4m3fn)
         table = torch.randperm(len(pages), dtype=torch.int32).view(batch, -1)
         lengths = torch.full([batch], keys, dtype=torch.int32)
 
@@ -26,18 +25,20 @@ def decode(batch: int, keys: int, heads: int) -> Case:
                 q, cache, table, lengths, _RANK, _SCALE, kv_cache_dtype=dtype, out=out
             )
 
+        if float8:
+            codes = pages.to(torch.float8_e4m3fn)
+            return {OURS: lambda: ours(codes, "fp8"), "ours in bf16": lambda: ours(pages, "auto")}
         return {
             OURS: lambda: ours(pages, "auto"),
-            "ours in fp8": lambda: ours(codes, "fp8"),
             "torch": lambda: (q[:, 0] @ latents.mT * _SCALE).softmax(-1) @ latents[..., :_RANK],
         }
 
     return Case(
-        f"latent decode {batch}x{keys}, {heads} heads",
+        f"latent decode {batch}x{keys}{' in fp8' if float8 else ''}, {heads} heads",
         prepare,
         "compute",
         2 * batch * keys * heads * (_ENTRY + _RANK),
-        footprint=3 * batch * keys * _ENTRY,
+        footprint=(1 if float8 else 2) * batch * keys * _ENTRY,
         operator="flash_mla_with_kvcache",
     )
 
