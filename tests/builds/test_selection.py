@@ -113,7 +113,12 @@ def test_the_example_is_what_the_decoder_calls():
         "rms_norm_quantize",
         "silu_and_mul_quantize",
     }
-    optional = only_when_quantized | with_8_bit_inputs | {"fused_moe", "topk_softmax"}
+    with_experts = {"fused_moe", "grouped_topk", "topk_softmax"}
+    with_latents = {
+        *("concat_and_cache_mla", "flash_mla_with_kvcache"),
+        *("copy", "linear", "matmul", "rotary_embedding"),
+    }
+    optional = only_when_quantized | with_8_bit_inputs | with_experts | with_latents
     assert optional <= called
     assert slots("examples/qwen3.ops.json") == {name: [0] for name in called - optional}
 
