@@ -71,6 +71,12 @@ def _add_generate_options(parser: argparse.ArgumentParser) -> None:
         help="default: the checkpoint's, or bfloat16 for a float32 checkpoint on a GPU",
     )
     add(
+        "--kv-cache-dtype",
+        choices=("auto", "fp8", "fp8_e4m3", "fp8_e5m2"),
+        default="auto",
+        help="how keys and values are kept; auto is --dtype (default: %(default)s)",
+    )
+    add(
         "--quantize",
         choices=("int4", "int8", "fp8"),
         help="round the layers' weights as they load (default: no)",
@@ -114,7 +120,7 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="infiniops", description="Operators for LLM inference.")
     parser.add_argument("--version", action=_PrintVersion, nargs=0, help="print the version")
     commands = parser.add_subparsers(dest="command", required=True)
-    runs = "a Llama, Mistral, Mixtral, Phi-3, Qwen or GraniteMoE checkpoint"
+    runs = "a Llama, Mistral, Mixtral, Phi-3, Qwen, GraniteMoE, DeepSeek-V3 or gpt-oss checkpoint"
     _add_generate_options(
         commands.add_parser("generate", help=f"run {runs}", description=f"Runs {runs}.")
     )

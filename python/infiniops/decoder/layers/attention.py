@@ -12,9 +12,6 @@ from infiniops.decoder.memory import Tensor
 from infiniops.decoder.rope import Rope
 from infiniops.decoder.weights import Cut, WeightLoader
 
-# The keys seen before and after a query's own, or -1 for all.
-_Window = tuple[int, int]
-
 
 @dataclass(frozen=True)
 class Attention:
@@ -29,6 +26,8 @@ class Attention:
     # The keys that a query sees, its own among them.
     window: int | None = None
     softmax_scale: float | None = None
+    # The tensor with a score for each head, which joins its softmax and has no value.
+    sinks: str | None = None
 
     @property
     def state(self) -> State:
@@ -42,14 +41,17 @@ class _LoadedAttention:
     def __init__(self, attention: Attention, weights: WeightLoader, layer: int) -> None:
         size, hidden = attention.head_size, Cut.whole(weights.hidden_size)
         heads, kv_heads = weights.shard.heads_of(attention)
-        q = Cut(attention.heads * size, range(heads.start * size, heads.stop * size))
-        kv = Cut(attention.kv_heads * size, range(kv_heads.start * size, kv_heads.stop * size))
+        own = Cut(attention.heads, heads)
+        q, kv = own.times(size), Cut(attention.kv_heads, kv_heads).times(size)
         self._qkv = attention.qkv.load(weights, hidden, q, kv, kv)
         self._q_norm = self._k_norm = None
         if attention.head_norms:
             self._q_norm, self._k_norm = (
                 norm_weight(weights, x, size) for x in attention.head_norms
             )
+        self._sinks = (
+            weights.stack("float32", [(attention.sinks, own)]) if attention.sinks else None
+        )
         self._output = attention.output.load(weights, q, hidden)
 
         self._layer = layer
@@ -83,48 +85,43 @@ class _LoadedAttention:
             True,
             keys,
             values,
+            pools.kv_cache_dtype,
         )
-        attend = _decode if batch.most_queries == 1 else _prefill
-        attended = attend(q, keys, values, batch, self._window, self._scale)
+        attend = self._decode if batch.most_queries == 1 else self._prefill
+        attended = attend(q, keys, values, batch, pools.kv_cache_dtype)
         self._output.into(hidden, attended.reshape(self._as_rows), residual)
 
+    def _prefill(
+        self, q: Tensor, keys: Tensor, values: Tensor, batch: Batch, kv_cache_dtype: str
+    ) -> Tensor:
+        return ops.flash_attn_varlen_func(
+            q,
+            keys,
+            values,
+            batch.query_offsets,
+            batch.key_offsets,
+            block_table=batch.block_table,
+            max_seqlen_q=batch.most_queries,
+            max_seqlen_k=batch.most_keys,
+            softmax_scale=self._scale,
+            causal=True,
+            window_size=self._window,
+            kv_cache_dtype=kv_cache_dtype,
+            sinks=self._sinks,
+        )
 
-def _prefill(
-    q: Tensor, keys: Tensor, values: Tensor, batch: Batch, window: _Window, scale: float | None
-) -> Tensor:
-    return ops.flash_attn_varlen_func(
-        q,
-        keys,
-        values,
-        batch.query_offsets,
-        batch.key_offsets,
-        block_table=batch.block_table,
-        max_seqlen_q=batch.most_queries,
-        max_seqlen_k=batch.most_keys,
-        dropout_p=0.0,
-        softmax_scale=scale,
-        causal=True,
-        window_size=window,
-        softcap=0.0,
-        deterministic=False,
-        return_attn_probs=False,
-    )
-
-
-def _decode(
-    q: Tensor, keys: Tensor, values: Tensor, batch: Batch, window: _Window, scale: float | None
-) -> Tensor:
-    return ops.flash_attn_with_kvcache(
-        q[:, None],
-        keys,
-        values,
-        cache_seqlens=batch.key_counts,
-        block_table=batch.block_table,
-        softmax_scale=scale,
-        causal=True,
-        window_size=window,
-        softcap=0.0,
-        rotary_interleaved=False,
-        num_splits=0,
-        return_softmax_lse=False,
-    )
+    def _decode(
+        self, q: Tensor, keys: Tensor, values: Tensor, batch: Batch, kv_cache_dtype: str
+    ) -> Tensor:
+        return ops.flash_attn_with_kvcache(
+            q[:, None],
+            keys,
+            values,
+            cache_seqlens=batch.key_counts,
+            block_table=batch.block_table,
+            softmax_scale=self._scale,
+            causal=True,
+            window_size=self._window,
+            kv_cache_dtype=kv_cache_dtype,
+            sinks=self._sinks,
+        )
