@@ -8,7 +8,13 @@ from support.models import GPT_OSS, TINY, random_model
 
 
 def gpt_oss(**options):
-    return random_model("gpt_oss", **TINY | GPT_OSS | options)
+    model = random_model("gpt_oss", **TINY | GPT_OSS | options)
+    # transformers 5.17 saves these two options, but does not read them.
+    for layer in model.model.layers:
+        experts = layer.mlp.experts
+        experts.alpha = options.get("swiglu_alpha", experts.alpha)
+        experts.limit = options.get("swiglu_limit", experts.limit)
+    return model
 
 
 def save_mxfp4(folder, changes=None):
