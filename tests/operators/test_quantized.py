@@ -269,6 +269,7 @@ def changed(tensor, value):
         ("gptq", "version", lambda _: 0, "`version` must be 1 or 2"),
         ("awq", "qweight", lambda x: x.T, r"`qweight` must have shape \[2, 2\]"),
         ("awq", "scales", lambda x: changed(x, math.inf), "`scales` must be finite"),
+        ("awq", "scales", lambda x: changed(x.bfloat16(), -(2.0**43)), "below 2.43 in bfloat16"),
         ("compressed", "weight_scale", lambda x: x.T, "`weight_scale` must have shape"),
         ("compressed", "weight_scale", lambda x: x.byte(), "`weight_scale` must have dtype"),
         ("compressed", "weight_zero_point", lambda x: x.T, "`weight_zero_point` must have shape"),
@@ -334,6 +335,7 @@ def test_bad_weights_and_products_are_refused(device):
     for message, call in {
         "`group_size` must divide the 64 input channels": lambda: ops.quantize_weight(weight),
         "`weight` must be finite": lambda: ops.quantize_weight(weight * math.inf, 4, 32),
+        "below 2.43 in bfloat16": lambda: ops.quantize_weight(weight.bfloat16() * 2.0**43, 4, 32),
         "the 64 channels of the packed weight": lambda: ops.quantized_linear(weight.T, *packed),
         "of one packed weight": lambda: ops.quantized_linear(weight, packed[0], *others[1:]),
         "`group_scales` must have": lambda: ops.quantized_linear(weight, *packed[:2], *others[2:]),

@@ -26,14 +26,15 @@ struct StoredScales {
   int64_t strides[2];
 };
 
-struct IsNotFinite {
+struct IsTooLarge {
   INFINI_OPS_HOST_DEVICE bool operator()(int64_t item) const {
     const int64_t group = TakeLast(item, scales.groups);
     return !(fabsf(scales.values.AtOffset(scales.OffsetOf(item, group))) <
-             kInfinity);
+             limit);
   }
 
   StoredScales scales;
+  float limit;
 };
 
 struct CannotDivide {
@@ -72,8 +73,10 @@ struct IsNotWhole : GroupIndices {
 void CheckValues(const Context& context, const StoredWeight& stored,
                  const PackedWeight& packed) {
   const StoredScales scales(stored.scales.tensor);
-  Require(!AnyItem(context, packed.rows * scales.groups, IsNotFinite{scales}),
-          "`", stored.scales.name, "` must be finite");
+  const ScaleLimit limit(stored.scales.tensor.dtype());
+  Require(!AnyItem(context, packed.rows * scales.groups,
+                   IsTooLarge{scales, limit.value}),
+          "`", stored.scales.name, "` must be ", limit.text);
   if (const auto& divisors = stored.divisors) {
     const CannotDivide cannot_divide{
         AnyVector<float, TypeList<float>>(divisors->tensor)};

@@ -7,6 +7,19 @@
 
 namespace infini::ops::shared {
 
+// What a scale's magnitude must stay below. Hopper's decoder of int4 multiplies
+// those in bfloat16 by 2^85.
+struct ScaleLimit {
+  explicit ScaleLimit(DataType dtype) {
+    if (dtype != DataType::kBFloat16) return;
+    value = 0x1p43F;
+    text = "finite, and below 2^43 in bfloat16";
+  }
+
+  float value = kInfinity;
+  const char* text = "finite";
+};
+
 // Checks the scales and the group indices before it writes.
 void Pack(const Context& context, const StoredWeight& stored,
           const PackedWeight& packed);

@@ -4,6 +4,7 @@
 
 #include "infini/ops/operators/quantize_weight.h"
 #include "native/shared/any_item.cuh"
+#include "native/shared/ops/quantization/pack.h"
 #include "native/shared/strided.h"
 #include "ops/quantization/packed_weight.h"
 
@@ -31,15 +32,17 @@ struct Groups {
 };
 
 template <typename T>
-struct HasNonFinite : Groups<T> {
+struct HasTooLarge : Groups<T> {
   INFINI_OPS_HOST_DEVICE bool operator()(int64_t item) const {
     const int64_t size = this->size();
     return this->Visit(item, [&](int64_t /*row*/, int64_t /*group*/, auto at) {
-      bool is_finite = true;
-      for (int64_t i = 0; i < size; ++i) is_finite &= fabsf(at(i)) < kInfinity;
-      return !is_finite;
+      bool fits = true;
+      for (int64_t i = 0; i < size; ++i) fits &= fabsf(at(i)) < limit;
+      return !fits;
     });
   }
+
+  float limit;
 };
 
 // Upwards, so that the codes still reach the ends of the range.
@@ -100,8 +103,10 @@ void QuantizeWeight(const Context& context, const QuantizeWeightArgs& args) {
     using T = decltype(type);
     const Groups<T> groups{args.weight, PackedWeight(args)};
     const int64_t count = Numel(args.group_scales);
-    Require(!AnyItem(context, count, HasNonFinite<T>{groups}, groups.size()),
-            "`weight` must be finite");
+    const ScaleLimit limit(args.weight.dtype());
+    Require(!AnyItem(context, count, HasTooLarge<T>{groups, limit.value},
+                     groups.size()),
+            "`weight` must be ", limit.text);
     ForEachItem(context, count, QuantizeGroup<T>{groups}, 4 * groups.size());
   });
 }
