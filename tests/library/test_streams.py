@@ -29,7 +29,7 @@ def scratch_owner(request, monkeypatch):
 def scramble(call):
     for tensor in tensors_of(call).values():
         if tensor.is_cuda and tensor.is_floating_point():
-            tensor.normal_()
+            tensor.copy_(torch.randn_like(tensor, dtype=torch.float32))  # float8 has no `normal_`.
 
 
 @pytest.mark.parametrize("name", NAMES)
