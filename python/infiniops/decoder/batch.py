@@ -19,5 +19,5 @@ class Batch:
     last_tokens: Tensor
     most_queries: int
     most_keys: int
-    # Where all the sequences' keys are, end to end, unless each has one new token.
+    # Where all the sequences' keys are, end to end. Only latent attention's prefill has them.
     key_slots: Tensor = None

@@ -50,6 +50,7 @@ class PagedCache(Pools):
             kv_cache_dtype,
         )
         self._rope = config.rope
+        self._has_latents = config.latent is not None
         self._memory = memory
         self._page_size = page_size
         self._free_pages = list(range(pages))
@@ -107,6 +108,7 @@ class PagedCache(Pools):
         def upload(values: object, dtype: str) -> Tensor:
             return self._memory.upload(np.asarray(values, dtype))
 
+        expands_latents = self._has_latents and max(counts) > 1
         return Batch(
             tokens=upload([token for tokens in new_tokens.values() for token in tokens], "int64"),
             positions=upload(positions, "int64"),
@@ -118,7 +120,7 @@ class PagedCache(Pools):
             last_tokens=upload([end - 1 for end in accumulate(counts)], "int64"),
             most_queries=max(counts),
             most_keys=max(lengths) + ahead,
-            key_slots=upload(self._all_slots(table, lengths), "int64") if max(counts) > 1 else None,
+            key_slots=upload(self._all_slots(table, lengths), "int64") if expands_latents else None,
         )
 
     def _all_slots(self, table: NDArray[np.int32], lengths: Sequence[int]) -> NDArray[np.int64]:
