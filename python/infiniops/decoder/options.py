@@ -97,6 +97,11 @@ class Options:
             raise self.error(name, _WANTED[kind])
         return kind(value)
 
+    def take_at_most(self, name: str, limit: int, default: int | None = None) -> int:
+        if (value := self.take(name, int, default)) > limit:
+            raise self.error(name, f"at most {limit}")
+        return value
+
     def take_count(self, name: str) -> int:
         """A whole number that may be 0."""
         if type(value := self.take_any(name)) is not int or not 0 <= value < 2**31:

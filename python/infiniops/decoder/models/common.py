@@ -111,8 +111,7 @@ def read_mixture(
 ) -> Mixture:
     """`experts` and `chosen` are the family's defaults, and `own_key` its name for the first."""
     key = "num_local_experts" if options.take_any(own_key) is None else own_key
-    if (experts := options.take(key, int, experts)) > _MOST_EXPERTS:
-        raise options.error(key, f"at most {_MOST_EXPERTS}")
+    experts = options.take_at_most(key, _MOST_EXPERTS, experts)
     if (chosen := options.take("num_experts_per_tok", int, chosen)) > experts:
         raise options.error("num_experts_per_tok", f"at most the {experts} experts")
     return Mixture(experts, chosen, size)

@@ -14,25 +14,19 @@ _LATENT_EPS = 1e-6  # Whatever `rms_norm_eps` is.
 _WIDEST_LATENT, _WIDEST_ENTRY = 512, 576  # That `flash_mla_with_kvcache` takes.
 
 
-def _at_most(options: Options, key: str, limit: int) -> int:
-    if (value := options.take(key, int)) > limit:
-        raise options.error(key, f"at most {limit}")
-    return value
-
-
 def _read_latent(options: Options) -> Latent:
     widest_head = common.HEAD_SIZES[-1]
-    if (rotary := _at_most(options, "qk_rope_head_dim", widest_head - 2)) % 2:
+    if (rotary := options.take_at_most("qk_rope_head_dim", widest_head - 2)) % 2:
         raise options.error("qk_rope_head_dim", "even")
     options.take_choice("head_dim", rotary)
-    plain = _at_most(options, "qk_nope_head_dim", widest_head - rotary)
+    plain = options.take_at_most("qk_nope_head_dim", widest_head - rotary)
     has_query_rank = options.take_any("q_lora_rank") is not None
     return Latent(
-        rank=_at_most(options, "kv_lora_rank", min(_WIDEST_LATENT, _WIDEST_ENTRY - rotary)),
+        rank=options.take_at_most("kv_lora_rank", min(_WIDEST_LATENT, _WIDEST_ENTRY - rotary)),
         query_rank=options.take("q_lora_rank", int) if has_query_rank else None,
         plain_size=plain,
         rotary_size=rotary,
-        value_size=_at_most(options, "v_head_dim", plain + rotary),
+        value_size=options.take_at_most("v_head_dim", plain + rotary),
         is_interleaved=options.take("rope_interleave", bool, False),
     )
 
@@ -46,8 +40,8 @@ def _read_mixture(options: Options) -> Mixture:
     group_size, rest = divmod(mixture.experts, count := options.take("n_group", int))
     if rest or group_size < 2:
         raise options.error("n_group", f"a divisor of the {mixture.experts} experts, and less")
-    chosen = _at_most(options, "topk_group", count)
-    _at_most(options, "num_experts_per_tok", chosen * group_size)
+    chosen = options.take_at_most("topk_group", count)
+    options.take_at_most("num_experts_per_tok", chosen * group_size)
     return replace(
         mixture,
         renormalizes=options.take("norm_topk_prob", bool, False),
