@@ -15,13 +15,14 @@ struct ConcatAndCacheMlaArgs;
 struct ReshapeAndCacheArgs;
 struct ReshapeAndCacheFlashArgs;
 
-struct TokenStore {
-  // The one scale of a float8 store, if kernels cannot reach it.
-  std::optional<float> ScaleOnHost() const {
-    if (!float8 || scales.device() == tokens.device()) return std::nullopt;
-    return *scales.data<float>();
-  }
+// A writer's one scale, if the kernels for `tokens` cannot reach it.
+inline std::optional<float> ScaleOnHost(const Tensor& scales,
+                                        const Tensor& tokens) {
+  if (scales.device() == tokens.device()) return std::nullopt;
+  return *scales.data<float>();
+}
 
+struct TokenStore {
   Tensor tokens;  // As [tokens, heads, head size].
   const Tensor& slots;
   const Tensor& scales;

@@ -55,10 +55,10 @@ struct PlainStore {
 // Of one kind of head. A single one may be given on the host.
 struct CacheScales {
   CacheScales(const Tensor& scales, const Tensor& tokens) {
-    if (scales.device() == tokens.device()) {
-      on_device = HeadScales(scales);
+    if (const auto on_host = ScaleOnHost(scales, tokens)) {
+      from_host = *on_host;
     } else {
-      from_host = *scales.data<float>();
+      on_device = HeadScales(scales);
     }
   }
 

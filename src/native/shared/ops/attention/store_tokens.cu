@@ -22,8 +22,9 @@ struct StoreHead {
         heads(Extent(store.tokens, 1)),
         head_size(Extent(store.tokens, 2)),
         run(Extent(store.cache, 4)) {
-    if (store.float8) cache.elements.dtype = *store.float8;
-    if (const std::optional<float> on_host = store.ScaleOnHost()) {
+    if (!store.float8) return;
+    cache.elements.dtype = *store.float8;
+    if (const auto on_host = ScaleOnHost(store.scales, store.tokens)) {
       scale = *on_host;
       scales = {};
     }
