@@ -197,7 +197,7 @@ def test_a_norm_of_each_few_tokens(op, name, n, k):
 
 
 @needs_gpu
-@pytest.mark.parametrize("m", [1, 5, 16, 30, 64, 97, 128, 129, 190, 257, 513, 700])
+@pytest.mark.parametrize("m", [1, 5, 16, 30, 64, 96, 97, 128, 129, 190, 200, 257, 513, 700])
 @pytest.mark.parametrize(("n", "k"), [(4096, 4096), (18432, 1024), (1024, 14336)])
 @pytest.mark.parametrize("gated", [False, True])
 def test_large_weights_repeat_and_replay(n, k, m, gated):
