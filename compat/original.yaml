@@ -3,12 +3,10 @@
 # Its operators that we do not have. Listing one gets a warning, where any other
 # unknown name is taken for a mistake.
 lacking: [
-  causal_conv1d, chunk_gated_delta_rule, deepseek_moe, deepseek_v4_sparse_mla,
-  deepseek_v4_store_mla, fused_gated_delta_net_gating, fused_marlin_moe, fused_qk_norm,
-  fused_qk_norm_rope, fused_qk_rms_norm, layer_norm, lightning_attention_infinilm,
-  mamba_selective_scan, marlin_gemm, moe_align, moe_fused_gate, moe_topk_softmax, mrope, mul_scalar,
-  pad, paged_attention_v1, prepare_moe_input, quick_gelu, recurrent_gated_delta_rule,
-  row_l2_normalize, separate_table_rope, w4_marlin_gemm, w4_marlin_parameters, w4_marlin_repack,
+  deepseek_moe, deepseek_v4_sparse_mla, deepseek_v4_store_mla, fused_marlin_moe,
+  lightning_attention_infinilm, mamba_selective_scan, marlin_gemm, moe_align, moe_fused_gate,
+  moe_topk_softmax, pad, paged_attention_v1, prepare_moe_input, row_l2_normalize, w4_marlin_gemm,
+  w4_marlin_parameters, w4_marlin_repack,
 ]
 
 # It links these into slot 16, for which we have no provider. A selection that

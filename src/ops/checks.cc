@@ -38,6 +38,12 @@ void RequireTwoHalves(const char* name, const Tensor& tensor) {
           "` must have an even last dimension, got shape ", tensor.shape());
 }
 
+void RequireRowParameter(const char* name, const Tensor& tensor,
+                         const Tensor& rows) {
+  RequireDtype(name, tensor, FloatTypes{});
+  RequireShape(name, tensor, {rows.size(-1)});
+}
+
 void RequireSingleFloat(const char* name, const Tensor& tensor) {
   RequireDtype(name, tensor, DataType::kFloat32);
   Require(tensor.numel() == 1, "`", name, "` must have one element, got shape ",

@@ -27,6 +27,9 @@ void RequireUnitLastStride(const char* name, const Tensor& tensor);
 void RequireContiguous(const char* name, const Tensor& tensor);
 // For a gate and its up projection, side by side in each row.
 void RequireTwoHalves(const char* name, const Tensor& tensor);
+// For floats of any dtype, one for each element of a row of `rows`.
+void RequireRowParameter(const char* name, const Tensor& tensor,
+                         const Tensor& rows);
 void RequireSingleFloat(const char* name, const Tensor& tensor);
 void RequireDtype(const char* name, const Tensor& tensor,
                   Span<DataType> dtypes);

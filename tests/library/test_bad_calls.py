@@ -12,7 +12,7 @@ VARLEN, KVCACHE = "flash_attn_varlen_func", "flash_attn_with_kvcache"
 SAMPLER, WRITER = "top_k_top_p_sampling_from_logits", "reshape_and_cache_flash"
 WRITTEN = (
     *("out", "y", "output", "topk_indices", "topk_ids", "logprobs"),
-    *("residual", "query", "key_cache", "kv_cache"),
+    *("residual", "query", "key_cache", "kv_cache", "beta_output"),
 )
 
 
@@ -84,6 +84,13 @@ def test_mixed_devices(name):
         ("index_select", "dim", 2**70, ValueError),
         ("index_select", "dim", 0.5, TypeError),
         ("rms_norm", "weight", torch.ones(64), ValueError),
+        ("layer_norm", "bias", torch.ones(64), TypeError),
+        ("layer_norm", "residual", torch.ones(3, 64, dtype=torch.bfloat16), ValueError),
+        ("gated_rms_norm", "gate", torch.ones(64, dtype=torch.bfloat16), ValueError),
+        ("gelu_and_mul", "approximate", "quick", ValueError),
+        ("swigluoai_and_mul", "limit", -1.0, ValueError),
+        ("softcap", "cap", 0.0, ValueError),
+        ("mul_scalar", "alpha", 1e300, ValueError),
         ("softmax", "dim", -3, ValueError),
         ("softmax", "dtype", torch.complex64, TypeError),
         ("gemm", "b", torch.ones(63, 32, dtype=torch.bfloat16), ValueError),

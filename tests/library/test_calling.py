@@ -25,7 +25,9 @@ RETURNING = [
 def test_an_output_left_out_is_returned(name, device):
     call, again = (sample_calls(device)[name] for _ in range(2))
     assert getattr(ops, name)(**call) is None
-    outputs = [each for each in ("y", "out", "scales") if each in call]
+    outputs = [
+        each for each in ("y", "out", "scales", "final_state", "final_conv_state") if each in call
+    ]
     returned = getattr(ops, name)(**{key: x for key, x in again.items() if key not in outputs})
     for key, tensor in zip(outputs, returned if len(outputs) > 1 else [returned], strict=True):
         assert (tensor.dtype, tensor.device) == (call[key].dtype, call[key].device)

@@ -66,7 +66,7 @@ def test_mypy_accepts_exactly_the_calls_that_fit(tmp_path):
 def test_signatures():
     signature = inspect.signature(ops.rms_norm)
     assert list(signature.parameters) == [
-        *("input", "weight", "eps", "out"),
+        *("input", "weight", "eps", "weight_offset", "out"),
         *("stream", "implementation_index", "workspace"),
     ]
     assert signature.parameters["eps"].default == 1e-6

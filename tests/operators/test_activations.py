@@ -19,6 +19,9 @@ ACTIVATIONS = [
     ("silu", (), F.silu),
     ("gelu", ("none",), F.gelu),
     ("gelu", ("tanh",), TANH_GELU),
+    ("quick_gelu", (), lambda x: x * (1.702 * x).sigmoid()),
+    ("softcap", (30.0,), lambda x: 30 * (x / 30).tanh()),
+    ("mul_scalar", (-0.3,), lambda x: -0.3 * x),
     ("gelu_infinilm", ("",), F.gelu),
     ("gelutanh_infinilm", (), TANH_GELU),
     ("relu_infinilm", (), F.relu),
@@ -56,6 +59,30 @@ def test_swiglu_activates_its_second_tensor(op, data, shape, dtype):
         assert_rounded(out, exact(x) * F.silu(exact(gate)))
         joined = ops.silu_and_mul_infinilm(torch.cat([gate, x], -1))
         assert_identical(joined, out)
+
+
+@each_target("geglu")
+@given(st.data(), shapes(), st.sampled_from(ALL_FLOATS), st.sampled_from(["none", "tanh"]))
+def test_gelu_gates(op, data, shape, dtype, approximate):
+    with Arena(data, op.device) as arena:
+        x, gate = arena.random(shape, dtype), arena.random(shape, dtype)
+        expected = exact(x) * F.gelu(exact(gate), approximate=approximate)
+        op(x, gate, approximate, out := arena.output(shape, dtype))
+        assert_rounded(out, expected)
+        joined = arena.place(torch.cat([gate, x], -1).cpu())
+        assert_rounded(ops.gelu_and_mul(joined, approximate), expected)
+
+
+@each_target("swigluoai_and_mul")
+@given(st.data(), shapes(), st.sampled_from(FLOATS), st.booleans())
+def test_clamped_swiglu(op, data, shape, dtype, interleaved):
+    with Arena(data, op.device) as arena:
+        gate, up = (arena.values(shape, dtype) * 4 for _ in range(2))
+        both = torch.stack([gate, up], -1 if interleaved else -2).flatten(-2)
+        alpha, limit = arena.choice((1.702, 7.0), (1.0, 0.5))
+        op(arena.place(both), alpha, limit, interleaved, out := arena.output(shape, dtype))
+        gate, up = exact(gate).clamp(max=limit), exact(up).clamp(-limit, limit)
+        assert_rounded(out, (up + 1) * gate * (alpha * gate).sigmoid())
 
 
 @each_target("relu")

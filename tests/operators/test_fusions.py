@@ -13,9 +13,9 @@ from support.targets import FLOATS, GPU, each_target
 floats = st.sampled_from(FLOATS)
 
 
-def rms_norm(x, weight):
+def rms_norm(x, weight, offset):
     x = exact(x)
-    return x * exact(weight) / (x.square().mean(-1, keepdim=True) + 1e-3).sqrt()
+    return x * (exact(weight) + offset) / (x.square().mean(-1, keepdim=True) + 1e-3).sqrt()
 
 
 @each_target("fused_linear")
@@ -39,9 +39,10 @@ def test_fused_linear(op, data, rows, dtype):
         norm = arena.random([k], dtype, **plain) if arena.flag() else None
         residual = arena.random([*rows, n], dtype, written=True) if arena.flag() else None
         out = residual if residual is not None and arena.flag() else arena.output([*rows, n], dtype)
+        offset = arena.choice(0, 0, 1)
 
         # `slack` follows how far the roundings between the steps can move a result, in roundings.
-        inputs = exact(x) if norm is None else rms_norm(x, norm)
+        inputs = exact(x) if norm is None else rms_norm(x, norm, offset)
         product = inputs @ exact(weight).T
         expected = product + (0 if bias is None else exact(bias))
         slack = (
@@ -54,7 +55,7 @@ def test_fused_linear(op, data, rows, dtype):
         slack = slack + expected.abs()
         expected = expected + (0 if residual is None else exact(residual))
 
-        op(x, weight, bias, norm, residual, 1e-3, gated, out)
+        op(x, weight, bias, norm, residual, 1e-3, gated, *[offset] * offset, out)
         rounding = {torch.float32: 2**-21, torch.float16: 2**-11, torch.bfloat16: 2**-8}[dtype]
         assert ((exact(out) - expected).abs() <= rounding * (slack + expected.abs()) + 1e-7).all()
 
@@ -103,8 +104,9 @@ def test_rotary_and_cache(op, data, sizes, dtype, table_dtype, is_neox):
             arena.random([4, 3, 2, size], dtype, dense_rows=True, written=True) for _ in range(2)
         ]
         expected_caches = [cache.cpu().flatten(0, 1).clone() for cache in caches]
+        offset = arena.choice(0, 1)
         normed = [
-            exact(x) if norm is None else rms_norm(x, norm)
+            exact(x) if norm is None else rms_norm(x, norm, offset)
             for x, norm in zip((q, k), norms, strict=True)
         ]
         cos, sin = exact(table)[positions, None].chunk(2, -1)
@@ -120,6 +122,7 @@ def test_rotary_and_cache(op, data, sizes, dtype, table_dtype, is_neox):
             1e-3,
             is_neox,
             *caches,
+            **{"norm_offset": offset} if offset else {},
         )
         for actual, x, norm in zip((q, k), normed, norms, strict=True):
             # The norm's rounding, carried through the rotation.

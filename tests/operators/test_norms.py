@@ -2,13 +2,14 @@ import math
 
 import pytest
 import torch
+import torch.nn.functional as F
 from hypothesis import given
 from hypothesis import strategies as st
 
 from infini import ops
 from support.accuracy import assert_identical, assert_rounded, exact
 from support.arena import Arena, shapes
-from support.targets import DOUBLES, FLOATS, each_target
+from support.targets import DOUBLES, FIRST_PROVIDER_SLOT, FLOATS, each_target
 
 floats = st.sampled_from(FLOATS)
 row_shapes = shapes() | st.sampled_from([(3, 4096), (2, 20000), (2, 2501), (300, 128)])
@@ -44,6 +45,69 @@ def test_fused_add_rms_norm(op, data, shape, dtype, weighted):
         op(x, residual, weight, 1e-5)
         assert_identical(residual, total)
         assert_rounded(x, rms_norm(total, weight if weighted else torch.ones(1), 1e-5))
+
+
+@each_target("rms_norm", "fused_add_rms_norm", slots=range(FIRST_PROVIDER_SLOT))
+@given(st.data(), row_shapes, floats)
+def test_weight_offset(op, data, shape, dtype):
+    with Arena(data, op.device) as arena:
+        x, weight = arena.random(shape, dtype, written=True), arena.random(shape[-1:], dtype)
+        expected = rms_norm(x, 1 + exact(weight), 1e-6)
+        if op.name == "rms_norm":
+            op(x, weight, weight_offset=1, out=x)
+        else:
+            op(x, torch.zeros_like(x), weight, weight_offset=1)
+        assert_rounded(x, expected)
+
+
+@each_target("rms_norm", slots=range(FIRST_PROVIDER_SLOT))
+def test_one_plus_a_small_weight_is_not_rounded_to_one(op):
+    x, weight = torch.tensor([[0, 1], [0, 15 / 4096]]).to(op.device, torch.bfloat16)
+    assert op(x, weight, 0.0, 1.0)[1] > op(x, 1 + weight, 0.0)[1]
+
+
+@each_target("layer_norm")
+@given(st.data(), row_shapes, floats, floats, st.sampled_from([1e-5, 0.5]))
+def test_layer_norm(op, data, shape, dtype, weight_dtype, eps):
+    with Arena(data, op.device) as arena:
+        in_place = arena.flag()
+        x = arena.random(shape, dtype, written=in_place)
+        terms = [arena.random(shape[-1:], weight_dtype) if arena.flag() else None for _ in range(2)]
+        residual = arena.random(shape, dtype, written=True) if arena.flag() else None
+        out = x if in_place else arena.output(shape, dtype)
+        total = x.clone() if residual is None else x + residual
+        exact_terms = (each if each is None else exact(each) for each in terms)
+        expected = F.layer_norm(exact(total), shape[-1:], *exact_terms, eps)
+        op(x, *terms, eps, *([] if residual is None else [residual]), out)
+        assert_rounded(out, expected, absolute=2e-6)
+        if residual is not None:
+            assert_identical(residual, total)
+
+
+@each_target("layer_norm")
+def test_layer_norm_far_from_zero(op):
+    x = torch.tensor([9999.0, 10001.0], device=op.device).repeat(3, 500)
+    assert_rounded(op(x, eps=0.0), exact(x) - 10000)
+
+
+@each_target("gated_rms_norm")
+@given(st.data(), row_shapes, floats, floats)
+def test_gated_rms_norm(op, data, shape, dtype, weight_dtype):
+    with Arena(data, op.device) as arena:
+        x, gate = arena.random(shape, dtype), arena.random(shape, dtype)
+        weight = arena.random(shape[-1:], weight_dtype)
+        op(x, gate, weight, 0.1, out := arena.output(shape, dtype))
+        assert_rounded(out, rms_norm(x, weight, 0.1) * F.silu(exact(gate)))
+
+
+@each_target("fused_qk_rms_norm")
+@given(st.data(), shapes(), shapes() | st.just((0, 8)), floats)
+def test_fused_qk_rms_norm(op, data, q_shape, kv_shape, dtype):
+    with Arena(data, op.device) as arena:
+        inputs = [arena.random(shape, dtype) for shape in (q_shape, kv_shape)]
+        weights = [arena.random(x.shape[-1:], dtype) for x in inputs]
+        for out, x, weight in zip(op(*inputs, *weights, 0.1), inputs, weights, strict=True):
+            assert_rounded(out, rms_norm(x, weight, 0.1))
 
 
 @each_target("rms_norm")

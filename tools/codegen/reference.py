@@ -19,6 +19,7 @@ _FAMILIES = {
     "quantization": "Quantized weights",
     "convolution": "Convolutions",
     "attention": "Attention",
+    "recurrent": "Linear attention",
     "sampling": "Sampling",
     "moe": "Mixture of experts",
     "legacy": "Legacy names",

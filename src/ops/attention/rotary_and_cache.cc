@@ -1,6 +1,7 @@
 #include "infini/ops/operators/rotary_and_cache.h"
 #include "ops/attention/attention.h"
 #include "ops/attention/cache_rules.h"
+#include "ops/attention/rotary_rules.h"
 
 namespace infini::ops::rules {
 
@@ -22,14 +23,7 @@ void Check(const RotaryAndCacheArgs& args) {
   const Tensor norm = Spec({head_size}, args.key);
   if (args.query_norm) RequireLike("query_norm", *args.query_norm, norm);
   if (args.key_norm) RequireLike("key_norm", *args.key_norm, norm);
-
-  const Tensor& table = args.cos_sin_cache;
-  RequireDtype("cos_sin_cache", table, FloatTypes{});
-  RequireRank("cos_sin_cache", table, 2);
-  RequireUnitLastStride("cos_sin_cache", table);
-  Require(table.size(1) % 2 == 0 && table.size(1) <= head_size,
-          "`cos_sin_cache` must have an even width of at most ", head_size,
-          ", got shape ", table.shape());
+  CheckCosSinCache(args.cos_sin_cache, head_size);
 }
 
 }  // namespace infini::ops::rules

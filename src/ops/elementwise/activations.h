@@ -64,6 +64,44 @@ struct TanhGelu {
   }
 };
 
+struct QuickGelu {
+  static constexpr double kSlope = 1.702;
+
+  template <typename T>
+  INFINI_OPS_HOST_DEVICE T operator()(T x) const {
+    return Logistic(x, static_cast<T>(kSlope) * x);
+  }
+};
+
+struct Softcap {
+  template <typename T>
+  INFINI_OPS_HOST_DEVICE T operator()(T x) const {
+    return cap * std::tanh(x / cap);
+  }
+
+  float cap;
+};
+
+template <typename Activation>
+struct GatedBy {
+  template <typename T>
+  INFINI_OPS_HOST_DEVICE T operator()(T gate, T up) const {
+    return Activation()(gate) * up;
+  }
+};
+
+// gpt-oss's.
+struct ClampedGate {
+  template <typename T>
+  INFINI_OPS_HOST_DEVICE T operator()(T gate, T up) const {
+    gate = Min<T>(gate, limit);
+    return Logistic(gate, alpha * gate) * (Clamp<T>(up, -limit, limit) + 1);
+  }
+
+  float alpha;
+  float limit;
+};
+
 // A gate that is chosen at run time, where it is a small part of the work.
 struct AnyGate {
   enum class Kind : uint8_t { kSilu, kGelu, kTanhGelu, kClamped };
@@ -72,8 +110,7 @@ struct AnyGate {
     if (kind == Kind::kSilu) return Gate()(gate, up);
     if (kind == Kind::kGelu) return Gelu()(gate) * up;
     if (kind == Kind::kTanhGelu) return TanhGelu()(gate) * up;
-    gate = Min(gate, limit);
-    return Logistic(gate, alpha * gate) * (Clamp(up, -limit, limit) + 1);
+    return ClampedGate{alpha, limit}(gate, up);
   }
 
   Kind kind;

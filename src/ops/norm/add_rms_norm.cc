@@ -8,8 +8,7 @@ void Check(const AddRmsNormArgs& args) {
   RequireDtype("input", args.input, FloatTypes{});
   RequireRank("input", args.input, 1, kMaxRank);
   RequireLike("residual", args.residual, args.input);
-  RequireDtype("weight", args.weight, FloatTypes{});
-  RequireShape("weight", args.weight, {args.input.size(-1)});
+  RequireRowParameter("weight", args.weight, args.input);
   RequireLike("out", args.out, args.input);
   RequireLike("residual_out", args.residual_out, args.input);
 }

@@ -7,8 +7,7 @@ namespace infini::ops::rules {
 void Check(const RmsNormArgs& args) {
   RequireDtype("input", args.input, FloatTypes{});
   RequireRank("input", args.input, 1, kMaxRank);
-  RequireDtype("weight", args.weight, FloatTypes{});
-  RequireShape("weight", args.weight, {args.input.size(-1)});
+  RequireRowParameter("weight", args.weight, args.input);
   RequireLike("out", args.out, args.input);
 }
 

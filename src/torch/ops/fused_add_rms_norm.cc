@@ -7,8 +7,8 @@ void FusedAddRmsNorm(const Context& /*context*/,
                      const FusedAddRmsNormArgs& args) {
   const at::Tensor input = ToTorch(args.input);
   const std::optional<at::Tensor> weight = ToTorch(args.weight);
-  input.copy_(
-      Normalized(ToTorch(args.residual).add_(input), weight, args.epsilon));
+  input.copy_(Normalized(ToTorch(args.residual).add_(input), weight,
+                         args.weight_offset, args.epsilon));
 }
 
 }  // namespace infini::ops::aten

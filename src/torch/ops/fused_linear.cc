@@ -27,7 +27,8 @@ void FusedLinear(const Context& /*context*/, const FusedLinearArgs& args) {
   const at::Tensor out = ToTorch(args.out);
   at::Tensor x = ToTorch(args.input);
   if (args.norm_weight)
-    x = Normalized(x, ToTorch(args.norm_weight), args.eps).to(x.scalar_type());
+    x = Normalized(x, ToTorch(args.norm_weight), args.norm_offset, args.eps)
+            .to(x.scalar_type());
   at::Tensor y = Product(x, ToTorch(args.weight));
   if (args.bias) y.add_(ToTorch(*args.bias));
   if (args.gated) {

@@ -8,11 +8,12 @@ namespace infini::ops::aten {
 // In float. No weight means ones.
 inline at::Tensor Normalized(const at::Tensor& input,
                              const std::optional<at::Tensor>& weight,
-                             float eps) {
+                             float offset, float eps) {
   const at::Tensor x = Widened(input);
   const at::Tensor normalized =
       x.mul(x.square().mean(-1, true).add_(eps).rsqrt_());
-  return weight ? normalized.mul_(*weight) : normalized;
+  if (!weight) return normalized;
+  return normalized.mul_(offset == 0 ? *weight : Widened(*weight).add(offset));
 }
 
 }  // namespace infini::ops::aten

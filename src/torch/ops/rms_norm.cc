@@ -4,8 +4,8 @@
 namespace infini::ops::aten {
 
 void RmsNorm(const Context& /*context*/, const RmsNormArgs& args) {
-  ToTorch(args.out).copy_(
-      Normalized(ToTorch(args.input), ToTorch(args.weight), args.eps));
+  ToTorch(args.out).copy_(Normalized(ToTorch(args.input), ToTorch(args.weight),
+                                     args.weight_offset, args.eps));
 }
 
 }  // namespace infini::ops::aten

@@ -18,7 +18,7 @@ void RotaryAndCache(const Context& context, const RotaryAndCacheArgs& args) {
   for (const auto& [heads, norm] :
        {std::pair(ToTorch(args.query), ToTorch(args.query_norm)),
         std::pair(key, ToTorch(args.key_norm))}) {
-    if (norm) heads.copy_(Normalized(heads, norm, args.eps));
+    if (norm) heads.copy_(Normalized(heads, norm, args.norm_offset, args.eps));
     Rotate(heads, cosines, sines, !args.is_neox);
   }
   const std::optional<DataType> float8 = Float8Named(args.kv_cache_dtype);

@@ -97,7 +97,20 @@ def samples(make):
 
 def variations(make, like):
     x = make.fractions
+    heads = dict(num_heads_q=2, num_heads_k=1, num_heads_v=1, head_dim=16)
+    packed = dict(qkv=x(4, 64), **heads, q_weight=x(16), k_weight=x(16))
     return {
+        "fused_qk_norm": packed,
+        "fused_qk_norm_rope": packed | dict(cos_sin_cache=x(8, 16), position_ids=make.ids()),
+        "mrope": dict(q=x(4, 32), k=x(4, 16), cos=x(8, 4), sin=x(8, 4), p=make.ids().repeat(3, 1))
+        | dict(head=16, rot=8, st=2, sh=1, sw=1, qo=x(4, 32), ko=x(4, 16)),
+        "separate_table_rope": dict(
+            input=x(4, 2, 8),
+            positions=make.ids(),
+            sin_table=x(8, 4),
+            cos_table=x(8, 4),
+            out=x(4, 2, 8),
+        ),
         "flash_attn_varlen_func/lse": like(
             "flash_attn_varlen_func",
             return_attn_probs=True,

@@ -14,6 +14,12 @@ def samples(make):
         "silu": make.unary(),
         "gelu": make.unary(approximate="tanh"),
         "swiglu": make.unary(gate=x(t, 64)),
+        "geglu": make.unary(gate=x(t, 64)),
+        "gelu_and_mul": dict(input=x(t, 256), approximate="tanh", out=x(t, 128)),
+        "swigluoai_and_mul": dict(input=x(t, 256), out=x(t, 128)),
+        "quick_gelu": make.unary(),
+        "softcap": make.unary(cap=2.0),
+        "mul_scalar": make.unary(alpha=0.3),
         "fill": make.unary(value=x()),
     }
 

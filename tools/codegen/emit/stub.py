@@ -90,7 +90,7 @@ def _returning(parameters: Sequence[Parameter]) -> Iterator[str]:
 
 def _signatures(operator: Operator) -> Iterator[str]:
     for form, overload in operator.overloads():
-        if form.infers_outputs:
+        if form.infers_outputs and overload.signature.outputs:
             yield from (f"({each}) -> _Any" for each in _returning(overload.signature.parameters))
     for _, overload in operator.overloads():
         yield from (f"({each}) -> None" for each in _parameter_lists(overload.signature.parameters))

@@ -10,6 +10,7 @@ void RmsNorm(const Context& /*context*/, const RmsNormArgs& args) {
     FailUnsupported("vLLM takes a `weight` of the input's dtype, got ",
                     args.weight.dtype());
   }
+  if (args.weight_offset != 0) FailUnsupported("vLLM takes no `weight_offset`");
   CallOnRows(kFunction, args.out, args.input, Dense(aten::ToTorch(args.weight)),
              double{args.eps});
 }

@@ -46,6 +46,18 @@ INFINI_OPS_INLINE Vec Logistic(Vec numerator, Vec x) {
   return numerator / (1.0F + Exp(-x));
 }
 
+// ln(1 + e^x).
+INFINI_OPS_INLINE Vec Softplus(Vec x) {
+  // ln(1 + y) is 2 atanh(s), and s is at most a third.
+  const Vec y = Exp(-Abs(x));
+  const Vec s = y / (2.0F + y);
+  Vec series = Splat(2.0F / 13);
+#pragma GCC unroll 8
+  for (const float odd : {11.0F, 9.0F, 7.0F, 5.0F, 3.0F, 1.0F})
+    series = MulAdd(series, s * s, Splat(2 / odd));
+  return MulAdd(series, s, Larger(x, Vec{}));
+}
+
 // The share of the normal distribution below x, to within 3e-7.
 INFINI_OPS_INLINE Vec NormalDistribution(Vec x) {
   // The tail over the density is nearly a polynomial in t.

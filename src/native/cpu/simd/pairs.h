@@ -209,6 +209,14 @@ float SumChunks(int64_t length, bool dense, Step step) {
                              [](Vec a, Vec b) { return a + b; }));
 }
 
+template <typename T>
+float SumOfSquares(Run<T> run, int64_t length) {
+  return SumChunks<T>(length, AreDense(run), [=](Vec sum, auto chunk) {
+    const Vec x = Load(run, chunk);
+    return MulAdd(x, x, sum);
+  });
+}
+
 // The largest element of a run that is not NaN, or -inf.
 template <typename T>
 float LargestIn(Run<T> run, int64_t length) {

@@ -13,10 +13,10 @@ void RotaryAndCache(const Context& context, const RotaryAndCacheArgs& args) {
       args.slot_mapping, Extent(args.key_cache, 0) * Extent(args.key_cache, 1));
   if (args.query_norm)
     shared::Run(context, RmsNormArgs{args.query, *args.query_norm, args.eps,
-                                     args.query});
+                                     args.norm_offset, args.query});
   if (args.key_norm)
-    shared::Run(context,
-                RmsNormArgs{args.key, *args.key_norm, args.eps, args.key});
+    shared::Run(context, RmsNormArgs{args.key, *args.key_norm, args.eps,
+                                     args.norm_offset, args.key});
   shared::Run(context,
               RotaryEmbeddingArgs{args.positions, args.query, args.key,
                                   args.cos_sin_cache, Extent(args.key, 2),

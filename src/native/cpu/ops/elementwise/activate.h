@@ -32,16 +32,34 @@ INFINI_OPS_INLINE Vec Apply(activation::TanhGelu /*kind*/, Vec x) {
                                 Splat(activation::TanhGelu::kLinear)));
 }
 
+INFINI_OPS_INLINE Vec Apply(activation::QuickGelu /*kind*/, Vec x) {
+  return Logistic(x, x * Splat(activation::QuickGelu::kSlope));
+}
+
+INFINI_OPS_INLINE Vec Apply(activation::Softcap kind, Vec x) {
+  return kind.cap * Tanh(x / kind.cap);
+}
+
+template <typename Activation>
+INFINI_OPS_INLINE Vec Apply(activation::GatedBy<Activation> /*kind*/, Vec gate,
+                            Vec up) {
+  return Apply(Activation(), gate) * up;
+}
+
+INFINI_OPS_INLINE Vec Apply(activation::ClampedGate kind, Vec gate, Vec up) {
+  const Vec limit = Splat(kind.limit);  // First, so that NaN passes.
+  gate = Smaller(limit, gate);
+  return Logistic(gate, kind.alpha * gate) *
+         (Larger(-limit, Smaller(limit, up)) + 1);
+}
+
 INFINI_OPS_INLINE Vec Apply(activation::AnyGate any, Vec gate, Vec up) {
   using Kind = activation::AnyGate::Kind;
   if (any.kind == Kind::kSilu) return Apply(activation::Gate(), gate, up);
   if (any.kind == Kind::kGelu) return Apply(activation::Gelu(), gate) * up;
   if (any.kind == Kind::kTanhGelu)
     return Apply(activation::TanhGelu(), gate) * up;
-  const Vec limit = Splat(any.limit);  // First, so that NaN passes.
-  gate = Smaller(limit, gate);
-  return Logistic(gate, any.alpha * gate) *
-         (Larger(-limit, Smaller(limit, up)) + 1);
+  return Apply(activation::ClampedGate{any.alpha, any.limit}, gate, up);
 }
 
 template <typename Kind, typename... Tensors>

@@ -45,3 +45,23 @@ implementations:
     slot: 0
     symbol: cpu::Fill
     sources: [fill.cc]
+  - operator: geglu
+    slot: 0
+    symbol: cpu::{isa}::Geglu
+    simd_sources: [geglu.cc]
+  - operator: swigluoai_and_mul
+    slot: 0
+    symbol: cpu::{isa}::SwigluoaiAndMul
+    simd_sources: [swigluoai_and_mul.cc]
+  - operator: quick_gelu
+    slot: 0
+    symbol: cpu::{isa}::QuickGelu
+    simd_sources: [quick_gelu.cc]
+  - operator: softcap
+    slot: 0
+    symbol: cpu::{isa}::Softcap
+    simd_sources: [softcap.cc]
+  - operator: mul_scalar
+    slot: 0
+    symbol: cpu::{isa}::MulScalar
+    simd_sources: [mul_scalar.cc]

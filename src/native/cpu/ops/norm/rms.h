@@ -11,6 +11,18 @@
 
 namespace infini::ops::cpu::INFINI_OPS_ISA {
 
+// Of a vector. An absent one has no data.
+template <typename T>
+Run<T> RowOrNone(const std::optional<Tensor>& vector) {
+  return vector ? RowAt<T>(*vector, 0) : Run<T>{nullptr, 1};
+}
+
+template <typename T>
+float InverseRms(Run<T> input, int64_t width, float eps) {
+  return 1 / std::sqrt(SumOfSquares(input, width) / static_cast<float>(width) +
+                       eps);
+}
+
 template <typename T>
 void AddToRow(Run<T> input, int64_t width, const Writer& writer,
               Run<T> residual, const T* upcoming) {
@@ -20,23 +32,18 @@ void AddToRow(Run<T> input, int64_t width, const Writer& writer,
       upcoming);
 }
 
-// out = input * weight / sqrt(mean square + eps). No weight data means ones.
+// out = input * (weight + offset) / sqrt(mean square + eps). Without weight
+// data, that factor is left out.
 template <typename T, typename Weight, typename... Upcoming>
-void NormalizeRow(Run<T> input, Run<Weight> weight, int64_t width, float eps,
-                  const Writer& writer, Run<T> out,
+void NormalizeRow(Run<T> input, Run<Weight> weight, float offset, int64_t width,
+                  float eps, const Writer& writer, Run<T> out,
                   const Upcoming*... upcoming) {
-  const float squares =
-      SumChunks<T>(width, AreDense(input), [=](Vec sum, auto chunk) {
-        const Vec x = Load(input, chunk);
-        return MulAdd(x, x, sum);
-      });
-  const Vec scale =
-      Splat(1 / std::sqrt(squares / static_cast<float>(width) + eps));
+  const Vec scale = Splat(InverseRms(input, width, eps));
   writer.Write(
       out, width, AreDense(input, weight, out),
       [=](auto chunk) {
         const Vec x = Load(input, chunk) * scale;
-        return weight.data ? x * Load(weight, chunk) : x;
+        return weight.data ? x * (Load(weight, chunk) + offset) : x;
       },
       upcoming...);
 }

@@ -15,8 +15,8 @@ void NormalizeRows(const RmsNormArgs& args) {
   ParallelForEach(rows.count, width, [&](int64_t row) {
     const Offsets<2> offsets = rows.At(row);
     const Run<T> input = RowAt<T>(args.input, offsets[0]);
-    NormalizeRow(input, RowAt<Weight>(args.weight, 0), width, args.eps, writer,
-                 RowAt<T>(args.out, offsets[1]),
+    NormalizeRow(input, RowAt<Weight>(args.weight, 0), args.weight_offset,
+                 width, args.eps, writer, RowAt<T>(args.out, offsets[1]),
                  input.data + rows.strides[0][0]);
   });
 }

@@ -20,8 +20,8 @@ void NormalizeAndQuantize(const Context& context,
     const Run<T> values = RowAt<T>(normed, offsets[1]);
     if (args.residual)
       AddToRow(input, width, writer, values, input.data + rows.strides[0][0]);
-    NormalizeRow(values, RowAt<Weight>(args.weight, 0), width, args.eps, writer,
-                 out, values.data + rows.strides[0][1]);
+    NormalizeRow(values, RowAt<Weight>(args.weight, 0), 0, width, args.eps,
+                 writer, out, values.data + rows.strides[0][1]);
   });
 }
 

@@ -34,6 +34,7 @@ struct Preparation {
   int head_size;
   int pairs;  // That turn.
   float eps;
+  float norm_offset;
   bool is_neox;
 };
 
@@ -145,7 +146,7 @@ __global__ void PrepareKernel(const INFINI_OPS_GRID_CONSTANT Preparation task,
     const float scale = rsqrtf(
         ReduceLanes(squares, kWarpSize, Plus()) / task.head_size + task.eps);
     for_each_channel([&](int i, int, int) {
-      x[i] = Widen(Narrow<T>(x[i] * scale * weights[i]));
+      x[i] = Widen(Narrow<T>(x[i] * scale * (weights[i] + task.norm_offset)));
     });
   }
   const bool is_cached = kind != kQuery && InRange(slot, task.slot_count);
@@ -204,6 +205,7 @@ void RotaryAndCache(const Context& context, const RotaryAndCacheArgs& args) {
       static_cast<int>(args.key.size(2)),
       static_cast<int>(table.size(1) / 2),
       args.eps,
+      args.norm_offset,
       args.is_neox};
   const std::optional<DataType> float8 = Float8Named(args.kv_cache_dtype);
   VisitType(FloatTypes{}, args.key.dtype(), [&](auto type) {

@@ -44,3 +44,23 @@ implementations:
     slot: 0
     symbol: cuda::Fill
     sources: [fill.cu, cast_tensor.cu]
+  - operator: geglu
+    slot: 0
+    symbol: cuda::Geglu
+    sources: [geglu.cu]
+  - operator: swigluoai_and_mul
+    slot: 0
+    symbol: cuda::SwigluoaiAndMul
+    sources: [swigluoai_and_mul.cu]
+  - operator: quick_gelu
+    slot: 0
+    symbol: cuda::QuickGelu
+    sources: [quick_gelu.cu]
+  - operator: softcap
+    slot: 0
+    symbol: cuda::Softcap
+    sources: [softcap.cu]
+  - operator: mul_scalar
+    slot: 0
+    symbol: cuda::MulScalar
+    sources: [mul_scalar.cu]

@@ -7,7 +7,8 @@ void FusedAddRmsNorm(const Context& context, const FusedAddRmsNormArgs& args) {
   VisitType(FloatTypes{}, args.input.dtype(), [&](auto type) {
     NormalizeRows<true, decltype(type), decltype(type)>(
         context, args.input, args.residual,
-        args.weight ? &*args.weight : nullptr, args.epsilon, args.input);
+        args.weight ? &*args.weight : nullptr, args.weight_offset, args.epsilon,
+        args.input);
   });
 }
 

@@ -12,3 +12,11 @@ implementations:
     slot: 0
     symbol: cuda::Softmax
     sources: [softmax.cu, ../elementwise/cast_tensor.cu]
+  - operator: layer_norm
+    slot: 0
+    symbol: cuda::LayerNorm
+    sources: [layer_norm.cu]
+  - operator: gated_rms_norm
+    slot: 0
+    symbol: cuda::GatedRmsNorm
+    sources: [gated_rms_norm.cu]

@@ -27,6 +27,7 @@ struct RmsRows {
   int64_t packs;
   float inverse_width;
   float eps;
+  float weight_offset;
 };
 
 enum class Access {
@@ -104,7 +105,7 @@ __global__ void __launch_bounds__(1024)
   const auto finish = [&](int64_t pack, Values x, const Weights& weights) {
 #pragma unroll
     for (int i = 0; i < kSize; ++i)
-      x.Set(i, x[i] * scale * (weighs ? weights[i] : 1));
+      x.Set(i, x[i] * scale * (weighs ? weights[i] + task.weight_offset : 1));
     out.template Store<kStreams>(pack, x);
   };
   for_each_kept([&](int slot, int pack) {
@@ -119,8 +120,8 @@ __global__ void __launch_bounds__(1024)
 // Without `kAdds`, `residual` must be `input`.
 template <bool kAdds, typename T, typename Weight>
 void NormalizeRows(const Context& context, const Tensor& input,
-                   const Tensor& residual, const Tensor* weight, float eps,
-                   const Tensor& out) {
+                   const Tensor& residual, const Tensor* weight,
+                   float weight_offset, float eps, const Tensor& out) {
   constexpr int kFull = kFullPack<T>;
   const bool packed = HasPackedRows<kFull, T>(input) &&
                       HasPackedRows<kFull, T>(residual) &&
@@ -136,7 +137,8 @@ void NormalizeRows(const Context& context, const Tensor& input,
         weight ? Row<Weight, kSize>::Of(*weight) : Row<Weight, kSize>{},
         Extent(input, -1) / kSize,
         1 / static_cast<float>(input.size(-1)),
-        eps};
+        eps,
+        weight_offset};
     const LaunchConfig config =
         TeamsFor(task.rows.count, CeilDiv(task.packs, kKeptPacks))
             .Writing({&out, kAdds ? &residual : nullptr});

@@ -74,7 +74,7 @@ void MultiplyDequantized(const Context& context, const PackedWeight& weight,
     // Not `linear`, whose float32 sums are less accurate.
     shared::Run(temporaries.context(),
                 FusedLinearArgs{args.input, plain, bias, std::nullopt,
-                                std::nullopt, 0, false, out});
+                                std::nullopt, 0, false, 0, out});
   }
 }
 

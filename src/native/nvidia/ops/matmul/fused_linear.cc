@@ -11,6 +11,7 @@ namespace infini::ops::nvidia {
 namespace {
 
 bool TryInOneKernel(const Context& context, const FusedLinearArgs& args) {
+  if (args.norm_weight && args.norm_offset != 0) return false;
   const Tensor input = Stacked(args.input);
   const Tensor residual = Stacked(args.residual.value_or(args.out));
   const Tensor out = Stacked(args.out);
@@ -43,10 +44,11 @@ void FusedLinear(const Context& context, const FusedLinearArgs& args) {
   const Tensor normed =
       temporaries.Take(args.input.shape(), args.input.dtype());
   const Context steps = temporaries.context();
-  shared::Run(steps,
-              RmsNormArgs{args.input, *args.norm_weight, args.eps, normed});
-  nvidia::FusedLinear(steps, {normed, args.weight, args.bias, std::nullopt,
-                              args.residual, args.eps, args.gated, args.out});
+  shared::Run(steps, RmsNormArgs{args.input, *args.norm_weight, args.eps,
+                                 args.norm_offset, normed});
+  nvidia::FusedLinear(
+      steps, {normed, args.weight, args.bias, std::nullopt, args.residual,
+              args.eps, args.gated, 0, args.out});
 }
 
 }  // namespace infini::ops::nvidia

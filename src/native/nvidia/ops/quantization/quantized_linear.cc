@@ -59,7 +59,7 @@ class TiledWeight {
     const auto try_into = [&](const Tensor& product) {
       return TryMultiply(temporaries.context(),
                          {args.input, codes_, bias, std::nullopt, std::nullopt,
-                          0, false, product});
+                          0, false, 0, product});
     };
     if (bias && !cuda::HasPackedRows(*bias, 4, 8)) {
       const Tensor given = *bias;
@@ -92,7 +92,7 @@ void QuantizedLinear(const Context& context, const QuantizedLinearArgs& args) {
     return tiled.rows() == weight.rows &&
            tiled.TryMultiply(
                own, {input, args.codes, args.bias, norm_weight, args.residual,
-                     args.eps, args.gated, args.out});
+                     args.eps, args.gated, 0, args.out});
   };
   if (weight.is_in_order() && try_on(context, args.input, args.norm_weight))
     return;
@@ -103,7 +103,7 @@ void QuantizedLinear(const Context& context, const QuantizedLinearArgs& args) {
   if (args.norm_weight) {
     input = temporaries.Take(input.shape(), input.dtype());
     shared::Run(temporaries.context(),
-                RmsNormArgs{args.input, *args.norm_weight, args.eps, input});
+                RmsNormArgs{args.input, *args.norm_weight, args.eps, 0, input});
   }
   if (!weight.is_in_order() || Stacked(input).ndim() != 2 || !HasChunks(input))
     input = shared::Arranged(context, input, weight, temporaries);
@@ -112,7 +112,7 @@ void QuantizedLinear(const Context& context, const QuantizedLinearArgs& args) {
   shared::FusedLinearInSteps(
       temporaries.context(),
       {input, args.codes, args.bias, std::nullopt, args.residual, args.eps,
-       args.gated, args.out},
+       args.gated, 0, args.out},
       [&](const Context& steps, const LinearArgs& product) {
         const int64_t done = tiled.MultiplyTiles(steps, product);
         if (done < weight.rows)

@@ -10,7 +10,7 @@ void RmsNormQuantize(const Context& context, const RmsNormQuantizeArgs& args) {
     if (args.residual)
       Run(steps, AddArgs{args.input, *args.residual, 1, *args.residual});
     Run(steps, RmsNormArgs{args.residual.value_or(args.input), args.weight,
-                           args.eps, normed});
+                           args.eps, 0, normed});
   });
 }
 

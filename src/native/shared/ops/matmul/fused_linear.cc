@@ -22,7 +22,8 @@ void FusedLinearInSteps(const Context& context, const FusedLinearArgs& args,
 
   const Context steps = temporaries.context();
   if (norms)
-    Run(steps, RmsNormArgs{args.input, *args.norm_weight, args.eps, input});
+    Run(steps, RmsNormArgs{args.input, *args.norm_weight, args.eps,
+                           args.norm_offset, input});
   multiply(steps, {input, args.weight, args.bias, product});
   if (args.gated) Run(steps, SiluAndMulArgs{product, result});
   if (args.residual) Run(steps, AddArgs{*args.residual, result, 1, args.out});

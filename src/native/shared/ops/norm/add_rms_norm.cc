@@ -7,7 +7,7 @@ namespace infini::ops::shared {
 void AddRmsNorm(const Context& context, const AddRmsNormArgs& args) {
   Run(context, AddArgs{args.input, args.residual, 1, args.residual_out});
   Run(context, RmsNormArgs{args.residual_out, args.weight,
-                           args.eps.value_or(1e-6F), args.out});
+                           args.eps.value_or(1e-6F), 0, args.out});
 }
 
 }  // namespace infini::ops::shared

@@ -16,3 +16,8 @@ implementations:
     symbol: shared::ScaledSoftmax
     sources: [scaled_softmax.cc]
     calls: [cast, fill, mul, softmax]
+  - operator: fused_qk_rms_norm
+    slot: 0
+    symbol: shared::FusedQkRmsNorm
+    sources: [fused_qk_rms_norm.cc]
+    calls: [rms_norm]

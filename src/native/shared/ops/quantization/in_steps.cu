@@ -61,7 +61,7 @@ void QuantizedLinearInSteps(const Context& context,
                      args.input.dtype(), context.device);
   FusedLinearInSteps(context,
                      {args.input, shape, args.bias, args.norm_weight,
-                      args.residual, args.eps, args.gated, args.out},
+                      args.residual, args.eps, args.gated, 0, args.out},
                      [&](const Context& steps, const LinearArgs& product) {
                        if (weight.is_in_order())
                          return multiply(steps, weight, product);
