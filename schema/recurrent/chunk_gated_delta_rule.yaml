@@ -7,8 +7,8 @@ more_shorthands:
   - >-
     chunk_gated_delta_rule(Tensor q, Tensor k, Tensor v, Tensor g, Tensor beta,
     Tensor! initial_state, Tensor? cu_seqlens, Tensor? initial_state_indices,
-    Tensor? final_state_indices, Tensor! out, Tensor!? final_state, bool use_qk_l2norm,
-    int chunk_size)
+    Tensor? final_state_indices, Tensor! out, Tensor!? final_state, bool use_qk_l2norm=False,
+    int chunk_size=64)
 written_only_with: {initial_state: final_state_indices}
 outputs:
   out: new(v.shape)

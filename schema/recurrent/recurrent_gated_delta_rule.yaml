@@ -7,7 +7,7 @@ more_shorthands:
   - >-
     recurrent_gated_delta_rule(Tensor q, Tensor k, Tensor v, Tensor g, Tensor beta,
     Tensor! initial_state, Tensor? initial_state_indices, Tensor? final_state_indices, Tensor! out,
-    Tensor!? final_state, bool use_qk_l2norm)
+    Tensor!? final_state, bool use_qk_l2norm=False)
 written_only_with: {initial_state: final_state_indices}
 adapts: chunk_gated_delta_rule
 with: {chunk_size: "1"}

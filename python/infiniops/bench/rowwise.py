@@ -39,13 +39,15 @@ def _compiled(function: Callable[..., Any]) -> Callable[..., Any]:
     return torch.compile(function, dynamic=False)
 
 
-def _peers(
-    function: Callable[..., Any], *tensors: torch.Tensor, flashinfer: Callable[[Any], object]
+def peers_of(
+    function: Callable[..., Any],
+    *tensors: torch.Tensor,
+    flashinfer: Callable[[Any], object] | None = None,
 ) -> Contenders:
     peers: Contenders = {"torch": lambda: function(*tensors)}
     if on_gpu():
         peers["torch.compile"] = lambda: _compiled(function)(*tensors)
-        if installed("flashinfer"):
+        if flashinfer and installed("flashinfer"):
             peers["FlashInfer"] = lambda: flashinfer(__import__("flashinfer"))
     return peers
 
@@ -80,7 +82,7 @@ def rms_norm(rows: int, width: int) -> Case:
         x, out, weight = random(rows, width), random(rows, width), random(width)
         return {
             OURS: lambda: ops.rms_norm(x, weight, _EPS, out),
-            **_peers(
+            **peers_of(
                 rms_norm_in_torch,
                 x,
                 weight,
@@ -96,7 +98,7 @@ def fused_add_rms_norm(rows: int, width: int) -> Case:
         tensors = random(rows, width), random(rows, width), random(width)
         return {
             OURS: lambda: ops.fused_add_rms_norm(*tensors, _EPS),
-            **_peers(
+            **peers_of(
                 _add_rms_norm, *tensors, flashinfer=lambda f: f.fused_add_rmsnorm(*tensors, _EPS)
             ),
         }
@@ -110,7 +112,7 @@ def silu_and_mul(rows: int, width: int) -> Case:
         x, out = random(rows, 2 * width), random(rows, width)
         return {
             OURS: lambda: ops.silu_and_mul(x, out),
-            **_peers(silu_and_mul_in_torch, x, flashinfer=lambda f: f.silu_and_mul(x, out=out)),
+            **peers_of(silu_and_mul_in_torch, x, flashinfer=lambda f: f.silu_and_mul(x, out=out)),
         }
 
     return _streaming(f"silu_and_mul {rows}x(2x{width})", prepare, 6 * rows * width)
@@ -140,7 +142,7 @@ def rotary_embedding(tokens: int, heads: int = 32, kv_heads: int = 8, size: int 
 
         return {
             OURS: lambda: ops.rotary_embedding(positions, q, k, table, size, True),
-            **_peers(_rotary, positions, table, q, k, flashinfer=flashinfer),
+            **peers_of(_rotary, positions, table, q, k, flashinfer=flashinfer),
         }
 
     turned, table_bytes = 2 * tokens * (heads + kv_heads) * size, 4 * tokens * size
