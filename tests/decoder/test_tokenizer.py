@@ -15,7 +15,7 @@ CONFIG, MAP = "tokenizer_config.json", "special_tokens_map.json"
 TEXTS = [
     "the user said   12 and  345, DON'T stop.\n\n",
     " a</s>b <s> the\n<unk>",
-    "cafe\N{COMBINING ACUTE ACCENT} 日本 🙂",
+    "cafe\N{COMBINING ACUTE ACCENT} 日本 हिन्दी 🙂",
     "a <x> b<y>the <|endoftext|> [z] a",
 ]
 NOT_FOR_CHECKPOINTS = {
@@ -83,6 +83,13 @@ def assert_same_as_transformers(folder):
         (byte_level, "llama", "GPTNeoXTokenizer", {"add_bos_token": True}),
         (byte_level, "qwen3", "GPTNeoXTokenizerFast", {"add_prefix_space": True}),
         (byte_fallback, "llama", "GemmaTokenizer", {}),
+        (byte_fallback, "gemma2", None, {}),
+        (byte_fallback, "gemma3", "GemmaTokenizer", {}),
+        (byte_level, "qwen3_next", None, {}),
+        (byte_level, "qwen3_5", "Qwen2Tokenizer", {}),
+        (byte_level, "qwen3_5_text", None, {}),
+        (byte_level, "qwen3_5_text", "Qwen2Tokenizer", {}),
+        (byte_level, "qwen3_5_moe_text", "Qwen2Tokenizer", {"add_prefix_space": True}),
         (byte_fallback, "mistral", "T5Tokenizer", {}),
         (byte_level, "llama", "UnheardOfTokenizer", {}),
         (byte_fallback, "mistral", "LlamaTokenizer", REMOTE),
@@ -109,7 +116,7 @@ def test_other_classes_of_transformers_are_refused(kind, tmp_path):
         except ValueError as error:
             assert str(error).startswith(f'tokenizer_class = "{name}" in {CONFIG}')
         else:
-            assert name.startswith(("CodeLlama", "Llama", "Qwen2", "GPT2", "GPTNeoXT", "GemmaT"))
+            assert name.startswith(("CodeLlama", "Llama", "Qwen", "GPT2", "GPTNeoXT", "GemmaT"))
 
 
 def test_a_class_that_does_not_suit_the_vocabulary_is_ignored(tmp_path):

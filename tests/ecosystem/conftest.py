@@ -18,6 +18,7 @@ def called(monkeypatch):
 
     for name in (
         *("flash_attn_with_kvcache", "fused_moe", "linear", "rms_norm", "silu_and_mul", "swiglu"),
+        *("causal_conv1d", "chunk_gated_delta_rule", "gated_rms_norm", "geglu"),
     ):
         watch(name, getattr(ops, name))
     return names

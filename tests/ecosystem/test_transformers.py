@@ -27,11 +27,16 @@ VARIANTS = {
     "phi3": dict(family="phi3", sliding_window=64, **longrope(6, 11)),
     "deepseek_v3": dict(family="deepseek_v3"),
     "gpt_oss": dict(family="gpt_oss"),
+    "gemma2": dict(family="gemma2"),
+    "gemma3": dict(family="gemma3_text"),
+    "qwen3_next": dict(family="qwen3_next"),
+    "qwen3_5": dict(family="qwen3_5_text"),
 }
 # With these, no rounding can send a token to another expert.
 ALL_EXPERTS = {
     "deepseek_v3": dict(num_experts_per_tok=12, topk_group=4),
     "gpt_oss": dict(num_experts_per_tok=5),
+    "qwen3_next": dict(num_experts_per_tok=5),
 }
 
 
@@ -44,8 +49,8 @@ def test_left_padded_batches_give_the_same_tokens(variant, cache, device, called
     expected = plain.generate(TOKENS.to(device), **options)
     assert not called
     assert torch.equal(patched.generate(TOKENS.to(device), **options), expected)
-    gates = {"phi3": {"silu_and_mul"}, "gpt_oss": set()}.get(variant, {"swiglu"})
-    assert called >= {"rms_norm", *gates}
+    gates = {"phi3": {"silu_and_mul"}, "gpt_oss": set(), "gemma2": {"geglu"}, "gemma3": {"geglu"}}
+    assert called >= {"rms_norm", *gates.get(variant, {"swiglu"})}
     assert ("linear" in called) == (cache == "static")
     assert ("flash_attn_with_kvcache" in called) == (device == "cpu")
 
@@ -84,6 +89,37 @@ def test_a_window_slides_over_chunks(family, cache, has_gradients, called):
     assert ("flash_attn_with_kvcache" in called) != has_gradients
 
 
+@pytest.mark.parametrize("has_gradients", [False, True])
+@pytest.mark.parametrize("family", ["qwen3_next", "qwen3_5_text"])
+def test_linear_attention_carries_its_state_over_chunks(family, has_gradients, device, called):
+    def outcome(model):
+        past, tokens = transformers.DynamicCache(config=model.config), TOKENS.to(device)
+        mask = LEFT_PADDED.to(device)
+        chunks = []
+        for start, end in itertools.pairwise([0, 2, 7, 8, 11, 12]):
+            # With gradients, this chunk alone runs the module's own code, on our states.
+            model.requires_grad_(has_gradients and start == 7)
+            logits = model(tokens[:, start:end], mask[:, :end], past_key_values=past).logits
+            chunks.append(logits.detach())
+            for states in (past.layers[0].conv_states, past.layers[0].recurrent_states):
+                states[0] = states[0].detach()
+        return torch.cat(chunks, 1)[mask]
+
+    assert_same_outcome(outcome, *both(family, device))
+    assert called >= {"causal_conv1d", "chunk_gated_delta_rule", "gated_rms_norm"}
+
+
+def test_the_text_model_inside_a_multimodal_one(called):
+    text = TINY | OWN_OPTIONS["qwen3_5_text"]
+    vision = dict(hidden_size=8, intermediate_size=8, depth=1, num_heads=1, out_hidden_size=64)
+    config = transformers.AutoConfig.for_model("qwen3_5", text_config=text, vision_config=vision)
+    plain = transformers.AutoModelForImageTextToText.from_config(config).requires_grad_(False)
+    patched = copy.deepcopy(plain.eval())
+    patch(patched.model.language_model)
+    assert_same_outcome(logits, plain, patched)
+    assert called >= {"chunk_gated_delta_rule", "flash_attn_with_kvcache"}
+
+
 def test_a_window_of_one_key():
     """transformers' cache then keeps every key, and broadcasts a mask for one."""
     assert_same_outcome(
@@ -98,7 +134,7 @@ def test_a_window_of_one_key():
 def test_each_of_the_decoder_s_families_is_patched_whole(family, called):
     both(family, **OWN_OPTIONS.get(family, MIXTURE))[1](TOKENS)
     assert called >= {"rms_norm", "flash_attn_with_kvcache"}
-    assert called & {"swiglu", "silu_and_mul", "fused_moe"}
+    assert called & {"swiglu", "geglu", "silu_and_mul", "fused_moe"}
 
 
 @pytest.mark.parametrize(
@@ -194,7 +230,12 @@ def test_gradients_still_flow(family):
 
 
 @pytest.mark.parametrize(
-    "options", [{}, {"family": "phi3", "sliding_window": 4}, {"family": "gpt_oss"}]
+    "options",
+    [
+        {},
+        {"family": "phi3", "sliding_window": 4},
+        *({"family": each} for each in ("gpt_oss", "gemma2", "qwen3_5_text")),
+    ],
 )
 def test_a_patched_model_compiles(options):
     plain, patched = both(**options)

@@ -43,8 +43,31 @@ DEEPSEEK = {
     "moe_intermediate_size": 32,
 }
 GPT_OSS = {"head_dim": 16, "sliding_window": 5, "num_local_experts": 5, "num_experts_per_tok": 2}
+GEMMA = {"head_dim": 16, "sliding_window": 5, "query_pre_attn_scalar": 12}
+HYBRID = {
+    "head_dim": 32,
+    "layer_types": ["linear_attention", "full_attention"],
+    "linear_num_key_heads": 2,
+    "linear_num_value_heads": 6,
+    "linear_key_head_dim": 16,
+    "linear_value_head_dim": 24,
+}
+SPARSE_HYBRID = HYBRID | {
+    "num_experts": 5,
+    "num_experts_per_tok": 2,
+    "moe_intermediate_size": 32,
+    "shared_expert_intermediate_size": 48,
+}
 # What a family needs beside `TINY`, to be tiny.
-OWN_OPTIONS = {"deepseek_v3": DEEPSEEK, "gpt_oss": GPT_OSS}
+OWN_OPTIONS = {
+    "deepseek_v3": DEEPSEEK,
+    "gemma2": GEMMA | {"attn_logit_softcapping": 1.5, "final_logit_softcapping": 2.0},
+    "gemma3_text": GEMMA | {"layer_types": ["sliding_attention", "full_attention"]},
+    "gpt_oss": GPT_OSS,
+    "qwen3_5_moe_text": SPARSE_HYBRID,
+    "qwen3_5_text": HYBRID,
+    "qwen3_next": SPARSE_HYBRID,
+}
 YARN = {"rope_type": "yarn", "factor": 4.0, "original_max_position_embeddings": 32}
 
 

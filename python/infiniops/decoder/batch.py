@@ -21,3 +21,6 @@ class Batch:
     most_keys: int
     # Where all the sequences' keys are, end to end. Only latent attention's prefill has them.
     key_slots: Tensor = None
+    # For recurrent layers: each sequence's row of their states, and whether it has begun before.
+    state_rows: Tensor = None
+    has_state: Tensor = None

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from infiniops.decoder.batch import Batch
 from infiniops.decoder.config import Config
-from infiniops.decoder.layers.state import FLOAT8_DTYPES, Pools
+from infiniops.decoder.layers.state import FLOAT8_DTYPES, Paged, Pools
 from infiniops.decoder.memory import Memory, Tensor
 from infiniops.decoder.models import layer_of
 from infiniops.errors import UsageError
@@ -21,6 +21,7 @@ PAGE_SIZE = 16
 class _Sequence:
     length: int = 0
     pages: list[int] = field(default_factory=list)
+    state_row: int | None = None
 
 
 def pages_for(tokens: int, page_size: int = PAGE_SIZE) -> int:
@@ -28,7 +29,10 @@ def pages_for(tokens: int, page_size: int = PAGE_SIZE) -> int:
 
 
 class PagedCache(Pools):
-    """`dtype` is that of the activations. A float8 `kv_cache_dtype` rounds them, with no scale."""
+    """`dtype` is that of the activations. A float8 `kv_cache_dtype` rounds them, with no scale.
+
+    Recurrent layers keep a state for each of up to `sequences` at a time, and take no pages.
+    """
 
     def __init__(
         self,
@@ -38,6 +42,7 @@ class PagedCache(Pools):
         pages: int,
         page_size: int = PAGE_SIZE,
         kv_cache_dtype: str = "auto",
+        sequences: int = 8,
     ) -> None:
         dtypes = {"auto": dtype, **FLOAT8_DTYPES}
         if kv_cache_dtype not in dtypes:
@@ -46,18 +51,28 @@ class PagedCache(Pools):
             )
         states = [layer_of(config, index).mixer.state for index in range(config.layers)]
         super().__init__(
-            [state.allocate(memory, dtypes[kv_cache_dtype], pages, page_size) for state in states],
+            [
+                state.allocate(memory, dtypes[kv_cache_dtype], pages, page_size)
+                if isinstance(state, Paged)
+                else state.allocate(memory, dtype, sequences)
+                for state in states
+            ],
             kv_cache_dtype,
         )
         self._rope = config.rope
         self._has_latents = config.latent is not None
+        self._is_recurrent = not all(isinstance(state, Paged) for state in states)
+        self._free_rows = list(range(sequences))
         self._memory = memory
         self._page_size = page_size
         self._free_pages = list(range(pages))
         self._sequences: dict[int, _Sequence] = {}
 
     def release(self, sequence: int) -> None:
-        self._free_pages += self._sequences.pop(sequence).pages
+        released = self._sequences.pop(sequence)
+        self._free_pages += released.pages
+        if released.state_row is not None:
+            self._free_rows.append(released.state_row)
 
     def places_ahead(self, names: Iterable[int], steps: int) -> tuple[NDArray[np.int64], ...]:
         """The positions and slots, as [steps, sequences], of each one's last token and the next."""
@@ -91,6 +106,8 @@ class PagedCache(Pools):
         needed = sum(max(n - len(each.pages), 0) for n, each in zip(wanted, sequences, strict=True))
         if needed > len(self._free_pages):
             raise UsageError(f"the cache has {len(self._free_pages)} free pages, not {needed}")
+        rows = self._state_rows(sequences) if self._is_recurrent else None
+        has_state = [each.length > 0 for each in sequences]
 
         positions: list[int] = []
         slots: list[int] = []
@@ -121,7 +138,20 @@ class PagedCache(Pools):
             most_queries=max(counts),
             most_keys=max(lengths) + ahead,
             key_slots=upload(self._all_slots(table, lengths), "int64") if expands_latents else None,
+            state_rows=rows and upload(rows, "int32"),
+            has_state=rows and upload(has_state, "uint8"),
         )
+
+    def _state_rows(self, sequences: Sequence[_Sequence]) -> list[int | None]:
+        new = [each for each in sequences if each.state_row is None]
+        if len(new) > len(self._free_rows):
+            raise UsageError(
+                f"the cache has recurrent states for {len(self._free_rows)} more sequences, "
+                f"not {len(new)}: give it more `sequences`"
+            )
+        for each in new:
+            each.state_row = self._free_rows.pop()
+        return [each.state_row for each in sequences]
 
     def _all_slots(self, table: NDArray[np.int32], lengths: Sequence[int]) -> NDArray[np.int64]:
         size = self._page_size

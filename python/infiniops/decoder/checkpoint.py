@@ -5,6 +5,7 @@ from pathlib import Path, PurePath
 
 from infiniops.decoder.config import Config
 from infiniops.decoder.models import FAMILIES
+from infiniops.decoder.models.multimodal import text_options
 from infiniops.decoder.options import Options, read_json
 from infiniops.decoder.safetensors_files import open_safetensors
 from infiniops.decoder.tensor_files import Weights
@@ -63,7 +64,9 @@ class Checkpoint:
 
     def stop_tokens(self) -> set[int]:
         generation = Options.of_file(self.folder / "generation_config.json")
-        options = generation if "eos_token_id" in generation.names() else self._options
+        options = (
+            generation if "eos_token_id" in generation.names() else text_options(self._options)
+        )
         if not generation.names():
             options = options.with_defaults(**FAMILIES[self.config.family].defaults)
         value = options.take_any("eos_token_id", [])

@@ -66,6 +66,18 @@ class Latent:
 
 
 @dataclass(frozen=True)
+class DeltaHeads:
+    """The sizes of the gated delta rule. Its `heads` have values, and share `kv_heads` of keys."""
+
+    heads: int
+    kv_heads: int
+    key_size: int
+    value_size: int
+    taps: int  # Of the convolution before it.
+    layers: Collection[int]  # That have it in place of attention.
+
+
+@dataclass(frozen=True)
 class Config:
     vocabulary: int
     hidden_size: int
@@ -94,6 +106,12 @@ class Config:
     embedding_scale: float = 1.0
     logit_scale: float = 1.0
     latent: Latent | None = None
+    delta: DeltaHeads | None = None
+    norm_offset: float = 0.0  # Added to the norms' weights.
+    window_rope: Rope | None = None  # Of the windowed layers, if they have their own.
+    # The soft caps of attention's scores and of the logits, or 0.
+    score_cap: float = 0.0
+    logit_cap: float = 0.0
 
     @staticmethod
     def from_json(values: Mapping[str, object]) -> "Config":

@@ -62,7 +62,9 @@ def generate(
     budgets = [min(max_new_tokens, model.config.context + 1 - len(each)) for each in prompts]
     lengths = [len(each) + budget for each, budget in zip(prompts, budgets, strict=True)]
     pages = sum(pages_for(length, page_size) for length in lengths)
-    cache = PagedCache(model.config, model.memory, model.dtype, pages, page_size, kv_cache_dtype)
+    cache = PagedCache(
+        model.config, model.memory, model.dtype, pages, page_size, kv_cache_dtype, len(prompts)
+    )
 
     texts = {index: list(prompt) for index, prompt in enumerate(prompts) if budgets[index] > 0}
     draws = 0

@@ -53,6 +53,10 @@ class Model:
             )
         heads, kv_heads = map(len, shard.heads_of(config))
         self.config = replace(config, heads=heads, kv_heads=kv_heads)
+        if config.delta:
+            heads, kv_heads = map(len, shard.heads_of(config.delta))
+            delta = replace(config.delta, heads=heads, kv_heads=kv_heads)
+            self.config = replace(self.config, delta=delta)
         self.memory, self.dtype, self._shard = memory, dtype, shard
         stored = config.quantization if files else None
         if stored and stored.refusal and not weight_only:
@@ -79,7 +83,8 @@ class Model:
         self._layers = [
             layer_of(config, index).load(weights, index) for index in progress(range(config.layers))
         ]
-        self._final_norm = RmsNorm("model.norm", config.norm_eps).load(weights, config.hidden_size)
+        final_norm = RmsNorm("model.norm", config.norm_eps, config.norm_offset)
+        self._final_norm = final_norm.load(weights, config.hidden_size)
         self._head = (
             self._embedding
             if config.tied_embedding
@@ -132,7 +137,10 @@ class Model:
             layer.forward(hidden, batch, cache)
         if batch.most_queries > 1:
             hidden = ops.index_select(hidden, batch.last_tokens, 0)
-        return _scale(self._logits(hidden), self.config.logit_scale)
+        logits = _scale(self._logits(hidden), self.config.logit_scale)
+        if self.config.logit_cap:
+            ops.softcap(logits, self.config.logit_cap, logits)
+        return logits
 
     def _embed(self, tokens: Tensor) -> Tensor:
         hidden = self.memory.empty([len(tokens), self.config.hidden_size], self.dtype)
@@ -156,7 +164,7 @@ class Model:
 
 
 def _scale(x: Tensor, factor: float) -> Tensor:
-    """In place. `mul` would round the factor to the dtype."""
+    """In place."""
     if factor != 1:
-        ops.add(x, x, factor - 1, x)
+        ops.mul_scalar(x, factor, x)
     return x

@@ -32,6 +32,10 @@ class Rope:
     def from_options(config: Options, context: int | None = None) -> "Rope":
         given = RopeOptions(config, context)
         given.require_whole_heads()
+        return Rope.scaled(given)
+
+    @staticmethod
+    def scaled(given: RopeOptions) -> "Rope":
         kind = given.kind("default", "linear", "llama3", "yarn")
         if kind == "default":
             return Rope(given.theta)

@@ -9,12 +9,14 @@ _FRACTION = "partial_rotary_factor"
 class RopeOptions:
     """transformers 5 writes `rope_parameters`; earlier ones `rope_theta` and `rope_scaling`."""
 
-    def __init__(self, config: Options, context: int | None) -> None:
+    def __init__(self, config: Options, context: int | None, has_sections: bool = False) -> None:
         self._config, self._context = config, context
         is_older = config.take_any("rope_scaling")
         self.own = own = config.take_object("rope_scaling" if is_older else "rope_parameters")
         self.theta = own.take("rope_theta", float, config.take("rope_theta", float, DEFAULT_THETA))
-        for name in ("mrope_section", "full_attention", "sliding_attention"):
+        if not has_sections:
+            own.take_choice("mrope_section", None)
+        for name in ("full_attention", "sliding_attention"):
             own.take_choice(name, None)
 
     def kind(self, *supported: str) -> str:

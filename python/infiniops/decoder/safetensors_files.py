@@ -14,6 +14,8 @@ from infiniops.decoder.tensor_files import Weights
 from infiniops.errors import UsageError
 
 _TRUNK = r"(embed_tokens|layers|norm)\."
+# Where a multimodal checkpoint keeps its text model.
+_WRAPPER = r"^language_model\.|(?<=^model\.)language_model\."
 _FLOAT8 = {"F8_E4M3": "float8_e4m3fn", "F8_E8M0": "float8_e8m0fnu"}
 
 
@@ -51,8 +53,9 @@ def open_safetensors(paths: Sequence[Path], places: Mapping[str, Path], dtype: s
         except (OSError, SafetensorError) as error:
             raise UsageError(f"cannot read the safetensors file {path}: {error}") from None
         for key in file.keys():  # noqa: SIM118  (it cannot be iterated)
-            # A model saved without its head has no prefix.
-            name = f"model.{key}" if re.match(_TRUNK, key) else key
+            name = re.sub(_WRAPPER, "", key)
+            if re.match(_TRUNK, name):  # A model saved without its head has no prefix.
+                name = f"model.{name}"
             earlier = tensors.get(name)
             if earlier is None or earlier.path != places.get(key):
                 tensors[name] = _Tensor(path, file, key)

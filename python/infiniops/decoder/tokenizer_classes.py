@@ -4,13 +4,14 @@ Its classes take only the vocabulary, merges and post-processor from `tokenizer.
 text in their own way. Those that are not rebuilt here are refused.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from tokenizers import AddedToken, Regex, Tokenizer, decoders, models, normalizers, pre_tokenizers
 
 from infiniops.decoder.models import FAMILIES
+from infiniops.decoder.models.multimodal import TEXT_MODELS
 from infiniops.decoder.options import Options
 from infiniops.decoder.tokenizer_names import KNOWN_TO_TRANSFORMERS
 from infiniops.errors import UsageError
@@ -29,6 +30,11 @@ QWEN2_WORDS = "|".join(
     ]
 )
 
+# Qwen3.5 counts combining marks as letters.
+_QWEN3_5_WORDS = QWEN2_WORDS.replace(r"\p{L}+", r"[\p{L}\p{M}]+").replace(
+    r"\s\p{L}", r"\s\p{L}\p{M}"
+)
+
 
 @dataclass
 class Pipeline:
@@ -45,7 +51,12 @@ def load_pipeline(folder: Path, config: Options) -> Pipeline:
     model_config = Options.of_file(folder / "config.json")
     file = config if config.take_any("tokenizer_class") else model_config
     name = _class_name(file, model_config, config)
-    is_byte_level = name in ("Qwen2Tokenizer", "GPT2Tokenizer", "GPTNeoXTokenizer")
+    is_byte_level = name in (
+        "Qwen2Tokenizer",
+        "Qwen3_5Tokenizer",
+        "GPT2Tokenizer",
+        "GPTNeoXTokenizer",
+    )
     has_only_merges = (folder / "merges.txt").exists() and not (folder / "tokenizer.json").exists()
     stored = _read_merges(folder, config) if is_byte_level and has_only_merges else _read(folder)
     # Checkpoints do name classes that do not suit their vocabularies, and would lose all spaces.
@@ -58,7 +69,7 @@ def load_pipeline(folder: Path, config: Options) -> Pipeline:
         if stored.post_processor:
             tokenizer.post_processor = stored.post_processor
         pipeline = _CLASSES[name](tokenizer, config)
-    elif name in ("GPTNeoXTokenizer", "GemmaTokenizer"):  # No family's, so named on purpose.
+    elif name in ("GPTNeoXTokenizer", "GemmaTokenizer"):  # Never named by mistake.
         raise file.unsupported("tokenizer_class", "it does not suit the vocabulary")
     else:
         pipeline = Pipeline(stored)
@@ -70,7 +81,8 @@ def load_pipeline(folder: Path, config: Options) -> Pipeline:
 def _class_name(file: Options, model: Options, config: Options) -> str:
     """`file` is the one of the two configs that names it."""
     name = file.take("tokenizer_class", str, "")
-    family = FAMILIES.get(str(model.take_any("model_type")))
+    kind = str(model.take_any("model_type"))
+    family = FAMILIES.get(TEXT_MODELS.get(kind, kind))
     if family and not (name and _has_remote_code(config)):
         name = family.tokenizer_class(name)
     name = name.removesuffix("Fast")
@@ -124,15 +136,19 @@ def _llama(tokenizer: Tokenizer, config: Options) -> Pipeline:
     return Pipeline(tokenizer, dict(bos_token="<s>", eos_token="</s>", unk_token="<unk>"))
 
 
-def _qwen2(tokenizer: Tokenizer, config: Options) -> Pipeline:
+def _qwen2(tokenizer: Tokenizer, config: Options, pattern: str = QWEN2_WORDS) -> Pipeline:
     has_prefix = config.take("add_prefix_space", bool, False)
-    words = pre_tokenizers.Split(Regex(QWEN2_WORDS), "isolated")
+    words = pre_tokenizers.Split(Regex(pattern), "isolated")
     as_bytes = pre_tokenizers.ByteLevel(add_prefix_space=has_prefix, use_regex=False)
     tokenizer.normalizer = normalizers.NFC()
     tokenizer.pre_tokenizer = pre_tokenizers.Sequence([words, as_bytes])
     tokenizer.decoder = decoders.ByteLevel()
     defaults = dict.fromkeys(["eos_token", "unk_token", "pad_token"], _END_OF_TEXT)
     return Pipeline(tokenizer, defaults, has_plain_specials=True)
+
+
+def _qwen3_5(tokenizer: Tokenizer, config: Options) -> Pipeline:
+    return Pipeline(tokenizer, _qwen2(tokenizer, config, _QWEN3_5_WORDS).default_tokens)
 
 
 def _gpt2(tokenizer: Tokenizer, config: Options) -> Pipeline:
@@ -158,10 +174,11 @@ def _gemma(tokenizer: Tokenizer, _config: Options) -> Pipeline:
     return Pipeline(tokenizer, {f"{role}_token": f"<{role}>" for role in roles})
 
 
-_CLASSES = {
+_CLASSES: Mapping[str, Callable[[Tokenizer, Options], Pipeline]] = {
     "LlamaTokenizer": _llama,
     "CodeLlamaTokenizer": _llama,
     "Qwen2Tokenizer": _qwen2,
+    "Qwen3_5Tokenizer": _qwen3_5,
     "GPT2Tokenizer": _gpt2,
     "GPTNeoXTokenizer": _gpt_neox,
     "GemmaTokenizer": _gemma,

@@ -13,7 +13,7 @@ from infiniops.decoder.shards import Shard
 from infiniops.decoder.tensor_files import Weights
 
 # `source(name, shape)` gives the tensor that transformers calls `name`, on the device and in the
-# dtype that it is stored in. For a shard it is also given a tuple of slices, and gives only that.
+# dtype that it is stored in. For a part it is also given a tuple of slices, and gives only that.
 Source = Callable[..., Tensor]
 
 
@@ -30,6 +30,18 @@ class Cut(NamedTuple):
     def times(self, unit: int) -> "Cut":
         """With `unit` elements in place of each."""
         return Cut(self.size * unit, range(self.part.start * unit, self.part.stop * unit))
+
+
+def end_to_end(cuts: Sequence[Cut]) -> list[Cut]:
+    """The same parts, of one dimension that joins theirs."""
+    size = sum(each.size for each in cuts)
+    if all(len(each.part) == each.size for each in cuts):
+        return [Cut.whole(size)]
+    joined, first = [], 0
+    for each in cuts:
+        joined.append(Cut(size, range(first + each.part.start, first + each.part.stop)))
+        first += each.size
+    return joined
 
 
 @dataclass(frozen=True)
@@ -75,7 +87,8 @@ class WeightLoader:
         """In the dtype that it is stored in."""
         shape = [each.size for each in cuts]
         part = tuple(slice(each.part.start, each.part.stop) for each in cuts)
-        return self.source(self.prefix + name, shape, *([part] if self.shard.count > 1 else []))
+        is_cut = self.shard.count > 1 or any(len(each.part) < each.size for each in cuts)
+        return self.source(self.prefix + name, shape, *([part] if is_cut else []))
 
     def stack(self, dtype: str, rows: Sequence[tuple[str, Cut]], *columns: Cut) -> Tensor:
         """The rows of the named tensors, end to end."""

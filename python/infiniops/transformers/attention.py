@@ -9,6 +9,7 @@ from torch.nn import functional
 from transformers import AttentionInterface, AttentionMaskInterface
 from transformers.integrations.sdpa_attention import sdpa_attention_forward
 from transformers.modeling_utils import ALL_ATTENTION_FUNCTIONS
+from transformers.models.gemma2 import modeling_gemma2
 from transformers.models.gpt_oss import modeling_gpt_oss
 
 from infini import ops
@@ -19,14 +20,16 @@ from infiniops.transformers.methods import if_original
 NAME = "infiniops"
 # The others differ in more than speed: `eager` gives the weights, and flash attention unpacks.
 REPLACED = "sdpa"
-# `sdpa` has no sinks, so a model with them defaults to `eager`.
+# `sdpa` has no sinks or soft cap, so a model with either defaults to `eager`.
 NAME_WITH_SINKS = "infiniops_sinks"
-_REPLACED_BY = {NAME: REPLACED, NAME_WITH_SINKS: "eager"}
+NAME_WITH_SOFTCAP = "infiniops_softcap"
+_REPLACED_BY = {NAME: REPLACED, NAME_WITH_SINKS: "eager", NAME_WITH_SOFTCAP: "eager"}
 
 _LARGEST_FLASH_HEAD = 256
 _OPTIONS_WE_LACK = ("position_bias", "softcap", "output_attentions")
-_EAGER_WITH_SINKS = if_original(
-    modeling_gpt_oss.eager_attention_forward, f"{modeling_gpt_oss.__name__}.eager_attention_forward"
+_EAGER_WITH_SINKS, _EAGER_WITH_SOFTCAP = (
+    if_original(each.eager_attention_forward, f"{each.__name__}.eager_attention_forward")
+    for each in (modeling_gpt_oss, modeling_gemma2)
 )
 
 
@@ -87,34 +90,54 @@ def _attend(
     return replaced(module, query, key, value, mask, dropout=dropout, scaling=scaling, **options)
 
 
-def _attend_with_sinks(
-    module: Any,
+def _attend_with_sinks(module: Any, *arguments: Any, **options: Any) -> Any:
+    """As `_attend`, in place of gpt-oss's `eager`."""
+    replaced = modeling_gpt_oss.eager_attention_forward
+    if replaced is _EAGER_WITH_SINKS:
+        out = _try_for_eager(*arguments, **options, sinks=module.sinks)
+        if out is not None:
+            return out, None
+    return replaced(module, *arguments, **options)
+
+
+def _attend_with_softcap(module: Any, *arguments: Any, **options: Any) -> Any:
+    """As `_attend`, in place of Gemma 2's `eager`."""
+    replaced = modeling_gemma2.eager_attention_forward
+    if (
+        replaced is _EAGER_WITH_SOFTCAP
+        and (out := _try_for_eager(*arguments, **options)) is not None
+    ):
+        return out, None
+    return replaced(module, *arguments, **options)
+
+
+def _try_for_eager(
     query: Tensor,
     key: Tensor,
     value: Tensor,
     attention_mask: Tensor | None,
-    scaling: float,
+    scaling: float | None = None,
     dropout: float = 0.0,
+    softcap: float | None = None,
+    sinks: Tensor | None = None,
     **options: Any,
 ) -> Any:
-    """As `_attend`, in place of gpt-oss's `eager`."""
-    mask, replaced = attention_mask, modeling_gpt_oss.eager_attention_forward
+    """None if flash attention cannot serve."""
+    mask = attention_mask
     if (
         not dropout
-        and replaced is _EAGER_WITH_SINKS
         and _has_only_ours(options)
         and mask is not None
-        and can_serve(query, key, value, module.sinks, mask)
+        and can_serve(query, key, value, sinks, mask)
         and mask.shape[-1] == key.shape[2]
         and (ranges := ranges_of(mask))
     ):
         begins, ends, window = ranges
         try:
-            out = _flash(query, key, value, begins, ends, True, scaling, window, module.sinks)
-            return out, None
+            return _flash(query, key, value, begins, ends, True, scaling, window, sinks, softcap)
         except REFUSALS:
             pass
-    return replaced(module, query, key, value, mask, scaling=scaling, dropout=dropout, **options)
+    return None
 
 
 def _has_only_ours(options: dict[str, Any]) -> bool:
@@ -154,6 +177,7 @@ def _flash(
     scale: float | None,
     window: int | None = None,
     sinks: Tensor | None = None,
+    softcap: float | None = None,
 ) -> Any:
     return ops.flash_attn_with_kvcache(
         query.transpose(1, 2),
@@ -164,7 +188,7 @@ def _flash(
         softmax_scale=scale,
         causal=causal,
         window_size=(window - 1, 0) if window else (-1, -1),
-        softcap=0.0,
+        softcap=softcap or 0.0,
         rotary_interleaved=False,
         num_splits=0,
         return_softmax_lse=False,
@@ -177,3 +201,5 @@ AttentionInterface.register(NAME, _attend)
 AttentionMaskInterface.register(NAME, make_mask)
 AttentionInterface.register(NAME_WITH_SINKS, _attend_with_sinks)
 AttentionMaskInterface.register(NAME_WITH_SINKS, make_eager_mask)
+AttentionInterface.register(NAME_WITH_SOFTCAP, _attend_with_softcap)
+AttentionMaskInterface.register(NAME_WITH_SOFTCAP, make_eager_mask)

@@ -19,6 +19,15 @@ def if_original(function: Any, full_name: str) -> Any:
     return function if f"{home}.{getattr(function, '__qualname__', '')}" == full_name else None
 
 
+def home_of_wrapped(function: Any, *packages: str) -> str | None:
+    """Where its outermost wrapper was defined, if it and all its wrappers are the packages'."""
+    homes = []
+    while function is not None:
+        homes.append(getattr(function, "__globals__", {}).get("__name__", ""))
+        function = getattr(function, "__wrapped__", None)
+    return homes[0] if all(each.partition(".")[0] in packages for each in homes) else None
+
+
 class Method:
     """Runs `function`. With `replaces`, only while the class's method is the one of that full name.
 

@@ -7,14 +7,14 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 from torch.nn.modules import module as every_module
-from transformers.activations import SiLUActivation
+from transformers.activations import GELUTanh, SiLUActivation
 from transformers.integrations import moe
 from transformers.models.gpt_oss.modeling_gpt_oss import GptOssExperts
 
 from infini import ops
-from infiniops.transformers import attention
+from infiniops.transformers import attention, delta_net
 from infiniops.transformers.limits import REFUSALS, can_serve
-from infiniops.transformers.methods import Method, bind, if_original
+from infiniops.transformers.methods import Method, bind, home_of_wrapped, if_original
 
 Model = TypeVar("Model", bound=torch.nn.Module)
 
@@ -23,6 +23,7 @@ _SILU_FORWARDS = {
     each: if_original(each.forward, f"{each.__module__}.{each.__name__}.forward")
     for each in (SiLUActivation, torch.nn.SiLU)
 }
+_GELU = if_original(GELUTanh.forward, f"{GELUTanh.__module__}.GELUTanh.forward")
 _APPLY_GATE = moe._default_apply_gate
 _CLAMPED_GATE = if_original(
     GptOssExperts._apply_gate, f"{GptOssExperts.__module__}.GptOssExperts._apply_gate"
@@ -39,6 +40,32 @@ def _norm(module: Any, hidden_states: Tensor) -> Any:
         except REFUSALS:
             pass
     return type(module).forward(module, hidden_states)
+
+
+def _offset_norm(module: Any, x: Tensor) -> Any:
+    weight = module.weight
+    if can_serve(x, weight):
+        try:
+            return ops.rms_norm(x, weight, module.eps, 1.0)
+        except REFUSALS:
+            pass
+    return type(module).forward(module, x)
+
+
+def _gelu_mlp(module: Any, x: Tensor) -> Any:
+    activation = module.act_fn
+    if type(activation).forward is not _GELU or _is_watched(activation):
+        return type(module).forward(module, x)
+    return module.down_proj(_gelu_gated(activation, module.gate_proj(x), module.up_proj(x)))
+
+
+def _gelu_gated(activation: Any, gate: Tensor, up: Tensor) -> Any:
+    if can_serve(gate, up):
+        try:
+            return ops.geglu(up, gate, "tanh")
+        except REFUSALS:
+            pass
+    return activation(gate) * up
 
 
 def _mlp(module: Any, x: Tensor) -> Any:
@@ -124,17 +151,23 @@ def _clamped_experts(
 
 
 class Family(NamedTuple):
-    """What differs among them. Their norms are alike."""
+    """What differs among them."""
 
     stem: str  # How transformers begins the names of its classes.
     mlp: Callable[..., Any] | None
     experts: Callable[..., Any] = _experts
     attention_name: str = attention.NAME
+    norm: Callable[..., Any] = _norm
+    delta_net: Callable[..., Any] | None = None
 
 
 # By `model_type`.
 FAMILIES = {
     "deepseek_v3": Family("DeepseekV3", _mlp),
+    "gemma2": Family(
+        "Gemma2", _gelu_mlp, attention_name=attention.NAME_WITH_SOFTCAP, norm=_offset_norm
+    ),
+    "gemma3_text": Family("Gemma3", _gelu_mlp, norm=_offset_norm),
     "gpt_oss": Family("GptOss", None, _clamped_experts, attention.NAME_WITH_SINKS),
     "granitemoe": Family("GraniteMoe", _shared_mlp),
     "granitemoeshared": Family("GraniteMoeShared", _shared_mlp),
@@ -145,7 +178,10 @@ FAMILIES = {
     "phi3": Family("Phi3", _fused_mlp),
     "qwen2": Family("Qwen2", _mlp),
     "qwen3": Family("Qwen3", _mlp),
+    "qwen3_5_moe_text": Family("Qwen3_5Moe", _mlp, norm=_offset_norm, delta_net=delta_net.qwen3_5),
+    "qwen3_5_text": Family("Qwen3_5", _mlp, norm=_offset_norm, delta_net=delta_net.qwen3_5),
     "qwen3_moe": Family("Qwen3Moe", _mlp),
+    "qwen3_next": Family("Qwen3Next", _mlp, norm=_offset_norm, delta_net=delta_net.qwen3_next),
 }
 
 
@@ -155,11 +191,17 @@ def _is_unwatched_silu(activation: Any) -> bool:
         kind in _SILU_FORWARDS
         and kind.forward is _SILU_FORWARDS[kind]
         and functional.silu is _SILU
-        and "forward" not in activation.__dict__
-        and not activation._forward_hooks
-        and not activation._forward_pre_hooks
-        and not every_module._global_forward_hooks
-        and not every_module._global_forward_pre_hooks
+        and not _is_watched(activation)
+    )
+
+
+def _is_watched(activation: Any) -> bool:
+    return bool(
+        "forward" in activation.__dict__
+        or activation._forward_hooks
+        or activation._forward_pre_hooks
+        or every_module._global_forward_hooks
+        or every_module._global_forward_pre_hooks
     )
 
 
@@ -193,9 +235,10 @@ def patch(model: Model, *, linear: bool = False) -> Model:
     if family not in FAMILIES:
         raise ValueError(f"cannot patch a {family!r} model; these work: {', '.join(FAMILIES)}")
 
-    stem, mlp, experts, attention_name = FAMILIES[family]
-    prefix = f"transformers.models.{family}.modeling_{family}.{stem}"
-    forwards: dict[str, Callable[..., Any]] = {f"{prefix}RMSNorm": _norm}
+    stem, mlp, experts, attention_name, norm, linear_attention = FAMILIES[family]
+    home = family.removesuffix("_text")
+    prefix = f"transformers.models.{home}.modeling_{home}.{stem}"
+    forwards = {f"{prefix}RMSNorm": norm, f"{prefix}RMSNormGated": delta_net.gated_norm}
     if mlp:
         forwards[f"{prefix}MLP"] = mlp
     if linear:
@@ -205,6 +248,11 @@ def patch(model: Model, *, linear: bool = False) -> Model:
             _replace_forward(module, forwards[kind], kind)
         elif kind == f"{prefix}Experts":  # Its forward pass is a wrapper, which has another home.
             _replace_forward(module, experts, f"{moe.__name__}.{stem}Experts")
+        elif kind == f"{prefix}GatedDeltaNet" and linear_attention:
+            # Its wrappers depend on which packages are installed.
+            wrapper = home_of_wrapped(type(module).forward, "transformers", "kernels")
+            if wrapper:
+                _replace_forward(module, linear_attention, f"{wrapper}.{stem}GatedDeltaNet")
         if hasattr(type(module), name := "init_continuous_batching"):
             bind(module, name, Method(module, name, attention.init_continuous_batching))
     attention.switch(model, attention_name)

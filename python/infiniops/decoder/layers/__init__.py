@@ -4,6 +4,7 @@ A description holds sizes and the names of tensors. Its `load` reads them, and g
 """
 
 from infiniops.decoder.layers.attention import Attention
+from infiniops.decoder.layers.delta_net import DeltaNet
 from infiniops.decoder.layers.expert_storage import Mxfp4Blocks, Separate, Stacked
 from infiniops.decoder.layers.experts import Experts
 from infiniops.decoder.layers.latent_attention import LatentAttention
@@ -14,6 +15,7 @@ from infiniops.decoder.layers.norm import RmsNorm
 
 __all__ = [
     "Attention",
+    "DeltaNet",
     "Experts",
     "GatedMlp",
     "LatentAttention",

@@ -21,13 +21,16 @@ class Attention:
     rope: Rope
     qkv: Projection
     output: Projection
-    # The modules that norm each query and key head before RoPE, with the eps of the layer's norm.
+    # The modules that norm each query and key head before RoPE, as the layer's norm does.
     head_norms: tuple[str, str] | None = None
     # The keys that a query sees, its own among them.
     window: int | None = None
     softmax_scale: float | None = None
     # The tensor with a score for each head, which joins its softmax and has no value.
     sinks: str | None = None
+    score_cap: float = 0.0
+    # Whether each query is followed by a gate, whose sigmoid multiplies the head's result.
+    is_gated: bool = False
 
     @property
     def state(self) -> State:
@@ -43,7 +46,8 @@ class _LoadedAttention:
         heads, kv_heads = weights.shard.heads_of(attention)
         own = Cut(attention.heads, heads)
         q, kv = own.times(size), Cut(attention.kv_heads, kv_heads).times(size)
-        self._qkv = attention.qkv.load(weights, hidden, q, kv, kv)
+        step = 2 if attention.is_gated else 1
+        self._qkv = attention.qkv.load(weights, hidden, q.times(step), kv, kv)
         self._q_norm = self._k_norm = None
         if attention.head_norms:
             self._q_norm, self._k_norm = (
@@ -57,12 +61,14 @@ class _LoadedAttention:
         self._layer = layer
         self._table = weights.rope_table(attention.rope, size)
         self._window = (attention.window - 1, 0) if attention.window else (-1, -1)
-        self._scale = attention.softmax_scale
+        self._scale, self._cap = attention.softmax_scale, attention.score_cap
         # Shapes and indices are made once, since a step at small batches is bound by the host.
-        self._as_heads = -1, len(heads) + 2 * len(kv_heads), size
+        queries = step * len(heads)
+        self._as_heads = -1, queries + 2 * len(kv_heads), size
         self._as_rows = -1, len(q.part)
-        self._q = slice(None), slice(len(heads))
-        self._k = slice(None), slice(len(heads), -len(kv_heads))
+        self._q = slice(None), slice(0, queries, step)
+        self._gates = (slice(None), slice(1, queries, 2)) if attention.is_gated else None
+        self._k = slice(None), slice(queries, -len(kv_heads))
         self._v = slice(None), slice(-len(kv_heads), None)
 
     def mix(
@@ -86,9 +92,15 @@ class _LoadedAttention:
             keys,
             values,
             pools.kv_cache_dtype,
+            None,
+            None,
+            norm.offset,
         )
         attend = self._decode if batch.most_queries == 1 else self._prefill
         attended = attend(q, keys, values, batch, pools.kv_cache_dtype)
+        if self._gates:
+            attended = attended.reshape(q.shape)
+            ops.mul(attended, ops.sigmoid(heads[self._gates]), attended)
         self._output.into(hidden, attended.reshape(self._as_rows), residual)
 
     def _prefill(
@@ -106,6 +118,7 @@ class _LoadedAttention:
             softmax_scale=self._scale,
             causal=True,
             window_size=self._window,
+            softcap=self._cap,
             kv_cache_dtype=kv_cache_dtype,
             sinks=self._sinks,
         )
@@ -122,6 +135,7 @@ class _LoadedAttention:
             softmax_scale=self._scale,
             causal=True,
             window_size=self._window,
+            softcap=self._cap,
             kv_cache_dtype=kv_cache_dtype,
             sinks=self._sinks,
         )

@@ -9,6 +9,7 @@ from infini import ops
 from infiniops.decoder.config import Mixture
 from infiniops.decoder.layers.expert_storage import Mxfp4Blocks, Separate, Stacked
 from infiniops.decoder.layers.layer import Feed
+from infiniops.decoder.layers.linear import Projection
 from infiniops.decoder.layers.mlp import GatedMlp
 from infiniops.decoder.layers.norm import LoadedNorm
 from infiniops.decoder.layers.routers import load_router
@@ -24,6 +25,8 @@ class Experts:
     in_memory: Stacked
     released: Stacked | Separate | Mxfp4Blocks
     shared: GatedMlp | None = None
+    # The module with one output, whose sigmoid weights the shared expert.
+    shared_gate: str | None = None
 
     def load(self, weights: WeightLoader) -> Feed:
         return _LoadedExperts(self, weights).feed
@@ -40,6 +43,10 @@ class _LoadedExperts:
         own = Cut(mixture.experts, weights.shard.part_of(mixture.experts))
         self._gate_up, self._down = stored.load(weights.weight_only(), own, mixture.size)
         self._shared = experts.shared.load(weights) if experts.shared else None
+        self._shared_gate = None
+        if experts.shared_gate:
+            cuts = Cut.whole(weights.hidden_size), Cut.whole(1)
+            self._shared_gate = Projection((experts.shared_gate,)).load_table(weights, *cuts)
 
         self._options: dict[str, Any] = {"int8_input": weights.int8_input}
         if ranks > 1:
@@ -57,7 +64,13 @@ class _LoadedExperts:
     def feed(self, hidden: Tensor, norm: LoadedNorm, residual: Tensor | None) -> None:
         normed = ops.rms_norm(hidden, norm.weight, norm.eps)
         weights, ids = self._route(normed)
-        if self._shared:
+        if self._shared and self._shared_gate:
+            term = ops.copy(hidden)
+            self._shared(term, norm, None)
+            gate = self._shared_gate.after_norm(hidden, norm, gated=False)
+            ops.mul(term, ops.sigmoid(gate), term)
+            residual = term if residual is None else ops.add(term, residual)
+        elif self._shared:
             self._shared(hidden, norm, residual)
             residual = hidden
         ops.fused_moe(

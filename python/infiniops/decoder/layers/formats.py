@@ -46,7 +46,9 @@ class Dense:
         return Dense(weights.stack(weights.activation_dtype, rows, inputs), bias)
 
     def after_norm(self, x: Tensor, norm: LoadedNorm, gated: bool) -> Tensor:
-        return ops.fused_linear(x, self.weight, self.bias, norm.weight, None, norm.eps, gated)
+        return ops.fused_linear(
+            x, self.weight, self.bias, norm.stored_weight, None, norm.eps, gated, norm.offset
+        )
 
     def into(self, out: Tensor, x: Tensor, residual: Tensor | None) -> None:
         bias = None if residual is None else self.bias
@@ -68,6 +70,8 @@ class Quantized:
 
     def after_norm(self, x: Tensor, norm: LoadedNorm, gated: bool) -> Tensor:
         order, codes, scales, zeros, row_scales = self.packed
+        if norm.offset:  # The product's own norm has none.
+            x = ops.rms_norm(x, norm.weight, norm.eps)
         return ops.quantized_linear(
             x,
             order,
@@ -76,7 +80,7 @@ class Quantized:
             zeros,
             row_scales,
             self.bias,
-            norm.weight,
+            None if norm.offset else norm.weight,
             None,
             norm.eps,
             gated,

@@ -11,7 +11,7 @@ from infiniops.decoder.layers.formats import Dense, Linear, Quantized, SideBySid
 from infiniops.decoder.layers.scaled import Scaled
 from infiniops.decoder.memory import Tensor
 from infiniops.decoder.stored_layers import StoredLayer, read_layer
-from infiniops.decoder.weights import Cut, WeightLoader
+from infiniops.decoder.weights import Cut, WeightLoader, end_to_end
 from infiniops.errors import UsageError
 
 # Modules, and the wanted outputs of each.
@@ -30,7 +30,7 @@ class Projection:
             rows = list(zip(self.modules, outputs, strict=True))
         else:
             (module,) = self.modules
-            rows = [(module, cut) for cut in _end_to_end(outputs)]
+            rows = [(module, cut) for cut in end_to_end(outputs)]
         stored = [self._stored(weights, *row, inputs) for row in rows]
         layers = [each for each in stored if each]
         if not layers:
@@ -106,15 +106,3 @@ def as_target(weights: WeightLoader, dense: Dense) -> Linear:
     bits = 4 if weights.target == "int4" else 8
     packed = ops.quantize_weight(dense.weight, bits, group if group >= 16 else 0, bits == 8)
     return Quantized.of(weights, packed, dense.bias)
-
-
-def _end_to_end(cuts: Sequence[Cut]) -> list[Cut]:
-    """The same parts, of one dimension that joins theirs."""
-    size = sum(each.size for each in cuts)
-    if all(len(each.part) == each.size for each in cuts):
-        return [Cut.whole(size)]
-    joined, first = [], 0
-    for each in cuts:
-        joined.append(Cut(size, range(first + each.part.start, first + each.part.stop)))
-        first += each.size
-    return joined

@@ -2,17 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import TypeAlias
 
 from infiniops.decoder.memory import Memory, Tensor
 
 # By the operators' `kv_cache_dtype`. With "auto", a cache has the dtype of the activations.
 FLOAT8_DTYPES = {"fp8": "float8_e4m3fn", "fp8_e4m3": "float8_e4m3fn", "fp8_e5m2": "float8_e5m2"}
-
-
-class State(Protocol):
-    def allocate(self, memory: Memory, dtype: str, pages: int, page_size: int) -> dict[str, Tensor]:
-        """One layer's tensors, by the name of their pool. `dtype` is that of the cache."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +21,22 @@ class Paged:
             name: memory.empty((pages, page_size, *shape), dtype)
             for name, shape in self.shapes.items()
         }
+
+
+@dataclass(frozen=True)
+class Recurrent:
+    """For each sequence, an entry in each pool: a shape, and a dtype unless it is the model's."""
+
+    entries: Mapping[str, tuple[tuple[int, ...], str | None]]
+
+    def allocate(self, memory: Memory, dtype: str, sequences: int) -> dict[str, Tensor]:
+        return {
+            name: memory.empty((sequences, *shape), own_dtype or dtype)
+            for name, (shape, own_dtype) in self.entries.items()
+        }
+
+
+State: TypeAlias = Paged | Recurrent
 
 
 class Pools:

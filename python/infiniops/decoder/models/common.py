@@ -61,7 +61,7 @@ def _norm_eps(options: Options, default: float) -> float:
     return float(eps)
 
 
-def _whole_head_rope(options: Options, context: int, _head_size: int) -> Rope:
+def whole_head_rope(options: Options, context: int, _head_size: int) -> Rope:
     return Rope.from_options(options, context)
 
 
@@ -70,7 +70,7 @@ def read(
     context: int,
     norm_eps: float = Config.norm_eps,
     head_size: int | None = None,
-    read_rope: Callable[[Options, int, int], Rope] = _whole_head_rope,
+    read_rope: Callable[[Options, int, int], Rope] = whole_head_rope,
     own_keys: Collection[str] = (),
     takes_mxfp4: bool = False,
 ) -> Config:

@@ -22,27 +22,29 @@ def layer(
     gate_up: tuple[str, ...] = ("mlp.gate_proj", "mlp.up_proj"),
     sinks: str | None = None,
 ) -> Layer:
-    eps = config.norm_eps
+    def norm(module: str) -> RmsNorm:
+        return RmsNorm(module, config.norm_eps, config.norm_offset)
+
+    is_windowed = index in config.windowed_layers
     attention = Attention(
         config.heads,
         config.kv_heads,
         config.head_size,
-        config.rope,
+        config.window_rope if is_windowed and config.window_rope else config.rope,
         qkv=Projection(qkv, config.qkv_bias),
         output=Projection(("self_attn.o_proj",), config.output_bias),
         head_norms=("self_attn.q_norm", "self_attn.k_norm") if config.qk_norm else None,
-        window=config.window if index in config.windowed_layers else None,
+        window=config.window if is_windowed else None,
         softmax_scale=config.softmax_scale,
         sinks=sinks,
+        score_cap=config.score_cap,
     )
     mlp = GatedMlp(
         config.mlp_size,
         gate_up=Projection(gate_up, config.mlp_bias),
         down=Projection(("mlp.down_proj",), config.mlp_bias),
     )
-    return Layer(
-        RmsNorm("input_layernorm", eps), attention, RmsNorm("post_attention_layernorm", eps), mlp
-    )
+    return Layer(norm("input_layernorm"), attention, norm("post_attention_layernorm"), mlp)
 
 
 DEFAULTS: dict[str, object] = dict(
