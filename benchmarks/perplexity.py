@@ -24,7 +24,12 @@ _SEQUENCES, _LENGTH, _PAGE = 32, 256, 16
 
 def _perplexity(model: Model, sequences: list[list[int]]) -> float:
     cache = PagedCache(
-        model.config, model.memory, model.dtype, _SEQUENCES * _LENGTH // _PAGE, _PAGE
+        model.config,
+        model.memory,
+        model.dtype,
+        _SEQUENCES * _LENGTH // _PAGE,
+        _PAGE,
+        sequences=_SEQUENCES,
     )
     loss = 0.0
     for step in range(_LENGTH - 1):

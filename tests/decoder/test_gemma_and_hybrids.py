@@ -9,7 +9,16 @@ import torch
 import transformers
 
 from infini import ops
-from infiniops.decoder import Checkpoint, Config, Model, PagedCache, generate, memory_on
+from infiniops.decoder import (
+    Checkpoint,
+    Config,
+    Model,
+    PagedCache,
+    Sampler,
+    generate,
+    memory_on,
+    steps,
+)
 from support.models import (
     OWN_OPTIONS,
     TINY,
@@ -117,6 +126,14 @@ def test_greedy_tokens_as_sequences_end(device, tmp_path):
         logits = reference_logits(reference, [prompt + new[:-1]], len(new) - 1)[0]
         chosen = logits[range(len(new)), new]
         assert (logits.amax(1) - chosen).max() <= (1e-4 if device == "cpu" else 0.1)
+
+
+def test_decode_with_no_prefill(tmp_path):
+    tiny("qwen3_5_text", initializer_range=0.3).save_pretrained(tmp_path)
+    model = Model.load(Checkpoint(str(tmp_path)), memory_on("cpu"), "float32")
+    cache = PagedCache(model.config, model.memory, "float32", 1)
+    tokens = steps.decode(model, cache, Sampler(), {0: [5]}, 8, 0)
+    assert [each[0] for each in tokens] == as_lists(generate(model, [[5]], 8), 1)[0]
 
 
 def test_a_released_state_serves_a_new_sequence(tmp_path):

@@ -164,7 +164,7 @@ class Model:
 
 
 def _scale(x: Tensor, factor: float) -> Tensor:
-    """In place."""
+    """In place. `mul` would round the factor to the dtype."""
     if factor != 1:
-        ops.mul_scalar(x, factor, x)
+        ops.add(x, x, factor - 1, x)
     return x

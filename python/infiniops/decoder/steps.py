@@ -55,6 +55,8 @@ def decode(
         ops.cast(row[0, 2 * count : -1], batch.key_counts)
         ops.add(number, one, number)
         sampler(model.forward(batch, cache), row[0, -1:], batch.tokens)
+        if batch.has_state is not None:  # A sequence may have begun with the first step.
+            ops.fill(batch.has_state, 1, batch.has_state)
 
     for index, tokens in enumerate(memory.repeat(step, steps, batch.tokens)):
         if index > 0:

@@ -94,7 +94,7 @@ def _attend_with_sinks(module: Any, *arguments: Any, **options: Any) -> Any:
     """As `_attend`, in place of gpt-oss's `eager`."""
     replaced = modeling_gpt_oss.eager_attention_forward
     if replaced is _EAGER_WITH_SINKS:
-        out = _try_for_eager(*arguments, **options, sinks=module.sinks)
+        out = _try_for_eager(*arguments, **options | {"sinks": module.sinks})
         if out is not None:
             return out, None
     return replaced(module, *arguments, **options)

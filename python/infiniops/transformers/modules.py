@@ -238,7 +238,9 @@ def patch(model: Model, *, linear: bool = False) -> Model:
     stem, mlp, experts, attention_name, norm, linear_attention = FAMILIES[family]
     home = family.removesuffix("_text")
     prefix = f"transformers.models.{home}.modeling_{home}.{stem}"
-    forwards = {f"{prefix}RMSNorm": norm, f"{prefix}RMSNormGated": delta_net.gated_norm}
+    forwards: dict[str, Callable[..., Any]] = {f"{prefix}RMSNorm": norm}
+    if linear_attention:
+        forwards[f"{prefix}RMSNormGated"] = delta_net.gated_norm
     if mlp:
         forwards[f"{prefix}MLP"] = mlp
     if linear:
