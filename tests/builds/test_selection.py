@@ -118,7 +118,13 @@ def test_the_example_is_what_the_decoder_calls():
         *("concat_and_cache_mla", "flash_mla_with_kvcache"),
         *("copy", "linear", "matmul", "rotary_embedding"),
     }
+    with_linear_attention = {
+        *("causal_conv1d", "chunk_gated_delta_rule", "fused_gated_delta_net_gating"),
+        *("gated_rms_norm", "mul", "sigmoid"),
+    }
     optional = only_when_quantized | with_8_bit_inputs | with_experts | with_latents
+    optional |= {"gelu_and_mul", "softcap"}  # For Gemma.
+    optional |= with_linear_attention
     optional.add("sample_tokens")  # For min-p and the repetition penalty.
     assert optional <= called
     assert slots("examples/qwen3.ops.json") == {name: [0] for name in called - optional}

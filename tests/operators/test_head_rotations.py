@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from infini import ops
 from support.accuracy import assert_identical, assert_rounded
 from support.arena import Arena
+from support.calls import every_call
 from support.rotary import rotate
 from support.targets import FLOATS, each_target
 
@@ -79,6 +80,24 @@ def test_packed_heads_take_their_steps(op, data, sizes, dtype, is_neox):
             qkv[:, : 5 * size], torch.cat([q, k], 1).flatten(1), rtol=0, atol=step
         )
         assert_identical(qkv[:, 5 * size :], v.flatten(1))
+
+
+@pytest.mark.parametrize(
+    ("name", "argument", "value"),
+    [
+        ("mrope", "rot", 18),
+        ("mrope", "st", 3),
+        ("mrope", "p", torch.zeros(2, 4, dtype=torch.int64)),
+        ("mrope", "p", torch.tensor([0, 1, 2, 8])),
+        ("mrope", "k", torch.ones(4, 15, dtype=torch.bfloat16)),
+        ("fused_qk_norm", "head_dim", 0),
+        ("fused_qk_norm", "qkv", torch.ones(4, 48)),
+        ("fused_qk_norm_rope", "cos_sin_cache", torch.ones(8, 18)),
+    ],
+)
+def test_bad_argument(name, argument, value):
+    with pytest.raises(ValueError, match=f"^{name}: `{argument}`"):
+        getattr(ops, name)(**every_call("cpu")[name] | {argument: value})
 
 
 def test_a_bad_position_is_refused_before_any_head_is_normed():

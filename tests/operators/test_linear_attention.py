@@ -140,13 +140,15 @@ def prompt(device, tokens, dtype=torch.float32):
 def test_a_prompt_may_be_split_anywhere(cuts, dtype, device):
     inputs, state = prompt(device, 200, dtype)
     expected = delta_rule(*(x[0] for x in inputs), state[0])
-    outputs = []
+    whole, outputs = ops.chunk_gated_delta_rule(*inputs, state, use_qk_l2norm=True), []
     for part in zip(*(x.tensor_split(list(cuts), 1) for x in inputs), strict=True):
         op = getattr(ops, RECURRENT if part[0].shape[1] == 1 else CHUNK)
         out, state = op(*part, state, use_qk_l2norm=True)
         outputs.append(out)
     assert_rounded(torch.cat(outputs, 1)[0], expected[0])
     assert_rounded(state[0], expected[1], absolute=2e-6)
+    if device == "cpu":
+        torch.testing.assert_close((torch.cat(outputs, 1), state), whole, rtol=0, atol=0)
 
 
 @each_target(CHUNK)
