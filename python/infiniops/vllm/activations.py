@@ -1,0 +1,17 @@
+"""The SiLU gate."""
+
+from torch import Tensor
+from vllm.model_executor.custom_op import CustomOp
+from vllm.model_executor.layers.activation import SiluAndMul
+
+from infini import ops
+
+
+class InfiniOpsSiluAndMul(SiluAndMul):
+    # Not `forward_cuda`, which vLLM passes over when Inductor compiles the model.
+    def forward(self, x: Tensor) -> Tensor:
+        return ops.silu_and_mul(x)
+
+
+def install() -> None:
+    CustomOp.register_oot(InfiniOpsSiluAndMul, name="SiluAndMul")

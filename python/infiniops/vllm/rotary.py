@@ -1,0 +1,32 @@
+"""Rotary embeddings that differ from the plain one only in their table."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from torch import Tensor
+from vllm.model_executor.custom_op import CustomOp
+from vllm.model_executor.layers.rotary_embedding import RotaryEmbedding
+
+from infini import ops
+
+
+def _forward(
+    self: Any, positions: Tensor, query: Tensor, key: Tensor | None = None
+) -> tuple[Tensor, Tensor | None]:
+    table = self._match_cos_sin_cache_dtype(query)
+    ops.rotary_embedding(positions, query, key, table, self.head_size, self.is_neox_style)
+    return query, key
+
+
+def _plain_kinds(kind: Any) -> Iterator[Any]:
+    yield kind
+    for each in kind.__subclasses__():
+        if not any(name.startswith("forward") for name in vars(each)):
+            yield from _plain_kinds(each)
+
+
+def install() -> None:
+    # vLLM replaces a class by its name, and not its subclasses with it.
+    for kind in list(_plain_kinds(RotaryEmbedding)):
+        ours = type(f"InfiniOps{kind.__name__}", (kind,), {"forward": _forward})
+        CustomOp.register_oot(ours, name=kind.__name__)

@@ -1,0 +1,92 @@
+"""Top-k, top-p and the draw, in both model runners. vLLM has no registry for samplers.
+
+Penalties, biases, temperature, min-p and log-probabilities stay with it.
+"""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+from vllm.v1.sample.ops import topk_topp_sampler
+from vllm.v1.worker.gpu.sample.sampler import Sampler
+
+from infini import ops
+from infiniops.vllm.plugin import RELEASE
+
+
+def _draw(logits: Tensor, **settings: Any) -> Tensor:
+    tokens = logits.new_empty(len(logits), dtype=torch.int64)
+    ops.sample_tokens(logits, out=tokens, **settings)
+    return tokens.clamp_(min=0)  # A row that allows nothing gives -1, which vLLM would embed.
+
+
+def _wants_filtered_logits(sampler: Any) -> bool:
+    return sampler.logprobs_mode in ("processed_logits", "processed_logprobs")
+
+
+def _sample_in_v1(
+    self: Any,
+    logits: Tensor,
+    generators: dict[int, torch.Generator],
+    k: Tensor | None,
+    p: Tensor | None,
+) -> tuple[Tensor, Tensor | None]:
+    seeds = logits.new_empty(len(logits), dtype=torch.int64).random_()
+    for row, generator in generators.items():  # The requests that have a seed.
+        seeds[row].random_(generator=generator)
+    tokens = _draw(logits, top_k=k, top_p=p, seed=seeds, offset=0)
+    if not _wants_filtered_logits(self):
+        return tokens, None
+    logits = ops.filter_logits(logits, top_k=k, top_p=p)
+    return tokens, logits if self.logprobs_mode == "processed_logits" else logits.log_softmax(-1)
+
+
+def _sample_in_v2(
+    self: Any,
+    processed_logits: Tensor,
+    expanded_idx_mapping: Tensor,
+    idx_mapping_np: Any,
+    pos: Tensor,
+    top_k: Tensor | None,
+    top_p: Tensor | None,
+    use_fused_sampler: bool = False,
+) -> tuple[Tensor, Tensor]:
+    logits, states = processed_logits, self.sampling_states
+    tokens = _draw(
+        logits,
+        # The logits are divided already, so only a greedy request's 0 is left to tell.
+        temperature=states.temperature.gpu[expanded_idx_mapping].sign(),
+        top_k=top_k,
+        top_p=top_p,
+        seed=states.seeds.gpu[expanded_idx_mapping],
+        offset=pos,
+    )
+    if _wants_filtered_logits(self):
+        logits = ops.filter_logits(logits, top_k=top_k, top_p=top_p)
+    return tokens, logits
+
+
+def _process_and_sample(
+    self: Any,
+    logits: Tensor,
+    rows: Tensor,
+    host_rows: Any,
+    pos: Tensor,
+    *history: Tensor,
+    return_logprobs: bool = False,
+) -> tuple[Tensor, Tensor]:
+    """In vLLM 0.24, the draw has no method of its own."""
+    logits = self.apply_sampling_params(
+        logits, rows, host_rows, pos, *history, skip_top_k_top_p=True
+    )
+    top_k, top_p = self.sampling_states.get_top_k_top_p(rows, host_rows)
+    return _sample_in_v2(self, logits, rows, host_rows, pos, top_k, top_p)
+
+
+def install() -> None:
+    if RELEASE == "0.24":
+        v1 = topk_topp_sampler.TopKTopPSampler
+        v1.forward_native = v1.forward_cuda = v1.forward_cpu = _sample_in_v1
+        Sampler.sample = _process_and_sample
+    else:
+        Sampler._sample_random = _sample_in_v2
