@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+import torch
 from torch import Tensor
 from vllm.model_executor.custom_op import CustomOp
 from vllm.model_executor.layers.rotary_embedding import RotaryEmbedding
@@ -13,6 +14,9 @@ from infini import ops
 def _forward(
     self: Any, positions: Tensor, query: Tensor, key: Tensor | None = None
 ) -> tuple[Tensor, Tensor | None]:
+    if torch.compiler.is_compiling():
+        # To write into slices of QKV, Inductor would copy them out, and then all of QKV back.
+        query, key = query.contiguous(), None if key is None else key.contiguous()
     table = self._match_cos_sin_cache_dtype(query)
     ops.rotary_embedding(positions, query, key, table, self.head_size, self.is_neox_style)
     return query, key
