@@ -20,11 +20,13 @@ ROWS = 4  # Of the captured batch.
 class Runner:
     """Keeps its tensors in place, and pads its batches."""
 
-    def __init__(self, config, cache_dtype="auto", slopes=None, window=None, softcap=None):
+    def __init__(
+        self, config, cache_dtype="auto", slopes=None, window=None, softcap=None, sinks=None
+    ):
         backend, is_float8 = attention.InfiniOpsBackend, cache_dtype == "fp8"
         self.builder = backend.get_builder_cls()(None, ["layer"], config, torch.device("cpu"))
         self.impl = backend.get_impl_cls()(
-            HEADS, SIZE, 0.2, KV_HEADS, slopes, window, cache_dtype, softcap
+            HEADS, SIZE, 0.2, KV_HEADS, slopes, window, cache_dtype, softcap, sinks=sinks
         )
         self.layer = SimpleNamespace(_k_scale=torch.tensor(0.5), _v_scale=torch.tensor(2.0))
         shape = backend.get_kv_cache_shape(1 + 3 * ROWS, PAGE, KV_HEADS, SIZE)
@@ -32,7 +34,7 @@ class Runner:
         self.table = (1 + torch.randperm(3 * ROWS)).view(ROWS, 3).int()
         self.starts, self.lengths = int32([0] * (ROWS + 1)), int32([0] * ROWS)
         self.history = [torch.empty(0, 2, KV_HEADS, SIZE).bfloat16() for _ in range(ROWS)]
-        self.slopes = slopes and torch.tensor(slopes)
+        self.by_head = slopes and torch.tensor(slopes), sinks
         self.scoring = Scoring(0.2, True, (window - 1, 0) if window else (-1, -1), softcap or 0.0)
 
     def prepare(self, counts, tokens):
@@ -69,15 +71,21 @@ class Runner:
         for row, count in enumerate(filter(None, self.counts)):
             own = slice(self.starts[row], self.starts[row] + count)
             self.history[row] = torch.cat([self.history[row], kv[own]])
-            expected, _ = attend(q[own], *self.history[row].unbind(1), self.scoring, self.slopes)
+            expected, _ = attend(q[own], *self.history[row].unbind(1), self.scoring, *self.by_head)
             assert_attention(out[own], expected)
         assert not self.cache[0].any()  # No padding was written.
 
 
 @pytest.mark.parametrize(
     "options",
-    [{}, dict(cache_dtype="fp8"), dict(slopes=[0.5, 0.2, 0.1, 0.0]), dict(window=7, softcap=1.5)],
-    ids=["plain", "fp8", "alibi", "window"],
+    [
+        {},
+        dict(cache_dtype="fp8"),
+        dict(slopes=[0.5, 0.2, 0.1, 0.0]),
+        dict(window=7, softcap=1.5),
+        dict(sinks=torch.arange(4.0)),
+    ],
+    ids=["plain", "fp8", "alibi", "window", "sinks"],
 )
 @pytest.mark.parametrize("queries", [1, 3], ids=["decode", "drafts"])
 def test_captured_metadata_follows_later_steps(config, options, queries):

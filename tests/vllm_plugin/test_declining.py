@@ -25,6 +25,6 @@ LOAD = """
     ids=["version", "invariance", "build"],
 )
 def test_declining(change, reason):
-    output = run_python(LOAD.format(change=change), INFINI_OPS_VLLM="1").stdout
-    assert f"InfiniOps is not in use: {reason}" in output
-    assert output.splitlines()[-1] == "infiniops.vllm.plugin infiniops.vllm.switch"
+    process = run_python(LOAD.format(change=change), INFINI_OPS_VLLM="1")
+    assert f"InfiniOps is not in use: {reason}" in process.stdout + process.stderr
+    assert process.stdout.splitlines()[-1] == "infiniops.vllm.plugin infiniops.vllm.switch"

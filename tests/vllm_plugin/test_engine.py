@@ -93,14 +93,10 @@ def test_compiled_graphs_and_their_cache(tmp_path):
         assert ("Directly load" in run.log) == is_cached
 
 
-@pytest.mark.parametrize(
-    ("family", "options"),
-    [("qwen3_moe", EXPERTS), ("gpt_oss", GPT_OSS)],
-    ids=["qwen3_moe", "gpt_oss"],
-)
-def test_experts(family, options, tmp_path):
-    """gpt-oss also has sinks, sliding windows, biases and YaRN."""
-    model = saved(tmp_path, family, **options)
+# vLLM 0.24 cannot load unquantized gpt-oss, which adds sinks, biases and YaRN.
+@pytest.mark.parametrize("family", ["mixtral"] if IS_0_24 else ["mixtral", "gpt_oss"])
+def test_experts_and_sliding_windows(family, tmp_path):
+    model = saved(tmp_path, family, **GPT_OSS)
     run = generate(tmp_path, BATCHES)
     assert_greedy(run, model)
     assert run.operators() >= DENSE - {"SiluAndMul"} | {"FusedMoe", "TopkSoftmax"}
@@ -122,7 +118,7 @@ def test_two_ranks_of_tensors(tmp_path):
     run = generate(tmp_path, BATCHES, tensor_parallel_size=2)
     assert_greedy(run, model)
     assert run.operators() >= DENSE | {"QuantizedLinear"}
-    assert run.log.count("is in use for") == 3
+    assert "world_size=2 rank=1" in run.log
 
 
 def test_two_ranks_of_experts(tmp_path):
@@ -138,7 +134,7 @@ def test_two_ranks_of_a_pipeline(tmp_path):
     run = generate(tmp_path, BATCHES, pipeline_parallel_size=2)
     assert_greedy(run, model)
     assert run.operators() >= DENSE
-    assert run.log.count("is in use for") == 3
+    assert "world_size=2 rank=1" in run.log
 
 
 @pytest.mark.parametrize("runner", RUNNERS)

@@ -7,7 +7,7 @@ import torch
 from engines import IS_0_24
 from vllm import _custom_ops, ir
 from vllm.model_executor.kernels.linear import MPLinearLayerConfig
-from vllm.model_executor.layers.fused_moe import FusedMoE
+from vllm.model_executor.layers import fused_moe
 from vllm.model_executor.layers.linear import ReplicatedLinear
 from vllm.model_executor.layers.quantization import get_quantization_config
 from vllm.model_executor.layers.rotary_embedding import get_rope
@@ -23,6 +23,7 @@ from support.quantized import Integers
 
 N, K = 256, 384
 E4M3 = torch.float8_e4m3fn
+FusedMoE = fused_moe.FusedMoE if IS_0_24 else fused_moe.FusedMoEFactory
 
 
 @pytest.fixture(autouse=True)
@@ -180,12 +181,43 @@ def test_norms_that_we_lack_stay_with_vllm(config):
 
 @pytest.mark.parametrize(
     ("options", "is_ours"),
-    [({}, True), ({"activation": "swiglustep"}, False), ({"swiglu_limit": 10.0}, False)],
+    [({}, True), ({"activation": "relu2_no_mul"}, False), ({"swiglu_limit": 10.0}, False)],
 )
 def test_experts_that_we_lack_stay_with_vllm(config, options, is_ours):
     config.model_config = None
     layer = FusedMoE(num_experts=4, top_k=2, hidden_size=64, intermediate_size=32, **options)
     assert isinstance(layer.routed_experts.quant_method, InfiniOpsExperts) == is_ours
+
+
+def gpt_oss_gate(hidden):
+    gate, up = hidden[0::2].clamp(max=7), hidden[1::2].clamp(-7, 7)
+    return (up + 1) * gate * torch.sigmoid(1.702 * gate)
+
+
+def gelu_gate(hidden):
+    return torch.nn.functional.gelu(hidden[:32], approximate="tanh") * hidden[32:]
+
+
+@pytest.mark.parametrize(
+    ("activation", "gate", "on_input"),
+    [("swigluoai", gpt_oss_gate, False), ("gelu_tanh", gelu_gate, True)],
+)
+def test_experts_with_biases(config, activation, gate, on_input):
+    config.model_config = None
+    options = dict(activation=activation, apply_router_weight_on_input=on_input, has_bias=True)
+    layer = FusedMoE(4, 1, 64, 32, params_dtype=torch.float32, **options).routed_experts
+    for each in layer.parameters():
+        each.normal_(std=0.5)
+    layer.quant_method.process_weights_after_loading(layer)
+    x, weights, ids = torch.randn(3, 64).float(), torch.rand(3, 1).float(), torch.tensor([3, 0, 2])
+
+    out = layer.forward_modular(x, weights, ids[:, None].int())
+
+    for token, expert in enumerate(ids):
+        before, after = (weights[token], 1) if on_input else (1, weights[token])
+        hidden = layer.w13_weight[expert].double() @ (x[token].double() * before)
+        result = layer.w2_weight[expert].double() @ gate(hidden + layer.w13_bias[expert])
+        assert_rounded(out[token], after * (result + layer.w2_bias[expert]), absolute=1e-4)
 
 
 def test_the_sigmoid_router():

@@ -1,6 +1,7 @@
 """Installs all the chosen parts, or none."""
 
 import importlib
+from typing import Any
 
 from vllm import __version__, envs
 from vllm.logger import init_logger
@@ -29,6 +30,18 @@ def _obstacle() -> str | None:
     return None
 
 
+def _announce(summary: str) -> None:
+    """As an engine is configured: vLLM 0.36 loads plug-ins before it sets up its log."""
+    platform = type(current_platform)
+    apply_theirs = platform.apply_config_platform_defaults
+
+    def apply(vllm_config: Any) -> None:
+        _logger.info_once(summary)
+        apply_theirs(vllm_config)
+
+    platform.apply_config_platform_defaults = staticmethod(apply)
+
+
 def install(setting: str) -> None:
     parts = chosen_parts(setting)
     if obstacle := _obstacle():
@@ -41,4 +54,4 @@ def install(setting: str) -> None:
     summary = f"InfiniOps {ops.__version__} is in use for: {', '.join(parts) or 'nothing'}."
     # vLLM keys its compile cache by the variables that it knows, and copies them to Ray's workers.
     envs.environment_variables[SWITCH] = lambda: summary
-    _logger.info(summary)
+    _announce(summary)
