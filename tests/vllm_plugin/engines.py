@@ -27,6 +27,8 @@ DEFAULTS = dict(
 )
 ATTENTION = {"FlashAttnVarlenFunc", "ReshapeAndCacheFlash"}
 DENSE = ATTENTION | {"RmsNorm", "FusedAddRmsNorm", "SiluAndMul", "RotaryEmbedding", "Linear"}
+# Later releases run Llama through transformers' code, which rotates and adds residuals itself.
+LLAMA = DENSE if IS_0_24 else DENSE - {"RotaryEmbedding", "FusedAddRmsNorm"}
 
 
 @dataclass

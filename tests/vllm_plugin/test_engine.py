@@ -6,7 +6,17 @@ import re
 import pytest
 import torch
 import transformers
-from engines import ATTENTION, DENSE, IS_0_24, RUNNERS, assert_greedy, generate, greedy, logits_of
+from engines import (
+    ATTENTION,
+    DENSE,
+    IS_0_24,
+    LLAMA,
+    RUNNERS,
+    assert_greedy,
+    generate,
+    greedy,
+    logits_of,
+)
 from safetensors.torch import save_file
 
 from infiniops.cli import DEFAULT_MODEL
@@ -27,7 +37,7 @@ def saved(folder, family, **options):
 
 def saved_in_gptq(folder, is_reordered=False):
     """Gives the dequantized model. Only its feed-forwards are quantized."""
-    model = saved(folder, "llama", hidden_size=128, intermediate_size=256, initializer_range=0.05)
+    model = saved(folder, "mistral", hidden_size=128, intermediate_size=256, initializer_range=0.05)
     tensors, names = model.state_dict(), [f"mlp.{x}_proj" for x in ("gate", "up", "down")]
     for index, (name, module) in enumerate(linear_modules(model).items()):
         if ".mlp." not in name:
@@ -65,7 +75,7 @@ def test_a_real_model_with_chunked_prefill_and_a_cached_prefix(runner):
     assert len(requests[0]["prompt"]) > 48  # A step takes at most 32.
     assert [result["cached"] for result in run.results] == [0, 0, 48]
     # V1 takes the argmax of a greedy batch itself.
-    assert run.operators() == DENSE | ({"SampleTokens"} if runner == "v2" else set())
+    assert run.operators() == LLAMA | ({"SampleTokens"} if runner == "v2" else set())
     assert re.findall("InfiniOps .* is in use for: (.*)", run.log) == [
         "attention, latent, norms, activations, rotary, linear, packed, fp8, experts, sampler."
     ]
@@ -99,7 +109,7 @@ def test_experts_and_sliding_windows(family, tmp_path):
     model = saved(tmp_path, family, **GPT_OSS)
     run = generate(tmp_path, BATCHES)
     assert_greedy(run, model)
-    assert run.operators() >= DENSE - {"SiluAndMul"} | {"FusedMoe", "TopkSoftmax"}
+    assert run.operators() >= DENSE - {"SiluAndMul"} | {"FusedMoe"}
 
 
 def test_latent_decode(tmp_path):
@@ -133,7 +143,7 @@ def test_two_ranks_of_a_pipeline(tmp_path):
     model = saved(tmp_path, "llama")
     run = generate(tmp_path, BATCHES, pipeline_parallel_size=2)
     assert_greedy(run, model)
-    assert run.operators() >= DENSE
+    assert run.operators() >= LLAMA
     assert "world_size=2 rank=1" in run.log
 
 

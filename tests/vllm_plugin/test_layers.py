@@ -23,6 +23,7 @@ from support.quantized import Integers
 
 N, K = 256, 384
 E4M3 = torch.float8_e4m3fn
+UNGATED = dict(activation="relu2_no_mul", **{} if IS_0_24 else {"ckpt_names": ("up", "down", None)})
 FusedMoE = fused_moe.FusedMoE if IS_0_24 else fused_moe.FusedMoEFactory
 
 
@@ -181,7 +182,7 @@ def test_norms_that_we_lack_stay_with_vllm(config):
 
 @pytest.mark.parametrize(
     ("options", "is_ours"),
-    [({}, True), ({"activation": "relu2_no_mul"}, False), ({"swiglu_limit": 10.0}, False)],
+    [({}, True), (UNGATED, False), ({"swiglu_limit": 10.0}, False)],
 )
 def test_experts_that_we_lack_stay_with_vllm(config, options, is_ours):
     config.model_config = None
@@ -220,6 +221,7 @@ def test_experts_with_biases(config, activation, gate, on_input):
         assert_rounded(out[token], after * (result + layer.w2_bias[expert]), absolute=1e-4)
 
 
+@pytest.mark.skipif(not IS_0_24, reason="later releases have routers of their own on the CPU")
 def test_the_sigmoid_router():
     logits, bias = torch.randn(5, 8).float(), torch.randn(8).float()
     weights, (ids, sources) = torch.empty(5, 3).float(), torch.empty(2, 5, 3, dtype=torch.int32)

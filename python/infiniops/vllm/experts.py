@@ -9,6 +9,7 @@ from vllm.model_executor.layers.fused_moe.routed_experts import RoutedExperts
 from vllm.platforms import current_platform
 
 from infini import ops
+from infiniops.vllm.plugin import RELEASE
 
 
 class InfiniOpsExperts(UnquantizedFusedMoEMethod):
@@ -51,30 +52,25 @@ def _serves(moe: Any) -> bool:
 
 
 def _topk_softmax(
-    topk_weights: Tensor,
-    topk_ids: Tensor,
-    token_expert_indices: Tensor,
-    gating_output: Tensor,
-    renormalize: bool = False,
-    e_score_correction_bias: Tensor | None = None,
-    is_padding: Tensor | None = None,
+    weights: Tensor,
+    ids: Tensor,
+    sources: Tensor,
+    logits: Tensor,
+    renormalize: bool,
+    bias: Any = None,
 ) -> None:
-    inputs = gating_output, e_score_correction_bias, is_padding, renormalize
-    ops.topk_softmax(*inputs, topk_weights, topk_ids, token_expert_indices)
+    ops.topk_softmax(logits, bias, None, renormalize, weights, ids, sources)
 
 
 def _topk_sigmoid(
-    topk_weights: Tensor,
-    topk_ids: Tensor,
-    token_expert_indices: Tensor,
-    gating_output: Tensor,
-    renormalize: bool = False,
-    e_score_correction_bias: Tensor | None = None,
-    routed_scaling_factor: float = 1.0,
-    is_padding: Tensor | None = None,
+    weights: Tensor,
+    ids: Tensor,
+    sources: Tensor,
+    logits: Tensor,
+    renormalize: bool,
+    bias: Any = None,
 ) -> None:
-    inputs = gating_output, e_score_correction_bias, is_padding, renormalize, routed_scaling_factor
-    ops.topk_sigmoid(*inputs, topk_weights, topk_ids, token_expert_indices)
+    ops.topk_sigmoid(logits, bias, None, renormalize, 1.0, weights, ids, sources)
 
 
 def install() -> None:
@@ -87,5 +83,5 @@ def install() -> None:
         return InfiniOpsExperts(moe_config) if is_served else theirs
 
     RoutedExperts._get_quant_method = choose
-    if current_platform.is_cpu():  # There, vLLM routes only inside its own experts.
+    if current_platform.is_cpu() and RELEASE == "0.24":  # It routes only inside its own experts.
         _custom_ops.topk_softmax, _custom_ops.topk_sigmoid = _topk_softmax, _topk_sigmoid
