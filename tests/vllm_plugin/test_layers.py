@@ -53,7 +53,9 @@ def loaded(description, stored):
 
 def assert_product(layer, x, weight):
     expected = x.double() @ weight.double().T + layer.bias.double()
-    assert_rounded(layer(x), expected, absolute=2e-3)
+    torch.compiler.reset()
+    for form in layer, torch.compile(layer, fullgraph=True, dynamic=True, backend="aot_eager"):
+        assert_rounded(form(x), expected, absolute=2e-3)
 
 
 @pytest.mark.parametrize(

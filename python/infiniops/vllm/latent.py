@@ -38,11 +38,16 @@ class LatentAttention(MLACommonImpl):
         )
 
     def forward_mqa(
-        self, q: tuple[Tensor, Tensor], kv_c_and_k_pe_cache: Tensor, attn_metadata: Any, layer: Any
+        self,
+        q: Tensor | tuple[Tensor, Tensor],
+        kv_c_and_k_pe_cache: Tensor,
+        attn_metadata: Any,
+        layer: Any,
     ) -> tuple[Tensor, None]:
+        queries = q if isinstance(q, Tensor) else torch.cat(q, dim=-1)
         decode = attn_metadata.decode
         out = ops.flash_mla_with_kvcache(
-            torch.cat(q, dim=-1).unsqueeze(1),
+            queries.unsqueeze(1),
             kv_c_and_k_pe_cache,
             decode.block_table,
             decode.seq_lens,
