@@ -74,8 +74,8 @@ def test_a_real_model_with_chunked_prefill_and_a_cached_prefix(runner):
     assert_greedy(run, model)
     assert len(requests[0]["prompt"]) > 48  # A step takes at most 32.
     assert [result["cached"] for result in run.results] == [0, 0, 48]
-    # V1 takes the argmax of a greedy batch itself.
-    assert run.operators() == LLAMA | ({"SampleTokens"} if runner == "v2" else set())
+    assert run.operators() == LLAMA | {"SampleTokens"}
+    assert ("[cpu_model_runner.py" in run.log) == (runner == "v1")
     assert re.findall("InfiniOps .* is in use for: (.*)", run.log) == [
         "attention, latent, norms, activations, rotary, linear, packed, fp8, experts, sampler."
     ]

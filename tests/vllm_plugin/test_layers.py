@@ -23,7 +23,8 @@ from support.quantized import Integers
 
 N, K = 256, 384
 E4M3 = torch.float8_e4m3fn
-UNGATED = dict(activation="relu2_no_mul", **{} if IS_0_24 else {"ckpt_names": ("up", "down", None)})
+UNGATED = dict(activation="relu2_no_mul", ckpt_names=("up", "down", None))
+OTHER_GATE = dict(activation="swiglustep") if IS_0_24 else UNGATED  # What its CPU takes.
 FusedMoE = fused_moe.FusedMoE if IS_0_24 else fused_moe.FusedMoEFactory
 
 
@@ -184,7 +185,7 @@ def test_norms_that_we_lack_stay_with_vllm(config):
 
 @pytest.mark.parametrize(
     ("options", "is_ours"),
-    [({}, True), (UNGATED, False), ({"swiglu_limit": 10.0}, False)],
+    [({}, True), (OTHER_GATE, False), ({"swiglu_limit": 10.0}, False)],
 )
 def test_experts_that_we_lack_stay_with_vllm(config, options, is_ours):
     config.model_config = None

@@ -75,6 +75,10 @@ class InfiniOpsLatentBackend(MLACommonBackend):
         return [MultipleOf(16)]
 
     @classmethod
+    def get_supported_head_sizes(cls) -> list[int]:
+        return [256 + 64, 512 + 64]
+
+    @classmethod
     def supports_kv_connector(cls) -> bool:
         return False
 
