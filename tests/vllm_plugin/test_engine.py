@@ -100,7 +100,7 @@ def test_compiled_graphs_and_their_cache(tmp_path):
         run = generate(tmp_path, BATCHES, switch=switch, runner="v2", enforce_eager=False)
         assert_greedy(run, model)
         assert run.operators() == operators
-        assert ("Directly load" in run.log) == is_cached
+        assert ("Directly load AOT compilation" in run.log) == is_cached
 
 
 # vLLM 0.24 cannot load unquantized gpt-oss, which adds sinks, biases and YaRN.

@@ -8,6 +8,7 @@ from vllm.model_executor.kernels import linear
 from vllm.platforms import current_platform
 
 from infini import ops
+from infiniops.vllm.graphs import saveable
 from infiniops.vllm.plugin import RELEASE
 
 if RELEASE == "0.24":
@@ -18,6 +19,13 @@ else:
     from vllm.model_executor.kernels.linear.fp8.block_base import (
         Fp8BlockLinearKernel as BlockKernel,
     )
+
+
+@saveable()
+def _scaled_mm(
+    a: Tensor, b: Tensor, scale_a: Tensor, scale_b: Tensor, bias: Tensor | None, dtype: torch.dtype
+) -> Tensor:
+    return ops.cutlass_scaled_mm(a, b, scale_a, scale_b, bias, dtype)
 
 
 def _is_supported(compute_capability: int | None = None) -> tuple[bool, str | None]:
@@ -46,7 +54,7 @@ class InfiniOpsFp8Kernel(Kernel):
         bias: Tensor | None,
         output_shape: list[int],
     ) -> Tensor:
-        return ops.cutlass_scaled_mm(A, B, As, Bs, bias, out_dtype).view(output_shape)
+        return _scaled_mm(A, B, As, Bs, bias, out_dtype).view(output_shape)
 
 
 class InfiniOpsFp8BlockKernel(BlockKernel):
@@ -61,7 +69,7 @@ class InfiniOpsFp8BlockKernel(BlockKernel):
 
     def apply_block_scaled_mm(self, A: Tensor, B: Tensor, As: Tensor, Bs: Tensor) -> Tensor:
         # A checkpoint's scales may be e8m0.
-        return ops.cutlass_scaled_mm(A, B.T, As, Bs.T.float(), None, self.config.out_dtype)
+        return _scaled_mm(A, B.T, As, Bs.T.float(), None, self.config.out_dtype)
 
 
 def install() -> None:

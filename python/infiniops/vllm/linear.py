@@ -7,10 +7,16 @@ from vllm.model_executor.layers.linear import UnquantizedLinearMethod
 from vllm.model_executor.layers.vocab_parallel_embedding import UnquantizedEmbeddingMethod
 
 from infini import ops
+from infiniops.vllm.graphs import saveable
+
+
+@saveable()
+def _linear(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+    return ops.linear(x, weight, bias)
 
 
 def _apply(self: Any, layer: Any, x: Tensor, bias: Tensor | None = None) -> Tensor:
-    return ops.linear(x, layer.weight, bias)
+    return _linear(x, layer.weight, bias)
 
 
 def _replace_product(method: Any) -> None:

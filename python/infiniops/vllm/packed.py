@@ -10,9 +10,16 @@ from vllm.platforms import current_platform
 from vllm.scalar_type import scalar_types
 
 from infini import ops
+from infiniops.vllm.graphs import saveable
 
 _SYMMETRIC = (scalar_types.uint4b8, scalar_types.uint8b128)
 _WITH_ZERO_POINTS = (scalar_types.uint4, scalar_types.uint8)
+
+
+@saveable()
+def _quantized_linear(x: Tensor, packed: list[Tensor], bias: Tensor | None) -> Tensor:
+    order, codes, scales, zero_points, row_scales = packed
+    return ops.quantized_linear(x, order, codes, scales, zero_points, row_scales, bias=bias)
 
 
 def _by_output(parameter: Tensor) -> Tensor:
@@ -58,8 +65,7 @@ class InfiniOpsPackedKernel(linear.MPLinearKernel):
     def apply_weights(
         self, layer: torch.nn.Module, x: Tensor, bias: Tensor | None = None
     ) -> Tensor:
-        order, codes, scales, zero_points, row_scales = (getattr(layer, n) for n in self._names)
-        return ops.quantized_linear(x, order, codes, scales, zero_points, row_scales, bias=bias)
+        return _quantized_linear(x, [getattr(layer, name) for name in self._names], bias)
 
 
 def install() -> None:

@@ -9,6 +9,14 @@ from vllm.model_executor.custom_op import CustomOp
 from vllm.model_executor.layers.rotary_embedding import RotaryEmbedding
 
 from infini import ops
+from infiniops.vllm.graphs import saveable
+
+
+@saveable("query", "key")
+def _rotate(
+    positions: Tensor, query: Tensor, key: Tensor | None, table: Tensor, size: int, is_neox: bool
+) -> None:
+    ops.rotary_embedding(positions, query, key, table, size, is_neox)
 
 
 def _forward(
@@ -18,7 +26,7 @@ def _forward(
         # To write into slices of QKV, Inductor would copy them out, and then all of QKV back.
         query, key = query.contiguous(), None if key is None else key.contiguous()
     table = self._match_cos_sin_cache_dtype(query)
-    ops.rotary_embedding(positions, query, key, table, self.head_size, self.is_neox_style)
+    _rotate(positions, query, key, table, self.head_size, self.is_neox_style)
     return query, key
 
 
