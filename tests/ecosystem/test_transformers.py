@@ -89,6 +89,10 @@ def test_a_window_slides_over_chunks(family, cache, has_gradients, called):
     assert ("flash_attn_with_kvcache" in called) != has_gradients
 
 
+# Releases without them keep their own code for the recurrence.
+HAS_STATE_ACCESSORS = hasattr(transformers.DynamicCache, "get_conv_state")
+
+
 @pytest.mark.parametrize("has_gradients", [False, True])
 @pytest.mark.parametrize("family", ["qwen3_next", "qwen3_5_text"])
 def test_linear_attention_carries_its_state_over_chunks(family, has_gradients, device, called):
@@ -106,7 +110,8 @@ def test_linear_attention_carries_its_state_over_chunks(family, has_gradients, d
         return torch.cat(chunks, 1)[mask]
 
     assert_same_outcome(outcome, *both(family, device))
-    assert called >= {"causal_conv1d", "chunk_gated_delta_rule", "gated_rms_norm"}
+    assert "gated_rms_norm" in called
+    assert (called >= {"causal_conv1d", "chunk_gated_delta_rule"}) == HAS_STATE_ACCESSORS
 
 
 def test_the_text_model_inside_a_multimodal_one(called):
@@ -117,7 +122,8 @@ def test_the_text_model_inside_a_multimodal_one(called):
     patched = copy.deepcopy(plain.eval())
     patch(patched.model.language_model)
     assert_same_outcome(logits, plain, patched)
-    assert called >= {"chunk_gated_delta_rule", "flash_attn_with_kvcache"}
+    assert "flash_attn_with_kvcache" in called
+    assert ("chunk_gated_delta_rule" in called) == HAS_STATE_ACCESSORS
 
 
 def test_a_window_of_one_key():

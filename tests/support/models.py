@@ -61,7 +61,9 @@ SPARSE_HYBRID = HYBRID | {
 # What a family needs beside `TINY`, to be tiny.
 OWN_OPTIONS = {
     "deepseek_v3": DEEPSEEK,
-    "gemma2": GEMMA | {"attn_logit_softcapping": 1.5, "final_logit_softcapping": 2.0},
+    # Some releases of transformers choose SDPA, which leaves out the cap.
+    "gemma2": GEMMA
+    | dict(attn_logit_softcapping=1.5, final_logit_softcapping=2.0, attn_implementation="eager"),
     "gemma3_text": GEMMA | {"layer_types": ["sliding_attention", "full_attention"]},
     "gpt_oss": GPT_OSS,
     "qwen3_5_moe_text": SPARSE_HYBRID,
