@@ -17,9 +17,9 @@ each_dtype = pytest.mark.parametrize("dtype", LARGEST, ids=str)
 MODES = [{}, dict(group_size=2), dict(per_tensor=True), dict(ue8m0=True)]
 
 
-def random_scheme(arena, shape):
+def random_scheme(arena, shape, group_sizes=(0, -1, 1, 7, 32, 128), **layout):
     """The options, and the outputs for them."""
-    group_size = arena.choice(0, -1, 1, 7, 32, 128)
+    group_size = arena.choice(*group_sizes)
     per_tensor = group_size <= 0 and arena.flag()
     groups = math.ceil(shape[-1] / group_size) if group_size > 0 else 1
     sizes = [1] if per_tensor else [*shape[:-1], groups]
@@ -29,8 +29,8 @@ def random_scheme(arena, shape):
     else:
         values = arena.values(arena.choice([], [1], sizes, sizes[-1:]), torch.float32)
         scheme["scale"] = arena.place(values.abs() / 100 + 1e-3)
-    out, scales = arena.output(shape, scheme["dtype"]), arena.output(sizes, torch.float32)
-    return scheme, dict(out=out, scales=scales)
+    out = arena.output(shape, scheme["dtype"], **layout)
+    return scheme, dict(out=out, scales=arena.output(sizes, torch.float32))
 
 
 def assert_quantizes(outputs, x, **scheme):
@@ -71,6 +71,44 @@ def test_behind_a_gate(op, data, shape, dtype):
         scheme, outputs = random_scheme(arena, shape)
         op(x, **scheme, **outputs)
         assert_quantizes(outputs.values(), ops.silu_and_mul(x), **scheme)
+
+
+@each_target("quantize", "silu_and_mul_quantize", "rms_norm_quantize")
+@given(
+    st.data(),
+    st.sampled_from([(1,), (37,), (2, 3)]),
+    st.sampled_from([8, 24, 136, 1024, 4104, 16384, 28672, 40008]),
+    st.sampled_from([torch.float16, torch.bfloat16]),
+)
+def test_dense_rows_of_halves(op, data, rows, width, dtype):
+    with Arena(data, op.device) as arena:
+        dense, step = dict(contiguous=True, aligned=True), op.name.removesuffix("_quantize")
+        x = arena.random([*rows, width * (2 if step == "silu_and_mul" else 1)], dtype, **dense)
+        scheme, outputs = random_scheme(arena, [*rows, width], [0, 32, 128, 256], **dense)
+        if step == "rms_norm":
+            weight = arena.random([width], dtype, **dense)
+            residual = arena.random(x.shape, dtype, written=True, **dense) if arena.flag() else None
+            total = x if residual is None else x + residual
+            op(x, weight, residual, **scheme, **outputs)
+            assert_identical(x if residual is None else residual, total)
+            floats = ops.rms_norm(total, weight)
+        else:
+            op(x, **scheme, **outputs)
+            floats = x if step == "quantize" else ops.silu_and_mul(x)
+        assert_quantizes(outputs.values(), floats, **scheme)
+
+
+@each_target("quantize")
+@each_dtype
+@pytest.mark.parametrize("half", [torch.float16, torch.bfloat16], ids=str)
+def test_every_half_is_divided_exactly(op, dtype, half):
+    halves = torch.arange(-(2**15), 2**15).short().view(half).to(op.device)
+    # Quotients by these lie near the ties between codes.
+    ties = torch.tensor([1, 3, 1.1875, 1 / 1.0625, 1 / 2.5, 1 / 127.5, 1e-30, 1e30, 1e-44])
+    scale = torch.cat([ties, ties.nextafter(2 * ties), ties.nextafter(ties / 4)])[:, None]
+    x, scale = halves.view(4, -1).repeat(len(scale), 1), scale.repeat_interleave(4, 0).to(op.device)
+    assert_quantizes(op(x, scale, dtype), x, scale=scale, dtype=dtype)
+    assert_quantizes(op(x, dtype=dtype, group_size=32), x, dtype=dtype, group_size=32)
 
 
 @each_target("quantize")

@@ -30,10 +30,20 @@ class Quantizer {
   INFINI_OPS_HOST_DEVICE int64_t group_size() const { return group_size_; }
   INFINI_OPS_HOST_DEVICE int64_t code_stride() const { return code_stride_; }
   bool is_per_tensor() const { return is_per_tensor_; }
+  INFINI_OPS_HOST_DEVICE bool has_static_tensor_scale() const {
+    return is_per_tensor_ && is_static_;
+  }
   // Whether no group can be rounded until all have been seen.
   bool needs_whole_input() const { return is_per_tensor_ && !is_static_; }
 
   INFINI_OPS_HOST_DEVICE Row RowAt(int64_t row) const { return rows_.At(row); }
+
+  // If they lie evenly apart, rows are found with no division.
+  bool has_even_rows() const { return rows_.depth == 1; }
+  INFINI_OPS_HOST_DEVICE Row EvenRowAt(int64_t row) const {
+    const auto& strides = rows_.strides[0];
+    return {{row * strides[0], row * strides[1], row * strides[2]}};
+  }
 
   INFINI_OPS_HOST_DEVICE int64_t LengthOf(int64_t group) const {
     return Min(group_size_, width_ - group * group_size_);

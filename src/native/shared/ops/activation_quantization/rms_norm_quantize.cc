@@ -1,6 +1,6 @@
 #include "infini/ops/operators/rms_norm_quantize.h"
 
-#include "native/shared/ops/activation_quantization/quantize_groups.h"
+#include "native/shared/ops/activation_quantization/quantize.h"
 #include "steps.h"
 
 namespace infini::ops::shared {

@@ -1,12 +1,13 @@
 // A team for each group, which reads it twice, an element at a time. A scale
 // for the whole tensor first takes a pass of its own.
 
-#include "native/shared/ops/activation_quantization/quantize_groups.h"
+#include "native/shared/ops/activation_quantization/quantize.h"
 
 #include <cmath>
 
 #include "native/shared/for_each.cuh"
 #include "native/shared/strided.h"
+#include "ops/quantization/quantizer.h"
 
 namespace infini::ops::shared {
 
@@ -111,14 +112,14 @@ void ChooseTensorScale(const Context& context, const Quantizer& quantizer,
 
 }  // namespace
 
-void QuantizeGroups(const Context& context, const Quantizer& quantizer,
-                    const Tensor& input) {
-  if (quantizer.is_per_tensor())
-    ChooseTensorScale(context, quantizer, Input(input));
+void Quantize(const Context& context, const QuantizeArgs& args) {
+  const Quantizer quantizer(args);
+  const Input input(args.input);
+  if (quantizer.is_per_tensor()) ChooseTensorScale(context, quantizer, input);
   VisitType(CodeTypes{}, quantizer.dtype(), [&](auto code) {
     ForEachRow(context, quantizer.rows() * quantizer.groups(),
                quantizer.group_size(),
-               QuantizeGroup<decltype(code)>{quantizer, Input(input)});
+               QuantizeGroup<decltype(code)>{quantizer, input});
   });
 }
 
