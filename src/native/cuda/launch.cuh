@@ -3,6 +3,7 @@
 
 #include <climits>
 #include <cstdint>
+#include <type_traits>
 
 #include "core/context.h"
 #include "core/host_device.h"
@@ -70,6 +71,14 @@ void Launch(const Context& context, const LaunchConfig& config,
               "launching a kernel");
   if (config.writes[0] != nullptr)
     NoteLaunch(context, {config.blocks, config.shared_bytes}, config.writes);
+}
+
+// Calls `visitor` with `value` as a constant. It must be one of `kValues`.
+template <int... kValues, typename Visitor>
+void VisitConstant(int value, Visitor visitor) {
+  (void)((value == kValues &&
+          (visitor(std::integral_constant<int, kValues>()), true)) ||
+         ...);
 }
 
 // A thread for each of `count` items; see `ThreadIndex`.

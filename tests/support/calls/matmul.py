@@ -38,6 +38,7 @@ def variations(make, like):
             scale_a=x(4, 2).float(),
             scale_b=x(2, 1).float(),
         ),
+        "cutlass_scaled_mm/residual": like("cutlass_scaled_mm", bias=x(4, 16)),
         "i8_gemm": dict(
             c=x(4, 16),
             a=scaled["a"],

@@ -52,6 +52,13 @@ __device__ inline void CopyOrClear16If(bool acts, uint32_t to, uint32_t swizzle,
       "l"(policy));
 }
 
+__device__ inline void Copy(float& to, const float* from) {
+  asm volatile(
+      "cp.async.ca.shared.global [%0], [%1], 4;" ::"r"(SharedAddress(&to)),
+      "l"(from)
+      : "memory");
+}
+
 // Waits for this thread's copies. Others see them after a barrier.
 __device__ inline void WaitForCopies() {
   asm volatile("cp.async.wait_all;" ::: "memory");

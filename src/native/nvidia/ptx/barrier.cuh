@@ -35,6 +35,13 @@ class Barrier {
         : "memory");
   }
 
+  // Arrives once this thread's earlier `cp.async` copies have.
+  __device__ void ArriveAfterCopies() {
+    asm volatile(
+        "cp.async.mbarrier.arrive.noinc.shared::cta.b64 [%0];" ::"r"(address())
+        : "memory");
+  }
+
   __device__ void ArriveExpecting(int bytes) {
     asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(
                      address()),

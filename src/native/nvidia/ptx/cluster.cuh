@@ -16,6 +16,12 @@ __device__ inline int ClusterIndex() {
   return index;
 }
 
+__device__ inline int ClusterCount() {
+  int count;
+  asm("mov.u32 %0, %%nclusterid.x;" : "=r"(count));
+  return count;
+}
+
 __device__ inline int RankInCluster() {
   int rank;
   asm("mov.u32 %0, %%cluster_ctarank;" : "=r"(rank));
@@ -46,9 +52,13 @@ __device__ inline void SyncCluster() {
 }
 
 // A block must stay while the others may still reach its shared memory.
+__device__ inline void ArriveBeforeExit() {
+  asm volatile("barrier.cluster.arrive.relaxed;" ::: "memory");
+}
+
 __device__ inline void SyncClusterBeforeExit() {
-  asm volatile("barrier.cluster.arrive.relaxed;\nbarrier.cluster.wait;" ::
-                   : "memory");
+  ArriveBeforeExit();
+  WaitForCluster();
 }
 
 // The twin, in a block of the cluster, of an object in shared memory.

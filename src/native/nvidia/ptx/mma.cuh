@@ -8,6 +8,7 @@
 #include <type_traits>
 
 #include "core/element_types.h"
+#include "native/nvidia/ptx/math.cuh"
 
 namespace infini::ops::nvidia::ptx {
 
@@ -27,25 +28,14 @@ __device__ inline void LoadTransposedMatrices(uint32_t (&x)[4],
       : "r"(address));
 }
 
-// From sm_90 on.
-__device__ inline void StoreTransposedMatrices(const uint32_t (&x)[4],
-                                               uint32_t address) {
-  asm volatile(
-      "stmatrix.sync.aligned.m8n8.x4.trans.shared.b16 [%4], {%0, %1, %2, "
-      "%3};" ::"r"(x[0]),
-      "r"(x[1]), "r"(x[2]), "r"(x[3]), "r"(address)
-      : "memory");
-}
-
 // What the tensor cores add products of `T` into.
 template <typename T>
 using SumOf = std::conditional_t<std::is_integral_v<T>, int32_t, float>;
 
 // sums (16 x 8) += a (16 x 16) * b (16 x 8).
-template <typename T>
+template <typename T, std::enable_if_t<kIsOneOf<T, HalfTypes>, int> = 0>
 __device__ void MultiplyAdd(float (&sums)[4], const uint32_t (&a)[4],
                             uint32_t b0, uint32_t b1) {
-  static_assert(kIsOneOf<T, HalfTypes>);
 #define INFINI_OPS_MMA(type)                                                 \
   asm("mma.sync.aligned.m16n8k16.row.col.f32." type "." type                 \
       ".f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};" \
@@ -68,6 +58,22 @@ __device__ void MultiplyAdd(int32_t (&sums)[4], const uint32_t (&a)[4],
       "{%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
       : "+r"(sums[0]), "+r"(sums[1]), "+r"(sums[2]), "+r"(sums[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b0), "r"(b1));
+}
+
+// The same of e4m3, widened to float16. That is exact, and needs no fp8 tensor
+// cores.
+template <typename T, std::enable_if_t<std::is_same_v<T, Float8E4M3>, int> = 0>
+__device__ void MultiplyAdd(float (&sums)[4], const uint32_t (&a)[4],
+                            uint32_t b0, uint32_t b1) {
+#pragma unroll
+  for (const int shift : {0, 16}) {
+    const auto widen = [&](uint32_t codes) {
+      return WidenPair<Float16, T>(codes >> shift);
+    };
+    MultiplyAdd<Float16>(sums,
+                         {widen(a[0]), widen(a[1]), widen(a[2]), widen(a[3])},
+                         widen(b0), widen(b1));
+  }
 }
 
 }  // namespace infini::ops::nvidia::ptx

@@ -35,32 +35,44 @@ __device__ inline bool ElectOne() {
   return is_elected != 0;
 }
 
+#define INFINI_OPS_LOAD_BOX(options, operands, ...)                            \
+  asm volatile(                                                                \
+      "cp.async.bulk.tensor.4d.shared::cluster.global.mbarrier::complete_tx::" \
+      "bytes" options " [%0], [%1, {%2, %3, %4, %5}], [%6]" operands           \
+      ";" ::"r"(SharedAddress(to)),                                            \
+      "l"(&map), "r"(at.x), "r"(at.y), "r"(at.z), "r"(at.w), __VA_ARGS__       \
+      : "memory")
+
 // Starts loading the box whose corner is `at`. What lies outside the tensor
-// becomes zeros.
+// becomes zeros. Lines that many blocks want at once come faster with no policy
+// than with any, even the normal one.
+__device__ inline void LoadBox(void* to, const CUtensorMap& map, int4 at,
+                               Barrier& barrier) {
+  INFINI_OPS_LOAD_BOX("", "", "r"(barrier.address()));
+}
+
 __device__ inline void LoadBox(void* to, const CUtensorMap& map, int4 at,
                                Barrier& barrier, uint64_t policy) {
-  asm volatile(
-      "cp.async.bulk.tensor.4d.shared::cluster.global.mbarrier::complete_tx::"
-      "bytes.L2::cache_hint"
-      " [%0], [%1, {%2, %3, %4, %5}], [%6], %7;" ::"r"(SharedAddress(to)),
-      "l"(&map), "r"(at.x), "r"(at.y), "r"(at.z), "r"(at.w),
-      "r"(barrier.address()), "l"(policy)
-      : "memory");
+  INFINI_OPS_LOAD_BOX(".L2::cache_hint", ", %7", "r"(barrier.address()),
+                      "l"(policy));
 }
 
 // The same, into each block of the cluster whose bit is in `blocks`, at its
 // twin of the barrier.
 __device__ inline void MulticastBox(void* to, const CUtensorMap& map, int4 at,
-                                    Barrier& barrier, uint64_t policy,
-                                    uint16_t blocks) {
-  asm volatile(
-      "cp.async.bulk.tensor.4d.shared::cluster.global.mbarrier::complete_tx::"
-      "bytes.multicast::cluster.L2::cache_hint"
-      " [%0], [%1, {%2, %3, %4, %5}], [%6], %7, %8;" ::"r"(SharedAddress(to)),
-      "l"(&map), "r"(at.x), "r"(at.y), "r"(at.z), "r"(at.w),
-      "r"(barrier.address()), "h"(blocks), "l"(policy)
-      : "memory");
+                                    Barrier& barrier, uint16_t blocks) {
+  INFINI_OPS_LOAD_BOX(".multicast::cluster", ", %7", "r"(barrier.address()),
+                      "h"(blocks));
 }
+
+__device__ inline void MulticastBox(void* to, const CUtensorMap& map, int4 at,
+                                    Barrier& barrier, uint16_t blocks,
+                                    uint64_t policy) {
+  INFINI_OPS_LOAD_BOX(".multicast::cluster.L2::cache_hint", ", %7, %8",
+                      "r"(barrier.address()), "h"(blocks), "l"(policy));
+}
+
+#undef INFINI_OPS_LOAD_BOX
 
 // Starts storing a box, but for what lies outside the tensor.
 __device__ inline void StoreBox(const void* from, const CUtensorMap& map,
@@ -73,9 +85,11 @@ __device__ inline void StoreBox(const void* from, const CUtensorMap& map,
       : "memory");
 }
 
-// Waits until this thread's stores have read their shared memory.
-__device__ inline void WaitForStores() {
-  asm volatile("cp.async.bulk.wait_group.read 0;" ::: "memory");
+// Waits until all but the last `kPending` of this thread's stores have read
+// their shared memory.
+template <int kPending = 0>
+__device__ void WaitForStores() {
+  asm volatile("cp.async.bulk.wait_group.read %0;" ::"n"(kPending) : "memory");
 }
 
 }  // namespace infini::ops::nvidia::ptx

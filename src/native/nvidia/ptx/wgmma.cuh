@@ -54,6 +54,12 @@ __device__ void Pin(Integer& value) {
   asm volatile("" : "+r"(value)::"memory");
 }
 
+template <typename Sum, int kTiles>
+__device__ void Pin(Sum (&sums)[kTiles][4]) {
+#pragma unroll
+  for (int i = 0; i < 4 * kTiles; ++i) Pin(sums[i / 4][i % 4]);
+}
+
 // The block's registers are shared out anew among its warpgroups.
 template <int kRegisters>
 __device__ void ShrinkRegistersTo() {
@@ -103,6 +109,8 @@ __device__ void GrowRegistersTo() {
 #define INFINI_OPS_SHARED(n, flag, factors) \
   if constexpr (kColumns == n && std::is_same_v<T, int8_t>) { \
     INFINI_OPS_WGMMA("k32.s32.s8.s8", "+r", n, flag, factors ", adds", "l"(a), "l"(b)); \
+  } else if constexpr (kColumns == n && std::is_same_v<T, Float8E4M3>) { \
+    INFINI_OPS_WGMMA("k32.f32.e4m3.e4m3", "+f", n, flag, factors ", adds, 1, 1", "l"(a), "l"(b)); \
   } else if constexpr (kColumns == n) { \
     INFINI_OPS_HALVES(n, flag, factors ", adds, 1, 1, 0, 0", "l"(a), "l"(b)); \
   }
@@ -113,15 +121,17 @@ __device__ void GrowRegistersTo() {
   }
 
 // sums (64 x n) = (sums or 0) + a (64 x 32 bytes) * the transpose of b (n x 32 bytes).
+// Sums of e4m3 keep only about 14 bits, so long ones must be promoted: added up outside, in parts.
 template <typename T, int kColumns>
 __device__ void StartProduct(SumOf<T> (*sums)[4], uint64_t a, uint64_t b, bool adds) {
-  static_assert(kIsOneOf<T, TypeList<Float16, BFloat16, int8_t>>);
-  static_assert(kColumns == 16 || kColumns == 256 || (kColumns % 32 == 0 && kColumns <= 128));
+  static_assert(kIsOneOf<T, TypeList<Float16, BFloat16, Float8E4M3, int8_t>>);
+  static_assert(kColumns == 16 || kColumns == 192 || kColumns == 256 || (kColumns % 32 == 0 && kColumns <= 128));
   INFINI_OPS_SHARED(16, "%8", "%9, %10")
   INFINI_OPS_SHARED(32, "%16", "%17, %18")
   INFINI_OPS_SHARED(64, "%32", "%33, %34")
   INFINI_OPS_SHARED(96, "%48", "%49, %50")
   INFINI_OPS_SHARED(128, "%64", "%65, %66")
+  INFINI_OPS_SHARED(192, "%96", "%97, %98")
   INFINI_OPS_SHARED(256, "%128", "%129, %130")
 }
 

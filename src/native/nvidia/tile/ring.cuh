@@ -5,17 +5,18 @@
 #define INFINI_OPS_NATIVE_NVIDIA_TILE_RING_CUH_
 
 #include "native/nvidia/ptx/barrier.cuh"
+#include "native/nvidia/ptx/cluster.cuh"
 
 namespace infini::ops::nvidia {
 
 template <int kStages>
 struct Ring {
   __device__ void Initialize(int reading_warps) {
-    for (int i = 0; i < kStages; ++i) Initialize(i, reading_warps);
+    for (int i = 0; i < kStages; ++i) Initialize(i, reading_warps, 1);
   }
 
-  __device__ void Initialize(int stage, int reading_warps) {
-    full[stage].Initialize(1);
+  __device__ void Initialize(int stage, int reading_warps, int writers) {
+    full[stage].Initialize(writers);
     empty[stage].Initialize(reading_warps);
   }
 
@@ -53,10 +54,11 @@ class RingCursor {
     if (threadIdx.x % 32 == 0) ring_.empty[stage].Arrive();
   }
 
-  // Where the writers of all the cluster's blocks fill the buffer together.
-  __device__ void ReleaseTo(int blocks, int stage) {
-    const int lane = threadIdx.x % 32;
-    if (lane < blocks) ring_.empty[stage].ArriveIn(lane);
+  // Where the writers of a pair of blocks fill the buffer together.
+  __device__ void ReleaseToPair(int stage) {
+    Release(stage);
+    if (threadIdx.x % 32 == 1)
+      ring_.empty[stage].ArriveIn(ptx::RankInCluster() ^ 1);
   }
 
   __device__ void ReleaseAndAdvance() {

@@ -33,6 +33,8 @@ class LinearEpilogue {
   __device__ bool gated() const { return partner_offset_ != 0; }
   __device__ bool has_token_terms() const { return residual_.data != nullptr; }
 
+  static __device__ void Prefetch(int /*token*/, int /*output*/) {}
+
   template <int kRun>
   __device__ TokenTerms<kRun> FetchForToken(int token, int output) const {
     return residual_.template LoadOrZeros<kRun>(token, output);

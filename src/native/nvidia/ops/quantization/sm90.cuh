@@ -17,7 +17,7 @@ void MultiplyPacked(const Context& context, const LinearProblem& problem,
   const Factors& factors = problem.factors;
   const LinearEpilogue<T> epilogue(problem);
   if (choice.kernel == PackedKernel::kHopperPersistent) {
-    return LaunchPersistent<Packed<T>, T, kMostPackedTokens>(
+    return LaunchPersistent<Packed<T>, kMostPackedTokens>(
         context, factors, epilogue, problem.out, tiles);
   }
   LaunchSplit(context, factors, Packed<T>(factors, choice.plan.tiling, tiles),

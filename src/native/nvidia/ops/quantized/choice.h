@@ -5,30 +5,30 @@
 
 #include <cstdint>
 
-#include "infini/ops/operators/cutlass_scaled_mm.h"
 #include "native/nvidia/gpu.h"
+#include "native/nvidia/ops/quantized/problem.h"
+#include "native/nvidia/ops/quantized/tiles/plan.h"
 #include "native/nvidia/product/sm90/tiling.h"
 
 namespace infini::ops::nvidia {
 
 enum class ScaledKernel : uint8_t {
-  kWidened,  // Through float32, for e4m3, blocks and any layout.
+  kWidened,  // Through float32, for int8 by block and any layout.
   kSquares,  // sm_80's large tiles.
-  // By the rows of a tile.
+  // By the most tokens of a tile.
   kThin16,
   kThin32,
   kHopperSplit,
-  // Persistent, by the tokens of a tile.
-  kHopper128,
-  kHopper256,
+  kHopperTiles,
 };
 
 struct ScaledChoice {
   ScaledKernel kernel;
-  sm90::SplitPlan plan = {};
+  sm90::SplitPlan split = {};
+  tiles::Plan tiles = {};
 };
 
-ScaledChoice ChooseScaledKernel(Gpu gpu, const CutlassScaledMmArgs& args);
+ScaledChoice ChooseScaledKernel(Gpu gpu, const ScaledProblem& problem);
 
 const char* NameOf(ScaledKernel kernel);
 

@@ -10,7 +10,7 @@
 namespace infini::ops::nvidia {
 
 // It works on runs of neighbouring outputs. Runs of more than one need an
-// output with packed rows.
+// output and a bias with packed rows.
 class ScalingEpilogue {
  public:
   template <int kRun>
@@ -19,13 +19,17 @@ class ScalingEpilogue {
   template <int kRun>
   struct OutputTerms {
     float scales[kRun];
-    float biases[kRun];
   };
 
-  explicit ScalingEpilogue(const CutlassScaledMmArgs& args) : scaling_(args) {}
+  explicit ScalingEpilogue(const ScaledProblem& problem) : scaling_(problem) {}
 
   static constexpr __device__ bool gated() { return false; }
   static constexpr __device__ bool has_token_terms() { return true; }
+
+  __device__ void Prefetch(int token, int output) const {
+    scaling_.ForScalesOf(token, output,
+                         [](const float* scale) { cuda::PrefetchLine(scale); });
+  }
 
   template <int kRun>
   __device__ float FetchForToken(int token, int /*output*/) const {
@@ -36,17 +40,9 @@ class ScalingEpilogue {
   __device__ OutputTerms<kRun> FetchForOutputs(int output) const {
     OutputTerms<kRun> terms;
 #pragma unroll
-    for (int i = 0; i < kRun; ++i) {
+    for (int i = 0; i < kRun; ++i)
       terms.scales[i] = scaling_.ColumnScale(output + i);
-      terms.biases[i] = scaling_.Bias(output + i);
-    }
     return terms;
-  }
-
-  template <int kRun>
-  static __device__ float Apply(float sum, float token_scale,
-                                const OutputTerms<kRun>& terms, int i = 0) {
-    return sum * token_scale * terms.scales[i] + terms.biases[i];
   }
 
   template <int kRun>
@@ -58,10 +54,17 @@ class ScalingEpilogue {
     float results[kRun];
 #pragma unroll
     for (int i = 0; i < kRun; ++i)
-      results[i] = Apply(sums[i], token_scale, terms, i);
+      results[i] = sums[i] * token_scale * terms.scales[i];
     const auto store = [&](auto type) {
-      StoreRun(results,
-               static_cast<decltype(type)*>(out.elements.data) + offset);
+      using Out = decltype(type);
+      if (const shared::Floats<2>& bias = scaling_.bias()) {
+        const auto run =
+            cuda::LoadPack<kRun>(static_cast<Out*>(bias.elements.data) +
+                                 bias.OffsetOf(token, output));
+#pragma unroll
+        for (int i = 0; i < kRun; ++i) results[i] += run[i];
+      }
+      StoreRun(results, static_cast<Out*>(out.elements.data) + offset);
     };
     if (out.elements.dtype == DataType::kFloat32) return store(float{});
     out.elements.dtype == DataType::kFloat16 ? store(Float16{})

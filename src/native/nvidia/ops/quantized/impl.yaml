@@ -1,5 +1,5 @@
 platforms: [nvidia]
-sm90a_sources: [sm90.cu, ../../tensor_map.cc]
+sm90a_sources: [sm90.cu, tiles/kernel.cu, ../../tensor_map.cc]
 implementations:
   - operator: cutlass_scaled_mm
     slot: 0

@@ -1,4 +1,4 @@
-// The int8 kernels, each for what `ChooseScaledKernel` gives it.
+// The 8-bit kernels, each for what `ChooseScaledKernel` gives it.
 
 #ifndef INFINI_OPS_NATIVE_NVIDIA_OPS_QUANTIZED_KERNELS_H_
 #define INFINI_OPS_NATIVE_NVIDIA_OPS_QUANTIZED_KERNELS_H_
@@ -8,17 +8,24 @@
 namespace infini::ops::nvidia {
 
 void MultiplyScaledInSquares(const Context& context,
-                             const CutlassScaledMmArgs& args);
+                             const ScaledProblem& problem);
 
-void MultiplyScaledThin(const Context& context, const CutlassScaledMmArgs& args,
+void MultiplyScaledThin(const Context& context, const ScaledProblem& problem,
                         ScaledKernel kernel);
 
 namespace sm90 {
 
-void MultiplyScaled(const Context& context, const CutlassScaledMmArgs& args,
-                    const ScaledChoice& choice);
+void MultiplyScaled(const Context& context, const ScaledProblem& problem,
+                    const SplitPlan& plan);
 
 }  // namespace sm90
+
+namespace tiles {
+
+void MultiplyScaled(const Context& context, const ScaledProblem& problem,
+                    const Plan& plan);
+
+}  // namespace tiles
 
 }  // namespace infini::ops::nvidia
 

@@ -1,4 +1,4 @@
-// A block sums a square of the output on the int8 tensor cores, with each warp
+// A block sums a square of the output on the tensor cores, with each warp
 // taking 64 by 32 of it. Slices of both factors pass through two stages of
 // shared memory. Bound by reading those stages.
 
@@ -26,7 +26,7 @@ using Slice = int8_t[kSide][kRowBytes];
 // Rows of `a`, or columns of `b`.
 struct Factor {
   explicit Factor(const Tensor& lines)
-      : data(lines.data<int8_t>()),
+      : data(static_cast<const int8_t*>(lines.data())),
         stride(lines.stride(0)),
         count(Extent(lines, 0)),
         depth(Extent(lines, 1)) {}
@@ -51,8 +51,9 @@ struct Factor {
   int64_t depth;
 };
 
+template <typename Code>
 __device__ void AddSlices(const Slice& a, int row, const Slice& b, int column,
-                          int32_t (&sums)[4][4][4]) {
+                          ptx::SumOf<Code> (&sums)[4][4][4]) {
   const int lane = threadIdx.x % 32;
 #pragma unroll
   for (int first = 0; first < kSliceDepth; first += 2 * kChunk) {
@@ -72,12 +73,13 @@ __device__ void AddSlices(const Slice& a, int row, const Slice& b, int column,
                     &a[row + 16 * i + lane % 16][first + lane / 16 * kChunk]));
 #pragma unroll
       for (int j = 0; j < 4; ++j)
-        ptx::MultiplyAdd<int8_t>(sums[i][j], rows, columns[j / 2][j % 2 * 2],
-                                 columns[j / 2][j % 2 * 2 + 1]);
+        ptx::MultiplyAdd<Code>(sums[i][j], rows, columns[j / 2][j % 2 * 2],
+                               columns[j / 2][j % 2 * 2 + 1]);
     }
   }
 }
 
+template <typename Code>
 __global__ void __launch_bounds__(kThreads, 2)
     ScaledProductKernel(const Factor a, const Factor b, const Scaling scaling) {
   __shared__ alignas(kChunk) Slice stages[2][2];
@@ -92,19 +94,21 @@ __global__ void __launch_bounds__(kThreads, 2)
   };
   cuda::AwaitEarlierKernels();
 
-  int32_t sums[4][4][4] = {};
+  using Sum = ptx::SumOf<Code>;
+  Sum sums[4][4][4] = {};
   const int64_t slices = CeilDiv(a.depth, kSliceDepth);
   fetch(0);
   for (int64_t slice = 0; slice < slices; ++slice) {
     ptx::WaitForCopies();
     __syncthreads();
     if (slice + 1 < slices) fetch(slice + 1);
-    AddSlices(stages[slice % 2][0], row, stages[slice % 2][1], column, sums);
+    AddSlices<Code>(stages[slice % 2][0], row, stages[slice % 2][1], column,
+                    sums);
   }
 
   // The sums leave through the stages, 16 rows of each warp at a time, so that
   // neighbouring threads store neighbouring outputs.
-  auto* const lines = reinterpret_cast<int32_t(*)[kSide + 8]>(stages);
+  auto* const lines = reinterpret_cast<Sum(*)[kSide + 8]>(stages);
 #pragma unroll
   for (int part = 0; part < 4; ++part) {
     __syncthreads();
@@ -129,12 +133,14 @@ __global__ void __launch_bounds__(kThreads, 2)
 }  // namespace
 
 void MultiplyScaledInSquares(const Context& context,
-                             const CutlassScaledMmArgs& args) {
-  const Factor a(args.a);
-  const Factor b(args.b.T());
-  cuda::Launch<ScaledProductKernel>(
-      context, {CeilDiv(a.count, kSide) * CeilDiv(b.count, kSide), kThreads}, a,
-      b, Scaling(args));
+                             const ScaledProblem& problem) {
+  const Factor a(problem.input);
+  const Factor b(problem.weight);
+  VisitType(CodeTypes{}, problem.input.dtype(), [&](auto code) {
+    cuda::Launch<ScaledProductKernel<decltype(code)>>(
+        context, {CeilDiv(a.count, kSide) * CeilDiv(b.count, kSide), kThreads},
+        a, b, Scaling(problem));
+  });
 }
 
 }  // namespace infini::ops::nvidia

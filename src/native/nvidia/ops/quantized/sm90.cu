@@ -1,30 +1,23 @@
-// int8 products on the Hopper skeleton.
+// 8-bit products on the Hopper skeleton.
 
 #include "native/nvidia/ops/quantized/epilogue.cuh"
 #include "native/nvidia/ops/quantized/kernels.h"
-#include "native/nvidia/product/sm90/persistent.cuh"
-#include "native/nvidia/product/sm90/plain.cuh"
+#include "native/nvidia/product/sm90/float8.cuh"
 #include "native/nvidia/product/sm90/split.cuh"
 
 namespace infini::ops::nvidia::sm90 {
 
-void MultiplyScaled(const Context& context, const CutlassScaledMmArgs& args,
-                    const ScaledChoice& choice) {
-  using Format = Plain<int8_t>;
-  const Tensor weight = args.b.T();
-  const Factors factors{args.a, weight};
-  const ScalingEpilogue epilogue(args);
-  if (choice.kernel == ScaledKernel::kHopperSplit)
-    return LaunchSplit(context, factors, Format(factors, choice.plan.tiling),
-                       choice.plan, epilogue, args.out);
-  VisitType(FloatTypes{}, args.out.dtype(), [&](auto type) {
-    using Out = decltype(type);
-    if (choice.kernel == ScaledKernel::kHopper128) {
-      LaunchPersistent<Format, Out, 128>(context, factors, epilogue, args.out);
-    } else {
-      LaunchPersistent<Format, Out, 256>(context, factors, epilogue, args.out);
-    }
-  });
+void MultiplyScaled(const Context& context, const ScaledProblem& problem,
+                    const SplitPlan& plan) {
+  const Factors factors = problem.factors();
+  const auto launch = [&](const auto& format) {
+    LaunchSplit(context, factors, format, plan, ScalingEpilogue(problem),
+                problem.out);
+  };
+  if (problem.is_int8()) return launch(Plain<int8_t>(factors, plan.tiling));
+  if (!problem.is_by_block()) return launch(Float8(factors, plan.tiling));
+  launch(
+      Float8ByBlock(factors, plan.tiling, {problem.terms, factors.outputs()}));
 }
 
 }  // namespace infini::ops::nvidia::sm90

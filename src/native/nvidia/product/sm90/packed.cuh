@@ -17,6 +17,8 @@ class Packed {
   using Sum = float;
 
   static constexpr bool kDecodes = true;
+  static constexpr bool kPromotes = false;
+  static constexpr bool kIsByBlock = false;
   // Of a stage one strip deep: 8-bit codes, and terms for every 16 of them.
   static constexpr int kMostStripBytes = 11 << 10;
 

@@ -1,7 +1,7 @@
-// The Hopper skeleton for many tokens. Persistent pairs of blocks take tiles in
-// turn, side by side, and multicast the tokens that they share. Results leave
-// through shared memory and TMA, while the next tile's slices arrive. Bound by
-// the L2 cache or the tensor cores.
+// The Hopper skeleton for many tokens and a packed weight. Persistent pairs of
+// blocks take tiles in turn, side by side, and multicast the tokens that they
+// share. Results leave through shared memory and TMA, while the next tile's
+// slices arrive. Bound by the L2 cache or the tensor cores.
 
 #ifndef INFINI_OPS_NATIVE_NVIDIA_PRODUCT_SM90_PERSISTENT_CUH_
 #define INFINI_OPS_NATIVE_NVIDIA_PRODUCT_SM90_PERSISTENT_CUH_
@@ -13,8 +13,6 @@
 
 namespace infini::ops::nvidia::sm90 {
 
-inline constexpr int kPair = 2;
-
 template <typename Format, typename Epilogue>
 struct PersistentTask {
   Operands<Format> operands;
@@ -24,19 +22,19 @@ struct PersistentTask {
 };
 
 // The epilogue's terms for a token must be the same for all its outputs.
-template <typename Format, typename Epilogue, typename Out, int kTokens>
+template <typename Format, typename Epilogue, int kTokens>
 class PersistentBlock {
  public:
   using Task = PersistentTask<Format, Epilogue>;
+  using Out = typename Format::Input;
   using TokenTerms = typename Epilogue::template TokenTerms<1>;
   using OutputTerms = typename Epilogue::template OutputTerms<1>;
 
   static constexpr int kStageBytes =
       Format::kMostStripBytes + kTokens * kSwizzledBytes;
   static constexpr int kStages = (192 << 10) / kStageBytes;
-  // A warpgroup's 64 outputs of a token lie in one or two strips.
-  static constexpr int kStrips = 64 * sizeof(Out) / kSwizzledBytes;
-  static constexpr int kStripTokens = 128 / kStrips;
+  // A strip holds a warpgroup's 64 outputs of so many tokens.
+  static constexpr int kStripTokens = 128;
 
   static constexpr __host__ __device__ Tiling tiling() {
     return {kTokens, kMostRows, kStages, kPair};
@@ -44,7 +42,7 @@ class PersistentBlock {
 
   struct Shared {
     alignas(1024) char stages[kStages * kStageBytes];
-    char strips[2][kStrips][kStripTokens][kSwizzledBytes];
+    char strips[2][kStripTokens][kSwizzledBytes];
     TokenTerms token_terms[2][kTokens];
     ProductRing ring;
   };
@@ -90,11 +88,8 @@ class PersistentBlock {
   }
   static __device__ int Thread() { return threadIdx.x % ptx::kWarpgroupSize; }
 
-  // Which of its warp's 16 rows a lane's `i`th is.
-  static __device__ int OwnRow(int i) {
-    const int pair = threadIdx.x % 32 / 4;
-    return Format::kDecodes ? 2 * pair + i : i * 8 + pair;
-  }
+  // Which of its warp's 16 rows a lane's first is. The other is its neighbour.
+  static __device__ int OwnRow() { return threadIdx.x % 32 / 4 * 2; }
 
   static __device__ void SyncWarpgroup() {
     ptx::SyncThreads<ptx::kWarpgroupSize>(kConsumerBarrier + Warpgroup());
@@ -117,25 +112,20 @@ class PersistentBlock {
 
   template <typename Scheduler>
   __device__ __forceinline__ void ConsumeAll(const Scheduler& scheduler) {
-    const auto consume = [&](const auto&... reader)
-        __attribute__((always_inline)) {
-      ForEachTile(
-          scheduler, [&](TileCorner tile) __attribute__((always_inline)) {
-            Consume(tile, reader...);
-          });
-    };
     // With all the readers inside one loop, ptxas runs out of registers and
     // serializes wgmma.
-    if constexpr (Format::kDecodes) {
-      task_.operands.weight.WithReader(consume);
-    } else {
-      consume();
-    }
+    task_.operands.weight.WithReader([&](
+        const auto& reader) __attribute__((always_inline)) {
+      ForEachTile(
+          scheduler, [&](TileCorner tile) __attribute__((always_inline)) {
+            Consume(tile, reader);
+          });
+    });
   }
 
-  template <typename... Reader>
+  template <typename Reader>
   __device__ __forceinline__ void Consume(TileCorner tile,
-                                          const Reader&... reader) {
+                                          const Reader& reader) {
     constexpr int kOwnTokens = kTokens / ptx::kWarpgroupSize;
     const Epilogue& epilogue = task_.epilogue;
     TokenTerms token_terms[kOwnTokens];
@@ -149,14 +139,14 @@ class PersistentBlock {
 #pragma unroll
     for (int i = 0; i < 2; ++i) {
       const int output =
-          Min<int>(tile.first_output + threadIdx.x / 32 * 16 + OwnRow(i),
+          Min<int>(tile.first_output + threadIdx.x / 32 * 16 + OwnRow() + i,
                    task_.operands.outputs - 1);
       row_terms[i].outputs = epilogue.template FetchForOutputs<1>(output);
-      if constexpr (Format::kDecodes)
-        row_terms[i].factor = task_.operands.weight.FactorOf(output);
+      row_terms[i].factor = task_.operands.weight.FactorOf(output);
     }
     Sums sums{};  // Left undefined, they too make ptxas serialize wgmma.
-    Multiply(sums, reader...);
+    pipeline_.Release(
+        pipeline_.DecodeAndMultiply(reader, sums, 0, task_.slices));
 #pragma unroll
     for (int i = 0; i < kOwnTokens; ++i)
       shared_.token_terms[Warpgroup()][i * ptx::kWarpgroupSize + Thread()] =
@@ -167,44 +157,23 @@ class PersistentBlock {
       SyncWarpgroup();
 #pragma unroll
       for (int token = 0; token < kStripTokens; token += 16)
-        FillStrips(sums, row_terms, first, token);
+        FillStrip(sums, row_terms, first, token);
       ptx::PublishSharedStores();
       SyncWarpgroup();
-      if (Thread() == 0) StoreStrips(tile, first);
+      if (Thread() == 0) StoreStrip(tile, first);
     }
-  }
-
-  template <typename Reader>
-  __device__ __forceinline__ void Multiply(Sums& sums, const Reader& reader) {
-    pipeline_.Release(pipeline_.DecodeAndMultiply(
-        reader, sums, task_.slices, [](int step) { return step; }));
-  }
-
-  __device__ void Multiply(Sums& sums) {
-    int earlier = 0;
-    for (int slice = 0; slice < task_.slices; ++slice, pipeline_.Advance()) {
-      pipeline_.AwaitStage();
-      pipeline_.StartProducts(sums, Warpgroup(), slice > 0);
-      ptx::WaitForProducts<1>();
-      if (slice > 0) pipeline_.Release(earlier);
-      earlier = pipeline_.stage();
-    }
-    ptx::WaitForProducts<0>();
-    pipeline_.Release(earlier);
-    Pipe::Pin(sums);
   }
 
   // Where an output lies, among the warpgroup's, once it is swizzled.
-  __device__ char* InStrips(int token, int output) const {
-    const int byte = output * sizeof(Out);
-    return &shared_.strips[Warpgroup()][byte / kSwizzledBytes][token]
-                          [byte % kSwizzledBytes ^ token % 8 * 16];
+  __device__ char* InStrip(int token, int output) const {
+    return &shared_.strips[Warpgroup()][token]
+                          [output * sizeof(Out) ^ token % 8 * 16];
   }
 
   // With the warp's 16 outputs of 16 tokens, which its fragments hold
   // transposed.
-  __device__ void FillStrips(const Sums& sums, const RowTerms (&terms)[2],
-                             int first, int token) {
+  __device__ void FillStrip(const Sums& sums, const RowTerms (&terms)[2],
+                            int first, int token) {
     const int lane = threadIdx.x % 32;
     const int first_output = Thread() / 32 * 16;
     const auto token_of = [&](int i) {
@@ -217,37 +186,18 @@ class PersistentBlock {
               row.factor,
           shared_.token_terms[Warpgroup()][first + token_of(i)], row.outputs);
     };
-    if constexpr (std::is_same_v<Out, float>) {
 #pragma unroll
-      for (int i = 0; i < 8; ++i) {
-        *reinterpret_cast<float*>(InStrips(
-            token_of(i), first_output + OwnRow(i / 2 % 2))) = result(i);
-      }
-    } else if constexpr (Format::kDecodes) {
-#pragma unroll
-      for (const int i : {0, 1, 4, 5}) {
-        *reinterpret_cast<uint32_t*>(
-            InStrips(token_of(i), first_output + OwnRow(0))) =
-            ptx::NarrowPair<Out>(result(i), result(i + 2));
-      }
-    } else {
-      uint32_t pairs[4];
-#pragma unroll
-      for (int i = 0; i < 4; ++i)
-        pairs[i] = ptx::NarrowPair<Out>(result(2 * i), result(2 * i + 1));
-      ptx::StoreTransposedMatrices(
-          pairs, ptx::SharedAddress(InStrips(token + lane / 16 * 8 + lane % 8,
-                                             first_output + lane / 8 % 2 * 8)));
+    for (const int i : {0, 1, 4, 5}) {
+      *reinterpret_cast<uint32_t*>(
+          InStrip(token_of(i), first_output + OwnRow())) =
+          ptx::NarrowPair<Out>(result(i), result(i + 2));
     }
   }
 
-  __device__ void StoreStrips(TileCorner tile, int first) const {
-#pragma unroll
-    for (int i = 0; i < kStrips; ++i) {
-      ptx::StoreBox(shared_.strips[Warpgroup()][i], task_.out,
-                    {tile.first_output + Warpgroup() * 64 + i * 64 / kStrips,
-                     tile.first_token + first, 0, 0});
-    }
+  __device__ void StoreStrip(TileCorner tile, int first) const {
+    ptx::StoreBox(
+        shared_.strips[Warpgroup()], task_.out,
+        {tile.first_output + Warpgroup() * 64, tile.first_token + first, 0, 0});
   }
 
   const Task& task_;
@@ -255,25 +205,23 @@ class PersistentBlock {
   Pipe pipeline_;
 };
 
-template <typename Format, typename Scheduler, typename Epilogue, typename Out,
-          int kTokens>
+template <typename Format, typename Scheduler, typename Epilogue, int kTokens>
 __global__ void __launch_bounds__(Pipeline<Format, kTokens>::kThreads, 1)
     PersistentKernel(
         const __grid_constant__ PersistentTask<Format, Epilogue> task,
         const __grid_constant__ Scheduler scheduler) {
-  using Own = PersistentBlock<Format, Epilogue, Out, kTokens>;
+  using Own = PersistentBlock<Format, Epilogue, kTokens>;
   extern __shared__ __align__(1024) char shared[];
-  char* const memory = Format::kDecodes ? ptx::PinnedShared(shared) : shared;
-  Own(task, *reinterpret_cast<typename Own::Shared*>(memory)).Run(scheduler);
+  Own(task, *reinterpret_cast<typename Own::Shared*>(ptx::PinnedShared(shared)))
+      .Run(scheduler);
 }
 
 // The format is made of the factors, the tiling and its `details`.
-template <typename Format, typename Out, int kTokens, typename Epilogue,
-          typename... Details>
+template <typename Format, int kTokens, typename Epilogue, typename... Details>
 void LaunchPersistent(const Context& context, const Factors& factors,
                       const Epilogue& epilogue, const Tensor& out,
                       const Details&... details) {
-  using Block = PersistentBlock<Format, Epilogue, Out, kTokens>;
+  using Block = PersistentBlock<Format, Epilogue, kTokens>;
   const PersistentTask<Format, Epilogue> task{
       {context,
        factors,
@@ -288,8 +236,7 @@ void LaunchPersistent(const Context& context, const Factors& factors,
                                  kPair * kMostRows);
   const int64_t pairs = Clamp<int64_t>(
       cuda::MultiprocessorCount(context) / kPair, 1, scheduler.count());
-  cuda::Launch<
-      PersistentKernel<Format, DenseScheduler, Epilogue, Out, kTokens>>(
+  cuda::Launch<PersistentKernel<Format, DenseScheduler, Epilogue, kTokens>>(
       context,
       {pairs * kPair,
        Pipeline<Format, kTokens>::kThreads,

@@ -27,6 +27,10 @@ using ProductRing = Ring<kMostStages>;
 
 // Through a shuffle, so that the compiler knows it to be uniform. A whole warp
 // must call it.
+__device__ inline int UniformWarp() {
+  return __shfl_sync(~0U, threadIdx.x / 32, 0);
+}
+
 __device__ inline int UniformWarpgroup() {
   return __shfl_sync(~0U, threadIdx.x / ptx::kWarpgroupSize, 0);
 }
@@ -71,8 +75,11 @@ class Pipeline {
   // Then the producer is a whole warpgroup, and gives most of its registers to
   // the consumers.
   static constexpr bool kSharesRegisters = Format::kDecodes && kTokens > 128;
+  // A warp of its own copies scales by block.
+  static constexpr int kScaleCopiers = Format::kIsByBlock ? 32 : 0;
   static constexpr int kThreads =
-      kConsumers + (kSharesRegisters ? ptx::kWarpgroupSize : 32);
+      kConsumers + (kSharesRegisters ? ptx::kWarpgroupSize : 32) +
+      kScaleCopiers;
 
   __device__ Pipeline(const Operands<Format>& operands, const Tiling& tiling,
                       int rank, ProductRing& ring, char* stages,
@@ -92,9 +99,12 @@ class Pipeline {
       ptx::PrefetchMap(operands_.input);
     }
     if (threadIdx.x < tiling_.stages) {
-      // Warps without rows have no other part in a format that decodes.
-      const int readers = Format::kDecodes ? tiling_.rows / 16 : kConsumerWarps;
-      ring_.Initialize(threadIdx.x, tiling_.sharers * readers);
+      // Warps without rows are needed only for a norm.
+      const int readers = Format::kDecodes    ? tiling_.rows / 16
+                          : Format::kPromotes ? RoundUp(tiling_.rows, 64) / 16
+                                              : kConsumerWarps;
+      ring_.Initialize(threadIdx.x, tiling_.sharers * readers,
+                       1 + kScaleCopiers);
       ptx::PublishSharedStores();
     }
     tiling_.sharers > 1 ? ptx::SyncCluster() : __syncthreads();
@@ -129,7 +139,6 @@ class Pipeline {
     ptx::Barrier& full = cursor_.AwaitEmpty();
     if (!has_weights) LoadWeights(tile, slice, stage(), extra_bytes);
     const int token = tiling_.sharers > 1 ? rank_ * operands_.box_tokens : 0;
-    const uint64_t policy = ptx::CachePolicy(false);
 #pragma unroll
     for (int strip = 0; strip < kStrips; ++strip) {
       char* const to =
@@ -137,14 +146,23 @@ class Pipeline {
       const int4 at{slice * kSliceDepth + strip * kStripDepth,
                     tile.first_token + token, 0, 0};
       if (tiling_.sharers == 1) {
-        ptx::LoadBox(to, operands_.input, at, full, policy);
+        ptx::LoadBox(to, operands_.input, at, full);
       } else {
-        ptx::MulticastBox(to, operands_.input, at, full, policy,
+        ptx::MulticastBox(to, operands_.input, at, full,
                           (1 << tiling_.sharers) - 1);
       }
     }
     cursor_.Advance();
     return full;
+  }
+
+  // For all the scale copiers.
+  __device__ void ProduceScales(TileCorner tile, int slice) {
+    ptx::Barrier& full = cursor_.AwaitEmpty();
+    operands_.weight.template CopyScales<kTokens>(WeightsOf(stage()),
+                                                  tiling_.rows, tile, slice);
+    full.ArriveAfterCopies();
+    cursor_.Advance();
   }
 
   // The consumers' side.
@@ -160,31 +178,45 @@ class Pipeline {
                                             TokenMatrix(), adds);
   }
 
-  // For a format that decodes: all of a tile's products, the `i`th of which is
-  // of the slice `slice_at(i)`. Returns the last stage, which it does not
-  // release.
-  template <typename Reader, typename SliceAt>
+  // For a format whose sums are promoted: adds a whole stage, and releases it.
+  // The warpgroup has the tile's first 64 rows, or with a `half` of 1 the rest.
+  __device__ void MultiplyAndPromote(Sums& totals, Sums& parts, int half) {
+    StartProducts(parts, half, false);
+    const auto scales = Format::template ReadScales<kTokens>(
+        WeightsOf(stage()), tiling_.rows, half);
+    ptx::WaitForProducts<0>();
+    ptx::Pin(parts);
+    if (Format::kIsByBlock) __syncwarp();  // All have read the scales.
+    Release(stage());
+#pragma unroll
+    for (int i = 0; i < kTokens / 2; ++i)
+      totals[i / 4][i % 4] += parts[i / 4][i % 4] * scales.Of(i / 4, i % 4);
+  }
+
+  // For a format that decodes: all of a tile's products. Returns the last
+  // stage, which it does not release.
+  template <typename Reader>
   __device__ __forceinline__ int DecodeAndMultiply(const Reader& reader,
-                                                   Sums& sums, int slices,
-                                                   SliceAt slice_at) {
+                                                   Sums& sums, int first_slice,
+                                                   int slices) {
     int earlier = 0;
 #pragma unroll 1
     for (int i = 0; i < slices; ++i, Advance()) {
       AwaitStage();
       reader.template StartProducts<kTokens>(
-          sums, WeightsOf(stage()), slice_at(i) * kSliceDepth, TokenMatrix(),
-          i > 0, [&] { ReleaseIf(i > 0, earlier); });
+          sums, WeightsOf(stage()), (first_slice + i) * kSliceDepth,
+          TokenMatrix(), i > 0, [&] { ReleaseIf(i > 0, earlier); });
       ptx::WaitForProducts<1>();
       earlier = stage();
     }
     ptx::WaitForProducts<0>();
-    Pin(sums);
+    ptx::Pin(sums);
     return earlier;
   }
 
   __device__ void Release(int stage) {
     if (tiling_.sharers == 1) return cursor_.Release(stage);
-    cursor_.ReleaseTo(tiling_.sharers, stage);
+    cursor_.ReleaseToPair(stage);
   }
 
   __device__ void Advance() { cursor_.Advance(); }
@@ -193,11 +225,6 @@ class Pipeline {
 
   __device__ char* TokensOf(int stage) const {
     return WeightsOf(tiling_.stages) + stage * kStrips * kStripBytes;
-  }
-
-  static __device__ void Pin(Sums& sums) {
-#pragma unroll
-    for (int i = 0; i < kTokens / 2; ++i) ptx::Pin(sums[i / 4][i % 4]);
   }
 
  private:

@@ -16,7 +16,8 @@ struct Plain {
   using Sum = ptx::SumOf<T>;
 
   static constexpr bool kDecodes = false;
-  static constexpr int kMostStripBytes = kMostRows * kSwizzledBytes;
+  static constexpr bool kPromotes = false;
+  static constexpr bool kIsByBlock = false;
 
   static constexpr int BlocksAtOnce(int /*tokens*/) { return 2; }
   static constexpr int StripsFor(int /*tokens*/) { return 1; }

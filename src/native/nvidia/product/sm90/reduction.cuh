@@ -53,13 +53,9 @@ class Reduction {
 
   // A warpgroup's fragments.
   __device__ void Leave(const Sum (&sums)[kTokens / 8][4]) {
-    const int row = threadIdx.x / 32 * 16 + threadIdx.x % 32 / 4;
 #pragma unroll
-    for (int i = 0; i < kTokens / 2; ++i) {
-      const int token = i / 4 * 8 + threadIdx.x % 4 * 2 + i % 2;
-      reinterpret_cast<Sum*>(shared_.sums[token])[row + i % 4 / 2 * 8] =
-          sums[i / 4][i % 4];
-    }
+    for (int i = 0; i < kTokens / 2; ++i)
+      PlaceOf(threadIdx.x / 32, i) = sums[i / 4][i % 4];
   }
 
   // The same where a lane's two rows are neighbours, and have factors.
@@ -70,6 +66,13 @@ class Reduction {
       reinterpret_cast<float2*>(shared_.sums[token])[threadIdx.x / 4] = {
           sums[i / 2][i % 2] * factors.x, sums[i / 2][i % 2 + 2] * factors.y};
     }
+  }
+
+  // The second warpgroup's fragments of the rows that the first has left.
+  __device__ void AddToFirstRows(const Sum (&sums)[kTokens / 8][4]) {
+#pragma unroll
+    for (int i = 0; i < kTokens / 2; ++i)
+      PlaceOf(threadIdx.x / 32 % 4, i) += sums[i / 4][i % 4];
   }
 
   // For all the consumers, once they have left their sums and squares.
@@ -85,6 +88,13 @@ class Reduction {
 
   __device__ int output() const {
     return share_.tile.first_output + run_ * kRun;
+  }
+
+  // Of this lane's `i`th sum in a warp's fragments.
+  __device__ Sum& PlaceOf(int warp, int i) {
+    const int row = warp * 16 + threadIdx.x % 32 / 4;
+    const int token = i / 4 * 8 + threadIdx.x % 4 * 2 + i % 2;
+    return reinterpret_cast<Sum*>(shared_.sums[token])[row + i % 4 / 2 * 8];
   }
 
   static __device__ void SyncConsumers() {

@@ -57,20 +57,25 @@ class SplitBlock {
     const int longer = slices % task.plan.splits;
     first_slice_ = share_.split * each + Min(share_.split, longer);
     slices_ = each + (share_.split < longer);
-    // In pairs, which the L2 cache fetches together. Tiles that share a weight
-    // keep in step.
-    stagger_ =
-        task.operands.tokens <= kTokens ? 2 * ptx::ClusterIndex() % slices_ : 0;
   }
 
   __device__ __forceinline__ void Run() {
     pipeline_.Initialize();
     if (IsConsumer()) {
       Pipe::TakeRegisters();
+      if (threadIdx.x < kMostRows) {
+        task_.epilogue.Prefetch(
+            share_.tile.first_token + Min<int>(threadIdx.x, share_.tokens - 1),
+            Min<int>(share_.tile.first_output + threadIdx.x,
+                     task_.operands.outputs - 1));
+      }
       cuda::AwaitEarlierGrids();
       Consume();
     } else {
       if (!Pipe::GiveRegisters()) return;
+      if constexpr (Format::kIsByBlock) {
+        if (UniformWarp() > kConsumerWarps) return ProduceScales();
+      }
       if (ptx::ElectOne()) Produce();
       __syncwarp();
       if (task_.plan.splits > 1) ptx::SyncCluster();  // The reduction's.
@@ -95,11 +100,11 @@ class SplitBlock {
     return warpgroup * 64 < tiling_.rows;
   }
 
-  // Clusters start at different depths, or all would want the same lines of the
-  // tokens at once.
-  __device__ int SliceAt(int step) const {
-    const int slice = step + stagger_;
-    return first_slice_ + (slice < slices_ ? slice : slice - slices_);
+  // Promoting, one warpgroup is too slow for many tokens. So two with the same
+  // rows take the slices in turn. The stages are even, so each sees every phase
+  // of its own.
+  __device__ bool TakesTurns() const {
+    return Format::kPromotes && kTokens >= 64 && !HasRows(1);
   }
 
   __device__ void Produce() {
@@ -109,20 +114,30 @@ class SplitBlock {
         task_.operands.is_weight_settled ? Min(tiling_.stages, slices_) : 0;
 #pragma unroll 1
     for (int i = 0; i < early; ++i)
-      pipeline_.LoadWeights(share_.tile, SliceAt(i), i, extra);
+      pipeline_.LoadWeights(share_.tile, first_slice_ + i, i, extra);
     cuda::AwaitEarlierGrids();
 #pragma unroll 1
     for (int i = 0; i < slices_; ++i) {
       const int stage = pipeline_.stage();
       ptx::Barrier& full =
-          pipeline_.Produce(share_.tile, SliceAt(i), i < early, extra);
+          pipeline_.Produce(share_.tile, first_slice_ + i, i < early, extra);
       if (norms()) {
         ptx::LoadBox(header_.norm_weights[stage], task_.norm_weight,
-                     {SliceAt(i) * Pipe::kSliceDepth, 0, 0, 0}, full,
+                     {(first_slice_ + i) * Pipe::kSliceDepth, 0, 0, 0}, full,
                      ptx::CachePolicy(false));
       }
       if (i == Max(slices_ - kLead, 0)) cuda::AllowNextGrid();
     }
+  }
+
+  __device__ void ProduceScales() {
+    for (int i = threadIdx.x % 32; i < slices_; i += 32)
+      task_.operands.weight.PrefetchScales(share_.tile, first_slice_ + i);
+    cuda::AwaitEarlierGrids();
+#pragma unroll 1
+    for (int i = 0; i < slices_; ++i)
+      pipeline_.ProduceScales(share_.tile, first_slice_ + i);
+    ptx::WaitForCopies();
   }
 
   // A thread has the same chunk of tokens that lie 32 apart.
@@ -179,7 +194,21 @@ class SplitBlock {
       }
     }
     ptx::WaitForProducts<0>();
-    Pipe::Pin(sums);
+    ptx::Pin(sums);
+  }
+
+  __device__ __forceinline__ void MultiplyAndPromote(
+      int warpgroup, typename Pipe::Sums& totals) {
+    typename Pipe::Sums parts{};
+#pragma unroll
+    for (int i = 0; i < kTokens / 2; ++i) totals[i / 4][i % 4] = 0;
+    const bool takes_turns = TakesTurns();
+#pragma unroll 1
+    for (int i = 0; i < slices_; ++i, pipeline_.Advance()) {
+      if (takes_turns ? i % 2 != warpgroup : !HasRows(warpgroup)) continue;
+      pipeline_.AwaitStage();
+      pipeline_.MultiplyAndPromote(totals, parts, takes_turns ? 0 : warpgroup);
+    }
   }
 
   __device__ __forceinline__ void Consume() {
@@ -195,9 +224,10 @@ class SplitBlock {
         if (!HasRows(warpgroup)) return;
         task_.operands.weight.WithReader([&](
             const auto& reader) __attribute__((always_inline)) {
-          pipeline_.DecodeAndMultiply(reader, sums, slices_,
-                                      [&](int step) { return SliceAt(step); });
+          pipeline_.DecodeAndMultiply(reader, sums, first_slice_, slices_);
         });
+      } else if constexpr (Format::kPromotes) {
+        MultiplyAndPromote(warpgroup, sums);
       } else {
         Multiply(warpgroup, sums, squares);
       }
@@ -215,6 +245,10 @@ class SplitBlock {
       } else {
         end.Leave(sums);
       }
+    }
+    if (TakesTurns()) {
+      ptx::SyncThreads<kConsumers>(kConsumerBarrier);
+      if (warpgroup == 1) end.AddToFirstRows(sums);
     }
     if (norms()) {
 #pragma unroll
@@ -234,7 +268,6 @@ class SplitBlock {
   Pipe pipeline_;
   int first_slice_;
   int slices_;
-  int stagger_;
 };
 
 template <typename Format, typename Scheduler, typename Epilogue, int kTokens>
@@ -247,13 +280,6 @@ __global__ void __launch_bounds__(Pipeline<Format, kTokens>::kThreads,
       task, scheduler.At(ptx::ClusterIndex()), ptx::RankInCluster(),
       Format::kDecodes ? ptx::PinnedShared(shared) : shared)
       .Run();
-}
-
-template <int... kTokens, typename Visitor>
-void VisitTileTokens(const Tiling& tiling, Visitor visitor) {
-  (void)((tiling.tokens == kTokens &&
-          (visitor(std::integral_constant<int, kTokens>()), true)) ||
-         ...);
 }
 
 template <typename Format, typename Epilogue>
@@ -295,9 +321,14 @@ void LaunchSplit(const Context& context, const Factors& factors,
         task, scheduler);
   };
   if constexpr (Format::kDecodes) {
-    VisitTileTokens<16, 32, 64, 96, 128, 160, 192, 256>(tiling, launch);
+    cuda::VisitConstant<16, 32, 64, 96, 128, 160, 192, 256>(tiling.tokens,
+                                                            launch);
+  } else if constexpr (Format::kIsByBlock) {
+    cuda::VisitConstant<16, 32, 64, kMostTokensByBlock>(tiling.tokens, launch);
+  } else if constexpr (Format::kPromotes) {
+    cuda::VisitConstant<16, 32, 64, 96, 128>(tiling.tokens, launch);
   } else {
-    VisitTileTokens<32, 64, 96, 128>(tiling, launch);
+    cuda::VisitConstant<32, 64, 96, 128>(tiling.tokens, launch);
   }
 }
 

@@ -23,8 +23,19 @@ int ClustersAtOnce(int multiprocessors, int blocks) {
 
 }  // namespace
 
-SplitPlan PlanSplit(int multiprocessors, const Factors& factors) {
-  const int tokens = RoundUp(static_cast<int>(factors.tokens()), 32);
+SplitPlan PlanSplit(int all_multiprocessors, const Factors& factors) {
+  const bool is_float8 = factors.input.dtype() == DataType::kFloat8E4M3;
+  const bool is_by_block = factors.scales != nullptr;
+  const int64_t token_tiles = CeilDiv(
+      factors.tokens(), is_by_block ? kMostTokensByBlock : kMostSplitTokens);
+  const auto tile_tokens =
+      static_cast<int>(CeilDiv(factors.tokens(), token_tiles));
+  const int tokens =
+      is_float8 && tile_tokens <= 16 ? 16 : RoundUp(tile_tokens, 32);
+  const int blocks_at_once = is_float8 ? Float8BlocksAtOnce(tokens) : 2;
+  // For each tile of tokens.
+  const auto multiprocessors = static_cast<int>(Max<int64_t>(
+      all_multiprocessors / CeilDiv(token_tiles, blocks_at_once), 1));
   const auto height = static_cast<int>(Extent(factors.weight, 0));
   const int64_t row_bytes =
       factors.depth() * static_cast<int>(factors.input.element_size());
@@ -38,6 +49,10 @@ SplitPlan PlanSplit(int multiprocessors, const Factors& factors) {
   for (const int more : {2, 3, 4, 6, kMostSplits}) {
     const int rows = rows_for(ClustersAtOnce(multiprocessors, more));
     if (rows > kMostRows || more > slices) break;
+    // Promoting keeps a warpgroup of rows busy on every SM.
+    if (more > 2 && is_float8 && tokens == 64 &&
+        rows_for(ClustersAtOnce(multiprocessors, 2)) >= 64)
+      break;
     if (more == 2 || int64_t{rows} * tokens * more <= kSumsPerSlice * slices)
       splits = more;
   }
@@ -49,9 +64,13 @@ SplitPlan PlanSplit(int multiprocessors, const Factors& factors) {
   // Two blocks on each SM hide each other's pauses, if their sums are few.
   if (splits * waves == 1 && tokens <= 64 && slices >= 32) splits = waves = 2;
 
-  const int stages =
-      Min(SplitStageBytes(2) / (kSwizzledBytes * (tokens + rows)),
-          waves > 1 ? kMostStagesOfTwoBlocks : kMostStages);
+  int stages = Min(
+      SplitStageBytes(blocks_at_once) / (kSwizzledBytes * (tokens + rows) +
+                                         (is_by_block ? kStageScaleBytes : 0)),
+      waves > 1 && blocks_at_once > 1 && tokens > 16 ? kMostStagesOfTwoBlocks
+                                                     : kMostStages);
+  // For warpgroups that take turns.
+  if (is_float8 && tokens >= 64 && rows <= 64) stages -= stages % 2;
   const int sharers = splits == 1 && tokens >= 64 ? 2 : 1;
   return {{tokens, rows, stages, sharers},
           splits,

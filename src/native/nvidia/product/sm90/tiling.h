@@ -10,6 +10,7 @@ namespace infini::ops::nvidia::sm90 {
 
 inline constexpr int kMostRows = 128;
 inline constexpr int kMostStages = 14;
+inline constexpr int kPair = 2;  // Of blocks that multicast a factor.
 
 inline constexpr int kMostSplitTokens = 128;
 inline constexpr int kMostSplits = 8;  // The largest portable cluster.
@@ -38,6 +39,14 @@ struct SplitPlan {
   int64_t slices_per_sm;
   int64_t weight_bytes;
 };
+
+// With more, scales by block leave too few registers.
+inline constexpr int kMostTokensByBlock = 96;
+// A stage's scales by block, of its rows and its tokens.
+inline constexpr int kStageScaleBytes = 1024;
+
+// e4m3 has two sets of sums, which need a whole SM's registers.
+constexpr int Float8BlocksAtOnce(int tokens) { return tokens <= 64 ? 2 : 1; }
 
 SplitPlan PlanSplit(int multiprocessors, const Factors& factors);
 

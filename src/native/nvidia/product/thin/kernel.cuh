@@ -106,6 +106,7 @@ class Block {
   __device__ void AddSteps(int round, int first_step) {
     Chunk inputs[kInputSteps][2 * kPairs] = {};
     Chunk norms[kInputSteps] = {};
+    float scales[kInputSteps][2 * kPairs] = {};
 #pragma unroll
     for (int i = 0; i < kInputSteps; ++i) {
       const int depth = DepthOf(round, first_step + i);
@@ -115,6 +116,11 @@ class Block {
         if (token < task_.tokens && depth < task_.depth) {
           inputs[i][j] = *reinterpret_cast<const Chunk*>(
               task_.input + token * task_.input_stride + depth);
+        }
+        if constexpr (Format::kIsByBlock) {
+          // A lane past the depth still holds sums of its neighbours' terms.
+          scales[i][j] =
+              task_.weight.TokenScale(token, Min(depth, task_.depth - 1));
         }
       }
       if (kNorms && depth < task_.depth)
@@ -130,8 +136,13 @@ class Block {
 #pragma unroll
       for (int j = 0; j < kPairs * kGroups; ++j) {
         const Chunk* const pair = &inputs[i][j / kGroups * 2];
-        Format::MultiplyAdd(sums_[j / kGroups][j % kGroups], pair[0], pair[1],
-                            weights_[first_step + i][j % kGroups]);
+        Sum(&sums)[4] = sums_[j / kGroups][j % kGroups];
+        const Piece& piece = weights_[first_step + i][j % kGroups];
+        if constexpr (Format::kIsByBlock) {
+          Format::MultiplyAdd(sums, pair, &scales[i][j / kGroups * 2], piece);
+        } else {
+          Format::MultiplyAdd(sums, pair[0], pair[1], piece);
+        }
       }
     }
   }

@@ -17,6 +17,8 @@ struct Plain {
   using Row = const T*;
   using Piece = Chunk;  // Of a row: what meets one chunk of the input.
 
+  static constexpr bool kIsByBlock = false;
+
   explicit Plain(const Tensor& weight)
       : data(weight.data<T>()), stride(weight.stride(0)) {}
 
