@@ -89,7 +89,7 @@ def _add_generate_options(parser: argparse.ArgumentParser) -> None:
     add(
         "--weight-only",
         action=argparse.BooleanOptionalAction,
-        help="leave the inputs of fp8 and W8A8 weights unquantized (default: on a GPU)",
+        help="leave the inputs of fp8 and W8A8 weights unquantized (default: on GPUs but Hopper)",
     )
     _add_sampling_options(parser)
     add("--seed", type=_whole, help="default: a fresh one")

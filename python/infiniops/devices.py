@@ -21,6 +21,10 @@ def present_devices() -> dict[str, str]:
     return {_in_torch_spelling(name): description for name, description in _core.devices()}
 
 
+def is_hopper(device: str) -> bool:
+    return "sm_90" in present_devices()[device].split(", ")
+
+
 def choose_device(requested: str | None) -> str:
     """Returns the device in torch's spelling, such as "cpu" or "cuda:0"."""
     present = present_devices()

@@ -23,6 +23,7 @@ from support.models import (
     random_sequences,
     reference_logits,
 )
+from support.targets import GPU, needs_gpu
 
 # Two ranks cut each product's inputs in halves. Keys and values fill no block of rows.
 SIZES = TINY | dict(
@@ -107,6 +108,30 @@ def test_fp8_checkpoints(family, config, scheme, ranks, tmp_path):
     reference = save_fp8(tmp_path, family, **config)
     round_inputs(reference, ranks, **scheme)
     assert_logits_with_rounded_inputs(tmp_path, reference, ranks)
+
+
+@needs_gpu
+@pytest.mark.parametrize("length", [3, 100])
+@pytest.mark.parametrize(
+    ("config", "scheme"),
+    [
+        ({}, {}),
+        (STATIC, {}),
+        (BLOCKS, dict(group_size=128)),
+        (BLOCKS | dict(sizes=dict(num_key_value_heads=4)), dict(group_size=128)),
+    ],
+    ids=str,
+)
+@pytest.mark.parametrize("device", [GPU])
+def test_on_a_gpu_rounded_inputs_cost_what_they_must(config, scheme, length, device, tmp_path):
+    """Float16 moves many inputs to the next code, so only the size of the error can agree."""
+    reference = save_fp8(tmp_path, **config)
+    sequences = random_sequences([length] * 6, TINY["vocab_size"])
+    unrounded = reference_logits(reference, sequences, 1)
+    round_inputs(reference, **scheme)
+    cost = (reference_logits(reference, sequences, 1) - unrounded).norm()
+    (logits,) = logits_of_ranks(tmp_path, sequences, 1, device, 1)
+    assert 0.7 * cost < (logits - unrounded).norm() < 1.3 * cost
 
 
 ODD_SIZES = dict(hidden_size=96, intermediate_size=328, num_attention_heads=6)

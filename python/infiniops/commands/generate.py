@@ -19,7 +19,7 @@ from infiniops.decoder.checkpoint import Checkpoint
 from infiniops.decoder.generation_config import read_sampling
 from infiniops.decoder.memory import Memory, TorchMemory
 from infiniops.decoder.sources import AnyCheckpoint
-from infiniops.devices import choose_device
+from infiniops.devices import choose_device, is_hopper
 from infiniops.errors import UsageError
 
 
@@ -76,8 +76,9 @@ def _generate(
     stored = checkpoint.config.quantization
     quantization = stored.method if stored else options.quantize
     int8_input = quantization == "gguf" if options.int8_input is None else options.int8_input
-    # GPUs have fast kernels for packed weights, but none that quantize inputs.
-    weight_only = device != "cpu" if options.weight_only is None else options.weight_only
+    # Other GPUs are faster on packed weights than on quantized inputs.
+    suits_inputs = device == "cpu" or is_hopper(device)
+    weight_only = not suits_inputs if options.weight_only is None else options.weight_only
     model = Model.load(
         checkpoint, memory, dtype, shard, progress, options.quantize, int8_input, weight_only
     )

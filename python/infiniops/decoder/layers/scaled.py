@@ -67,6 +67,8 @@ class Scaled:
         factors = codes, self.codes, scales, self.scales
         if residual is None:
             ops.cutlass_scaled_mm(*factors, None, out.dtype, out)
+        elif self.bias is None:
+            ops.cutlass_scaled_mm(*factors, residual, out.dtype, out)
         else:
             ops.add(ops.cutlass_scaled_mm(*factors, self.bias, out.dtype), residual, out)
 
