@@ -158,20 +158,22 @@ def quantized(name: str, architecture: Mapping[str, Any], scheme: str, tokens: i
     return Case(f"GGUF {name} {scheme}, {work}", prepare, clock="wall")
 
 
-def int4(name: str, architecture: Mapping[str, Any], batch: int, tokens: int | None) -> Case:
-    """A prefill of `tokens`, or else a decode step, with and without `--quantize int4`."""
+def rounded(
+    name: str, architecture: Mapping[str, Any], target: Target, batch: int, tokens: int | None
+) -> Case:
+    """A prefill of `tokens`, or else a decode step, with and without `--quantize`."""
 
     def prepare() -> Contenders:
         shape = [batch, tokens or _DECODE_PROMPT]
         prompts = torch.randint(architecture["vocab_size"], shape).tolist()
         steps = 1 if tokens else _DECODE_STEPS
         return {
-            OURS: our_steps(architecture, prompts, steps, "int4"),
+            OURS: our_steps(architecture, prompts, steps, target),
             "ours in bf16": our_steps(architecture, prompts, steps),
         }
 
     work = f"prefill of {tokens}" if tokens else f"decode at batch {batch}"
-    return Case(f"model {name} int4, {work}", prepare, clock="wall")
+    return Case(f"model {name} {target}, {work}", prepare, clock="wall")
 
 
 def prefill(name: str, architecture: Mapping[str, Any], tokens: int) -> Case:

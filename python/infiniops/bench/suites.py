@@ -79,7 +79,7 @@ def gpu_cases() -> list[Case]:
             for each in weights[2:]
         ),
         matrices.marlin_repack(4096, 4096),
-        *(w8a8.quantize(step, 2048, 4096, group) for step in w8a8.STEPS for group in (0, 128)),
+        *w8a8.quantizing(2048, 4096),
         *(
             w8a8.product(m, *each, by_block=by_block)
             for by_block in (False, True)
@@ -121,8 +121,11 @@ def gpu_cases() -> list[Case]:
         latent.merge(16384),
         *(models.decode(*each, batch) for each in architectures for batch in (1, 16, 64)),
         *(models.prefill(*each, 2048) for each in architectures),
-        *(models.int4(*architectures[1], batch, None) for batch in (1, 16, 64)),
-        models.int4(*architectures[1], 1, 2048),
+        *(
+            models.rounded(*architectures[1], target, batch, tokens)
+            for target in ("int4", "fp8")
+            for batch, tokens in ((1, None), (16, None), (64, None), (1, 2048))
+        ),
         *_patched(*architectures[0], 8192),
         *_patched(*architectures[1], 8192),
     ]
@@ -153,7 +156,7 @@ def cpu_cases() -> list[Case]:
             for m in (1, 512)
             for bits in (4, 8)
         ),
-        *(w8a8.quantize(step, 2048, 4096, group) for step in w8a8.STEPS for group in (0, 128)),
+        *w8a8.quantizing(2048, 4096),
         *(w8a8.product(m, 3072, 1024, by_block=each) for m in (1, 512) for each in (False, True)),
         matrices.pack_gguf(3072, 1024),
         matrices.quantized_embedding(512, 32000, 1024),

@@ -10,12 +10,12 @@ from infiniops.bench.case import OURS, Case, Contenders, fewest_compute_bound_ro
 from infiniops.bench.rowwise import rms_norm_in_torch, silu_and_mul_in_torch
 
 Step = Literal["", "rms_norm_", "silu_and_mul_"]
-STEPS: tuple[Step, ...] = "", "rms_norm_", "silu_and_mul_"
 
 
-def _in_torch(step: Step, group: int, x: torch.Tensor, *weight: torch.Tensor) -> object:
+def _in_torch(step: Step, group: int, x: torch.Tensor, *others: torch.Tensor) -> object:
     if step == "rms_norm_":
-        x = rms_norm_in_torch(x, weight[0])
+        weight, *residual = others
+        x = rms_norm_in_torch(residual[0].add_(x) if residual else x, weight)
     elif step == "silu_and_mul_":
         x = silu_and_mul_in_torch(x)
     groups = x.float().unflatten(-1, [-1, group])
@@ -23,11 +23,12 @@ def _in_torch(step: Step, group: int, x: torch.Tensor, *weight: torch.Tensor) ->
     return (groups / scales).to(torch.float8_e4m3fn), scales
 
 
-def quantize(step: Step, rows: int, width: int, group: int = 0) -> Case:
+def _quantize(step: Step, adds: bool, rows: int, width: int, group: int) -> Case:
     read = 2 * width if step == "silu_and_mul_" else width
 
     def prepare() -> Contenders:
         inputs = [random(rows, read), *[random(width)] * (step == "rms_norm_")]
+        inputs += [random(rows, width)] if adds else []
         ours = partial(getattr(ops, f"{step}quantize"), *inputs, group_size=group)
         out, scales = ours()
         return {
@@ -35,13 +36,24 @@ def quantize(step: Step, rows: int, width: int, group: int = 0) -> Case:
             "torch": partial(_in_torch, step, group or width, *inputs),
         }
 
-    name = f"{step}quantize {rows}x{width}{f', groups of {group}' * (group > 0)}"
-    moved = rows * (2 * read + width)
+    name = f"{step}quantize {rows}x{width}{' with a residual' * adds}"
+    name += f", groups of {group}" * (group > 0)
+    moved = rows * (2 * read + width + 4 * width * adds)
     return Case(name, prepare, "copy", moved, footprint=moved)
 
 
+def quantizing(rows: int, width: int) -> list[Case]:
+    forms: list[tuple[Step, bool]] = [
+        ("", False),
+        ("rms_norm_", False),
+        ("rms_norm_", True),
+        ("silu_and_mul_", False),
+    ]
+    return [_quantize(*form, rows, width, group) for form in forms for group in (0, 128)]
+
+
 def product(m: int, n: int, k: int, *, by_block: bool) -> Case:
-    """Beside `linear` on the factors that were quantized, and on a GPU cuBLAS's fp8 by row."""
+    """Beside `linear` on the factors that were quantized, and on a GPU torch's fp8 products."""
 
     def prepare() -> Contenders:
         x, weight, out = random(m, k), random(n, k), random(m, n)
@@ -54,7 +66,9 @@ def product(m: int, n: int, k: int, *, by_block: bool) -> Case:
             "ours in bf16": lambda: ops.linear(x, weight, None, out),
         }
         if on_gpu() and not by_block and torch.cuda.get_device_capability() >= (9, 0):
-            calls["torch"] = partial(torch._scaled_mm, a, b.T, of_a, of_b.T, out_dtype=out.dtype)
+            scaled = partial(torch._scaled_mm, a, b.T, out_dtype=out.dtype)
+            calls["torch"] = partial(scaled, of_a, of_b.T)
+            calls["torch by tensor"] = partial(scaled, of_a[0, 0], of_b[0, 0])
         return calls
 
     name = f"cutlass_scaled_mm M={m} {n}x{k} e4m3 by {'block' if by_block else 'row'}"
