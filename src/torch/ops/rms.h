@@ -10,8 +10,7 @@ inline at::Tensor Normalized(const at::Tensor& input,
                              const std::optional<at::Tensor>& weight,
                              float offset, float eps) {
   const at::Tensor x = Widened(input);
-  at::Tensor normalized =
-      x.mul(x.square().mean(-1, true).add_(eps).rsqrt_());
+  at::Tensor normalized = x.mul(x.square().mean(-1, true).add_(eps).rsqrt_());
   if (!weight) return normalized;
   return normalized.mul_(offset == 0 ? *weight : Widened(*weight).add(offset));
 }
