@@ -8,8 +8,7 @@ void CheckSizes(const RmsNormQuantizeArgs& args) { CheckQuantizerSizes(args); }
 
 void Check(const RmsNormQuantizeArgs& args) {
   CheckQuantizer(args);
-  RequireDtype("weight", args.weight, FloatTypes{});
-  RequireShape("weight", args.weight, {args.input.size(-1)});
+  RequireRowParameter("weight", args.weight, args.input);
   if (args.residual) RequireLike("residual", *args.residual, args.input);
 }
 

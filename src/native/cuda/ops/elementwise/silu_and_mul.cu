@@ -1,14 +1,12 @@
-#include "core/views.h"
 #include "infini/ops/operators/silu_and_mul.h"
 #include "native/cuda/ops/elementwise/activate.cuh"
+#include "ops/elementwise/gate_sides.h"
 
 namespace infini::ops::cuda {
 
 void SiluAndMul(const Context& context, const SiluAndMulArgs& args) {
-  const int64_t width = Extent(args.out, -1);
-  Activate(context, activation::Gate(), args.out,
-           ops::Narrow(args.input, -1, 0, width),
-           ops::Narrow(args.input, -1, width, width));
+  const GateSides sides = GateSides::Of(args.input);
+  Activate(context, activation::Gate(), args.out, sides.gate, sides.up);
 }
 
 }  // namespace infini::ops::cuda

@@ -153,10 +153,9 @@ __global__ void __launch_bounds__(kMostThreads, 1)
 
 // Whether the kernel takes a call's input and its outputs.
 template <typename Args>
-bool Fits(const Args& args) {
+bool Fits(const Args& args, const Quantizer& quantizer) {
   if (!Contains(HalfTypes{}, args.input.dtype()) || args.out.numel() == 0)
     return false;
-  const Quantizer quantizer(args);
   const int64_t lanes = quantizer.group_size() / kPackSize;
   const bool has_lanes =
       InRange(lanes - kSlots, 32 - kSlots + 1) &&
@@ -169,10 +168,10 @@ bool Fits(const Args& args) {
 
 // With `has_even_team`, its threads are a power of two.
 template <typename Source, typename Args>
-void Launch(const Context& context, const Args& args, const Source& source,
+void Launch(const Context& context, const Args& args,
+            const Quantizer& quantizer, const Source& source,
             bool has_even_team = false, const Tensor* residual = nullptr,
             const Tensor* row_largest = nullptr) {
-  const Quantizer quantizer(args);
   const auto packs = static_cast<int>(quantizer.width() / kPackSize);
   const bool is_by_group = quantizer.groups() > 1;
   const int lanes =

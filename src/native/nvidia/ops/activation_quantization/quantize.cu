@@ -18,12 +18,12 @@ __global__ void __launch_bounds__(1024)
 
 template <typename Source>
 void ChooseTensorScale(const Context& context, const QuantizeArgs& args,
-                       const Source& source) {
-  const Quantizer quantizer(args);
+                       const Quantizer& quantizer, const Source& source) {
   shared::Temporaries temporaries(context);
   const Tensor largest =
       temporaries.Take({quantizer.rows()}, DataType::kFloat32);
-  quantization::Launch(context, args, source, false, nullptr, &largest);
+  quantization::Launch(context, args, quantizer, source,
+                       /*has_even_team=*/false, nullptr, &largest);
   cuda::Launch<TensorScaleKernel>(context, {1, 1024}, quantizer,
                                   static_cast<unsigned*>(largest.data()));
 }
@@ -31,13 +31,15 @@ void ChooseTensorScale(const Context& context, const QuantizeArgs& args,
 }  // namespace
 
 void Quantize(const Context& context, const QuantizeArgs& args) {
-  if (!quantization::Fits(args)) return shared::Quantize(context, args);
+  const Quantizer quantizer(args);
+  if (!quantization::Fits(args, quantizer))
+    return shared::Quantize(context, args);
   VisitType(HalfTypes{}, args.input.dtype(), [&](auto type) {
     using T = decltype(type);
     const quantization::Plain<T> source{args.input};
-    if (args.per_tensor && !args.scale)
-      ChooseTensorScale(context, args, source);
-    quantization::Launch(context, args, source);
+    if (quantizer.needs_whole_input())
+      ChooseTensorScale(context, args, quantizer, source);
+    quantization::Launch(context, args, quantizer, source);
   });
 }
 

@@ -15,32 +15,36 @@ bool HasHalfTeam(const RmsNormQuantizeArgs& args) {
          width <= 2 * quantization::kMostThreads * quantization::kPackSize;
 }
 
-bool FitsOneKernel(const RmsNormQuantizeArgs& args) {
+bool FitsOneKernel(const RmsNormQuantizeArgs& args,
+                   const Quantizer& quantizer) {
   using Rows = quantization::Rows<uint4>;
-  return quantization::Fits(args) && (!args.per_tensor || args.scale) &&
-         HasHalfTeam(args) && args.weight.dtype() == args.input.dtype() &&
-         Rows::Take(args.weight) &&
+  return quantization::Fits(args, quantizer) &&
+         !quantizer.needs_whole_input() && HasHalfTeam(args) &&
+         args.weight.dtype() == args.input.dtype() && Rows::Take(args.weight) &&
          (!args.residual || Rows::Take(*args.residual));
 }
 
 template <typename T, bool kAdds>
-void Launch(const Context& context, const RmsNormQuantizeArgs& args) {
+void Launch(const Context& context, const RmsNormQuantizeArgs& args,
+            const Quantizer& quantizer) {
   const Tensor& residual = kAdds ? *args.residual : args.input;
   const quantization::Normed<T, kAdds> source{
       args.input, residual, args.weight,
       1 / static_cast<float>(args.input.size(-1)), args.eps};
-  quantization::Launch(context, args, source, /*has_even_team=*/true,
+  quantization::Launch(context, args, quantizer, source, /*has_even_team=*/true,
                        kAdds ? &residual : nullptr);
 }
 
 }  // namespace
 
 void RmsNormQuantize(const Context& context, const RmsNormQuantizeArgs& args) {
-  if (!FitsOneKernel(args)) return shared::RmsNormQuantize(context, args);
+  const Quantizer quantizer(args);
+  if (!FitsOneKernel(args, quantizer))
+    return shared::RmsNormQuantize(context, args);
   VisitType(HalfTypes{}, args.input.dtype(), [&](auto type) {
     using T = decltype(type);
-    args.residual ? Launch<T, true>(context, args)
-                  : Launch<T, false>(context, args);
+    args.residual ? Launch<T, true>(context, args, quantizer)
+                  : Launch<T, false>(context, args, quantizer);
   });
 }
 

@@ -1,20 +1,19 @@
 #include "infini/ops/operators/silu_and_mul_quantize.h"
 #include "native/nvidia/ops/activation_quantization/kernel.cuh"
 #include "native/shared/ops/activation_quantization/quantize.h"
+#include "ops/elementwise/gate_sides.h"
 
 namespace infini::ops::nvidia {
 
 void SiluAndMulQuantize(const Context& context,
                         const SiluAndMulQuantizeArgs& args) {
-  if (!quantization::Fits(args) || (args.per_tensor && !args.scale))
+  const Quantizer quantizer(args);
+  if (!quantization::Fits(args, quantizer) || quantizer.needs_whole_input())
     return shared::SiluAndMulQuantize(context, args);
+  const GateSides sides = GateSides::Of(args.input);
   VisitType(HalfTypes{}, args.input.dtype(), [&](auto type) {
-    using T = decltype(type);
-    const int64_t width = Extent(args.out, -1);
-    quantization::Launch(
-        context, args,
-        quantization::Gated<T>{Narrow(args.input, -1, 0, width),
-                               Narrow(args.input, -1, width, width)});
+    const quantization::Gated<decltype(type)> source{sides.gate, sides.up};
+    quantization::Launch(context, args, quantizer, source);
   });
 }
 
