@@ -3,6 +3,7 @@
 
 #include "infini/ops/operators/fused_moe.h"
 #include "native/cuda/ops/elementwise/map.cuh"
+#include "native/cuda/ops/moe/fused_moe.h"
 #include "native/cuda/ops/moe/grouped_product.h"
 #include "native/shared/for_each.cuh"
 #include "native/shared/strided.h"
@@ -33,7 +34,15 @@ struct AddUp {
   int64_t width;
 };
 
-void RunPass(const Context& context, const ExpertLayer& layer) {
+struct LayerInSteps : ExpertLayer {
+  LayerInSteps OfTokens(int64_t first, int64_t length) const {
+    return {ExpertLayer::OfTokens(first, length), multiply};
+  }
+
+  GroupedMultiply multiply;
+};
+
+void RunPass(const Context& context, const LayerInSteps& layer) {
   const Routes& routes = layer.routes;
   shared::Temporaries temporaries(context);
   const auto take = [&](int64_t width) {
@@ -48,7 +57,7 @@ void RunPass(const Context& context, const ExpertLayer& layer) {
   };
 
   const Context steps = temporaries.context();
-  MultiplyGroups(steps, {ForEachChoice(layer.input, routes),
+  layer.multiply(steps, {ForEachChoice(layer.input, routes),
                          weights_if(layer.weighs_input), layer.gate_up, routes,
                          layer.int8_input, product});
   if (gated.numel() > 0) {
@@ -58,7 +67,7 @@ void RunPass(const Context& context, const ExpertLayer& layer) {
                    layer.SideOf(product, 1));
     });
   }
-  MultiplyGroups(steps, {gated, std::nullopt, layer.down, routes,
+  layer.multiply(steps, {gated, std::nullopt, layer.down, routes,
                          layer.int8_input, results});
   shared::ForEachItem(
       steps, Numel(layer.out),
@@ -66,18 +75,20 @@ void RunPass(const Context& context, const ExpertLayer& layer) {
             RouteTable(routes), routes.choices(), Extent(layer.out, 1)});
 }
 
-void RunLayer(const Context& context, const ExpertLayer& layer) {
-  RunInPasses(context, layer, layer.route_bytes(), RunPass);
-}
-
 }  // namespace
 
+void RunLayerInSteps(const Context& context, const ExpertLayer& layer,
+                     GroupedMultiply multiply) {
+  RunInPasses(context, LayerInSteps{layer, multiply}, layer.route_bytes(),
+              RunPass);
+}
+
 void FusedMoe(const Context& context, const FusedMoeArgs& args) {
-  RunLayer(context, Lower(args));
+  RunLayerInSteps(context, Lower(args), MultiplyGroups);
 }
 
 void FusedMoe(const Context& context, const FusedMoeArgs2& args) {
-  RunLayer(context, Lower(args));
+  RunLayerInSteps(context, Lower(args), MultiplyGroups);
 }
 
 }  // namespace infini::ops::cuda

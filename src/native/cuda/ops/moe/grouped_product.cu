@@ -73,32 +73,43 @@ struct PackedFormat {
 // The operands but the weight, with routes by their token and choice.
 struct Problem {
   shared::Floats<3> input;
-  shared::Floats<2> scales;
-  shared::Floats<2> bias;
-  shared::Floats<3> out;
+  GroupedEpilogue epilogue;
   int routes;
   int choices;
   int64_t inputs;
   int64_t outputs;
 };
 
-// Lists each route's expert, and clears the outputs of those that are skipped.
+// Clears the outputs of a route that is skipped. With `experts`, it lists each
+// route's there.
 struct ResolveRoute {
   INFINI_OPS_HOST_DEVICE void operator()(int64_t route) const {
-    const int64_t token = route / problem.choices;
-    const int64_t choice = route % problem.choices;
+    const int64_t token = route / choices;
+    const int64_t choice = route % choices;
     const int expert = table.ExpertAt(token, choice);
-    if (shared::team::Lane() == 0) experts[route] = expert;
+    if (experts != nullptr && shared::team::Lane() == 0)
+      experts[route] = expert;
     if (expert >= 0) return;
-    for (int64_t i = shared::team::Lane(); i < problem.outputs;
+    for (int64_t i = shared::team::Lane(); i < outputs;
          i += shared::team::kSize)
-      problem.out.Store(0, token, choice, i);
+      out.Store(0, token, choice, i);
   }
 
-  Problem problem;
   RouteTable table;
+  int64_t choices;
+  int64_t outputs;
+  shared::Floats<3> out;
   int32_t* experts;
 };
+
+void ResolveRoutes(const Context& context, const GroupedProduct& product,
+                   int32_t* experts) {
+  const Routes& routes = product.routes;
+  const int64_t outputs = product.weights.outputs();
+  shared::ForEachRow(context, routes.count(), outputs,
+                     ResolveRoute{RouteTable(routes), routes.choices(), outputs,
+                                  product.out, experts});
+}
 
 template <typename Format>
 __global__ void __launch_bounds__(kThreads)
@@ -149,53 +160,57 @@ __global__ void __launch_bounds__(kThreads)
 
   const int64_t output = first_output + column;
   if (output >= problem.outputs) return;
-  const float bias = problem.bias ? problem.bias(expert, output) : 0;
 #pragma unroll
   for (int i = 0; i < kOwnRoutes; ++i) {
-    if (tokens[i] < 0) continue;
-    const float scale =
-        problem.scales ? problem.scales(tokens[i], choices[i]) : 1;
-    problem.out.Store(sums[i] * scale + bias, tokens[i], choices[i], output);
+    if (tokens[i] >= 0)
+      problem.epilogue.Store(sums[i], tokens[i], choices[i], expert, output);
   }
 }
 
 }  // namespace
 
+void ClearSkippedRoutes(const Context& context, const GroupedProduct& product) {
+  ResolveRoutes(context, product, nullptr);
+}
+
+RouteTiles SortIntoTiles(const GroupedProduct& product, int tile_routes,
+                         shared::Temporaries& temporaries) {
+  const int64_t routes = product.routes.count();
+  const int64_t experts = product.weights.experts();
+  const int64_t count =
+      CeilDiv(routes + Min(routes, experts) * (tile_routes - 1), tile_routes);
+  const auto take = [&](int64_t size) {
+    return temporaries.Take({size}, DataType::kInt32);
+  };
+  const Tensor resolved = take(routes);
+  RouteTiles tiles{take(count * tile_routes), take(count), take(1)};
+
+  const Context steps = temporaries.context();
+  ResolveRoutes(steps, product, resolved.data<int32_t>());
+  shared::Run(
+      steps, MoeAlignBlockSizeArgs{resolved, std::nullopt, experts, tile_routes,
+                                   tiles.sorted, tiles.experts, tiles.length});
+  return tiles;
+}
+
 void MultiplyGroups(const Context& context, const GroupedProduct& product) {
   if (product.out.numel() == 0) return;
   const ExpertWeights& weights = product.weights;
-  const int64_t routes = product.routes.count();
   const Problem problem{product.input,
-                        product.scales,
-                        weights.bias,
-                        product.out,
-                        static_cast<int>(routes),
+                        GroupedEpilogue(product),
+                        static_cast<int>(product.routes.count()),
                         static_cast<int>(product.routes.choices()),
                         weights.inputs(),
                         weights.outputs()};
-  const int64_t tiles = CeilDiv(
-      routes + Min(routes, weights.experts()) * (kTileRoutes - 1), kTileRoutes);
   shared::Temporaries temporaries(context);
-  const auto take = [&](int64_t count) {
-    return temporaries.Take({count}, DataType::kInt32);
-  };
-  const Tensor experts = take(routes);
-  const Tensor sorted_routes = take(tiles * kTileRoutes);
-  const Tensor tile_experts = take(tiles);
-  const Tensor length = take(1);
-
-  const Context steps = temporaries.context();
-  shared::ForEachRow(steps, routes, problem.outputs,
-                     ResolveRoute{problem, RouteTable(product.routes),
-                                  experts.data<int32_t>()});
-  shared::Run(steps, MoeAlignBlockSizeArgs{
-                         experts, std::nullopt, weights.experts(), kTileRoutes,
-                         sorted_routes, tile_experts, length});
+  const RouteTiles tiles = SortIntoTiles(product, kTileRoutes, temporaries);
   const auto launch = [&](const auto& format) {
     Launch<GroupedKernel<std::decay_t<decltype(format)>>>(
-        steps, {tiles * CeilDiv(problem.outputs, kTileOutputs), kThreads},
-        problem, format, sorted_routes.data<int32_t>(),
-        tile_experts.data<int32_t>());
+        temporaries.context(),
+        {Numel(tiles.experts) * CeilDiv(problem.outputs, kTileOutputs),
+         kThreads},
+        problem, format, tiles.sorted.data<int32_t>(),
+        tiles.experts.data<int32_t>());
   };
   if (!weights.is_packed)
     return launch(
