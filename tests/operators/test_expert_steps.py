@@ -1,4 +1,4 @@
-"""The original's steps of an expert layer."""
+"""The original's steps of an expert layer, and the edges of the tiles that GPUs run them in."""
 
 import pytest
 import torch
@@ -7,9 +7,10 @@ from hypothesis import strategies as st
 
 from infini import ops
 from support import marlin
-from support.accuracy import assert_rounded, exact
+from support.accuracy import assert_identical, assert_rounded, exact
 from support.arena import Arena
 from support.calls import every_call
+from support.experts import FORMATS, stacked
 from support.targets import FLOATS, each_target
 
 EXPERTS = 3
@@ -45,9 +46,9 @@ class Routes:
     """Some have the id -1, and so no block."""
 
     def __init__(self, arena):
-        self.tokens, self.top_k = arena.choice(1, 3, 20), arena.choice(1, 2)
+        self.tokens, self.top_k = arena.choice(1, 3, 20, 90), arena.choice(1, 2)
         self.ids = arena.indices([self.tokens, self.top_k], EXPERTS + 1, torch.int32) - 1
-        self.block_size = arena.choice(1, 2, 8, 48)
+        self.block_size = arena.choice(1, 2, 8, 48, 70)
         aligned = ops.moe_align_block_size(self.ids, None, EXPERTS, self.block_size)
         self.aligned = [each.to(arena.device) for each in aligned]
         self.weights = arena.random(self.ids.shape, torch.float32, contiguous=True)
@@ -71,7 +72,7 @@ def in_bytes(fields, bits, dim):
 @given(st.data(), st.sampled_from([4, 8]), st.sampled_from(FLOATS))
 def test_plain_layout(op, data, bits, dtype):
     with Arena(data, op.device) as arena:
-        routes, n, k = Routes(arena), arena.choice(2, 24), arena.choice(8, 64, 200)
+        routes, n, k = Routes(arena), arena.choice(2, 24, 134), arena.choice(8, 64, 200)
         groups, has_zeros = arena.choice(1, 2, k // 4), arena.flag()
         x, codes = arena.random([routes.tokens, k], dtype), arena.indices([EXPERTS, n, k], 2**bits)
         scales = arena.values([EXPERTS, n, groups], dtype) / 2**bits
@@ -174,6 +175,53 @@ def test_indices_out_of_range_are_skipped(name, device):
     call["sorted_token_ids"][2], call["expert_ids"][1] = -5, 2
     getattr(ops, name)(**call)
     assert torch.equal(out.view(8, -1), expected)
+
+
+@each_target("moe_wna16_gemm")
+@pytest.mark.parametrize("end", [0, 5, 32, 33, 69, 70])
+def test_a_long_block_ends_at_its_first_stray_entry(op, end):
+    listed = torch.arange(70, dtype=torch.int32)
+    listed[end : end + 1] = 70
+    x, scales = torch.ones(70, 16).half(), torch.ones(1, 2, 1).half()
+    codes, blocks = torch.full([1, 2, 8], 0x99, dtype=torch.uint8), torch.tensor([[0], [100]]).int()
+    x, codes, scales, *aligned = (
+        each.to(op.device) for each in (x, codes, scales, listed, *blocks)
+    )
+    out = op(x, codes, scales, None, None, *aligned, 1, 100)
+    assert out.view(70, 2).tolist() == [[16, 16]] * end + [[0, 0]] * (70 - end)
+
+
+@each_target("grouped_linear")
+@pytest.mark.parametrize("dtype", FLOATS[1:])
+@pytest.mark.parametrize("is_transposed", [False, True])
+@pytest.mark.parametrize(
+    ("tokens", "experts", "n", "k"),
+    [(30, 11, 136, 392), (30, 11, 67, 129), (400, 9, 264, 200), (100, 2, 129, 65), (3, 2, 8, 0)],
+)
+def test_plain_tiles_add_small_integers_exactly(op, dtype, is_transposed, tokens, experts, n, k):
+    generator = torch.Generator().manual_seed(0)
+    x, weight, bias = (
+        torch.randint(-3, 4, shape, generator=generator).to(op.device, dtype)
+        for shape in ([tokens, 2, k], [experts, n, k], [experts, n])
+    )
+    weight = weight.mT.contiguous().mT if is_transposed else weight
+    ids = torch.randint(-1, experts, [tokens, 2], generator=generator)
+    ids[::2, 0] = 0  # More than a tile.
+    products = torch.einsum("tkc,enc->tken", exact(x), exact(weight)) + exact(bias)
+    expected = products.take_along_dim(ids.clamp(min=0)[..., None, None], 2).squeeze(2)
+    expected[ids < 0] = 0
+    assert_identical(op(x, weight, ids.to(op.device), bias=bias), expected.to(dtype))
+
+
+@each_target("grouped_linear")
+@pytest.mark.parametrize("name", FORMATS)
+@pytest.mark.parametrize(("dtype", "step"), [(torch.bfloat16, 1), (torch.float16, 19)])
+def test_packed_tiles_pick_out_each_weight(op, name, dtype, step):
+    k = 256 if name.endswith("K") else 160
+    packed, values = stacked(name, 2, 137, k, op.device)
+    x = torch.eye(k, dtype=dtype, device=op.device)[::step]
+    ids = torch.arange(2, device=op.device).expand(len(x), 2)
+    assert_rounded(op(x, packed, ids), values.permute(2, 0, 1)[::step])
 
 
 @pytest.mark.parametrize(

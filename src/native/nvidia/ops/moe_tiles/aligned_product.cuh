@@ -6,7 +6,7 @@
 
 #include "native/nvidia/ops/moe_tiles/formats.cuh"
 #include "native/nvidia/ops/moe_tiles/kernel.cuh"
-#include "native/shared/ops/moe/aligned_product.cuh"
+#include "native/shared/ops/moe/wna16/aligned_product.cuh"
 
 namespace infini::ops::nvidia::moe_tiles {
 

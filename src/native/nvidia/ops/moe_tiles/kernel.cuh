@@ -10,7 +10,7 @@
 #include "native/cuda/launch.cuh"
 #include "native/nvidia/ops/moe_tiles/slices.cuh"
 #include "native/nvidia/ptx/mma.cuh"
-#include "native/shared/ops/moe/aligned_blocks.h"
+#include "native/shared/ops/moe/wna16/aligned_blocks.h"
 
 namespace infini::ops::nvidia::moe_tiles {
 

@@ -1,6 +1,6 @@
 // Divided as kernel.cuh says, and bound by decoding.
 
-#include "native/shared/ops/moe/moe_wna16_marlin_gemm.cuh"
+#include "native/shared/ops/moe/wna16/moe_wna16_marlin_gemm.cuh"
 
 #include "native/nvidia/ops/moe_tiles/aligned_product.cuh"
 

@@ -17,12 +17,3 @@ implementations:
     symbol: shared::GetCutlassMoeMmData
     sources: [get_cutlass_moe_mm_data.cu, ../../temporaries.cc]
     calls: [moe_align_block_size]
-  - operator: moe_wna16_gemm
-    slot: 0
-    symbol: shared::MoeWna16Gemm
-    sources: [moe_wna16_gemm.cu]
-    calls: [fill]
-  - operator: moe_wna16_marlin_gemm
-    slot: 0
-    symbol: shared::MoeWna16MarlinGemm
-    sources: [moe_wna16_marlin_gemm.cu]

@@ -13,11 +13,11 @@
 //   TermsOf(expert, group, n)      `CodeTerms`.
 //   Finish(sum, token, expert, n)
 
-#ifndef INFINI_OPS_NATIVE_SHARED_OPS_MOE_ALIGNED_PRODUCT_CUH_
-#define INFINI_OPS_NATIVE_SHARED_OPS_MOE_ALIGNED_PRODUCT_CUH_
+#ifndef INFINI_OPS_NATIVE_SHARED_OPS_MOE_WNA16_ALIGNED_PRODUCT_CUH_
+#define INFINI_OPS_NATIVE_SHARED_OPS_MOE_WNA16_ALIGNED_PRODUCT_CUH_
 
 #include "native/shared/for_each.cuh"
-#include "native/shared/ops/moe/aligned_blocks.h"
+#include "native/shared/ops/moe/wna16/aligned_blocks.h"
 #include "native/shared/strided.h"
 
 namespace infini::ops::shared {
@@ -107,4 +107,4 @@ void MultiplyAligned(const Context& context,
 
 }  // namespace infini::ops::shared
 
-#endif  // INFINI_OPS_NATIVE_SHARED_OPS_MOE_ALIGNED_PRODUCT_CUH_
+#endif  // INFINI_OPS_NATIVE_SHARED_OPS_MOE_WNA16_ALIGNED_PRODUCT_CUH_

@@ -1,10 +1,10 @@
 // The layout of `moe_wna16_gemm`'s weights, for every device.
 
-#ifndef INFINI_OPS_NATIVE_SHARED_OPS_MOE_MOE_WNA16_GEMM_CUH_
-#define INFINI_OPS_NATIVE_SHARED_OPS_MOE_MOE_WNA16_GEMM_CUH_
+#ifndef INFINI_OPS_NATIVE_SHARED_OPS_MOE_WNA16_MOE_WNA16_GEMM_CUH_
+#define INFINI_OPS_NATIVE_SHARED_OPS_MOE_WNA16_MOE_WNA16_GEMM_CUH_
 
 #include "infini/ops/operators/moe_wna16_gemm.h"
-#include "native/shared/ops/moe/aligned_product.cuh"
+#include "native/shared/ops/moe/wna16/aligned_product.cuh"
 
 namespace infini::ops::shared {
 
@@ -81,4 +81,4 @@ void MoeWna16Gemm(const Context& context, const MoeWna16GemmArgs& args);
 
 }  // namespace infini::ops::shared
 
-#endif  // INFINI_OPS_NATIVE_SHARED_OPS_MOE_MOE_WNA16_GEMM_CUH_
+#endif  // INFINI_OPS_NATIVE_SHARED_OPS_MOE_WNA16_MOE_WNA16_GEMM_CUH_

@@ -1,4 +1,4 @@
-#include "native/shared/ops/moe/moe_wna16_marlin_gemm.cuh"
+#include "native/shared/ops/moe/wna16/moe_wna16_marlin_gemm.cuh"
 
 namespace infini::ops::shared {
 

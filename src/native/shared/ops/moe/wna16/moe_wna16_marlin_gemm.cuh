@@ -1,10 +1,10 @@
 // Marlin's layouts of weights, scales and zero points, for every device.
 
-#ifndef INFINI_OPS_NATIVE_SHARED_OPS_MOE_MOE_WNA16_MARLIN_GEMM_CUH_
-#define INFINI_OPS_NATIVE_SHARED_OPS_MOE_MOE_WNA16_MARLIN_GEMM_CUH_
+#ifndef INFINI_OPS_NATIVE_SHARED_OPS_MOE_WNA16_MOE_WNA16_MARLIN_GEMM_CUH_
+#define INFINI_OPS_NATIVE_SHARED_OPS_MOE_WNA16_MOE_WNA16_MARLIN_GEMM_CUH_
 
 #include "infini/ops/operators/moe_wna16_marlin_gemm.h"
-#include "native/shared/ops/moe/aligned_product.cuh"
+#include "native/shared/ops/moe/wna16/aligned_product.cuh"
 #include "ops/moe/marlin_types.h"
 
 namespace infini::ops::shared {
@@ -166,4 +166,4 @@ inline AlignedProduct<MarlinFactors> ProductOf(
 
 }  // namespace infini::ops::shared
 
-#endif  // INFINI_OPS_NATIVE_SHARED_OPS_MOE_MOE_WNA16_MARLIN_GEMM_CUH_
+#endif  // INFINI_OPS_NATIVE_SHARED_OPS_MOE_WNA16_MOE_WNA16_MARLIN_GEMM_CUH_

@@ -1,4 +1,4 @@
-#include "native/shared/ops/moe/moe_wna16_gemm.cuh"
+#include "native/shared/ops/moe/wna16/moe_wna16_gemm.cuh"
 #include "steps.h"
 
 namespace infini::ops::shared {
