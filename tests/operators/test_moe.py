@@ -122,6 +122,39 @@ def test_grouped_topk(op, data, layout, dtype, renormalize, uses_sigmoid):
 
 
 @each_target("grouped_topk")
+@given(st.data(), st.sampled_from([(8, 20), (1, 6), (40, 2), (4, 70)]), floats, st.booleans())
+def test_grouped_topk_with_no_bias(op, data, layout, dtype, uses_sigmoid):
+    with Arena(data, op.device) as arena:
+        (groups, size), tokens, renormalize = layout, arena.choice(3, 1, 20), arena.flag()
+        kept = arena.integer(1, groups)
+        k = min(arena.choice(6, 1, 40), kept * size)
+        x = arena.place((arena.indices([tokens, groups * size], 64) / 16 + 0.25).to(dtype))
+        values, ids = (arena.output([tokens, k], each) for each in (torch.float32, torch.int32))
+        op(x, groups, kept, k, renormalize, 2.5, uses_sigmoid, values, ids)
+
+        scores = exact(exact(x).sigmoid().to(dtype) if uses_sigmoid else x)
+        experts = []
+        for row in scores.tolist():
+            runs = [range(first, first + size) for first in range(0, len(row), size)]
+            runs.sort(key=lambda run: -max(row[each] for each in run))
+            candidates = [(-row[each], each) for run in runs[:kept] for each in run]
+            experts.append([each for _, each in sorted(candidates)[:k]])
+        expected = scores.gather(1, torch.tensor(experts))
+        assert ids.tolist() == experts
+        assert_rounded(
+            values, 2.5 * expected / (expected.sum(1, keepdim=True) if renormalize else 1)
+        )
+
+
+@each_target("grouped_topk")
+def test_with_no_bias_one_finite_score_makes_a_group(op):
+    nan = math.nan
+    x = torch.tensor([[1, 2, nan, 3], [nan] * 4], device=op.device)
+    values, ids = op(x, num_expert_group=2, topk_group=1, topk=1)
+    assert (ids.tolist(), values.tolist()) == ([[3], [0]], [[3], [1]])
+
+
+@each_target("grouped_topk")
 def test_grouped_topk_of_scores_that_are_not_finite(op):
     nan, inf = math.nan, math.inf
     x = torch.tensor([[nan, nan, 1, nan, 2, nan], [1, 1, 1, inf, 3, nan]], device=op.device)

@@ -4,8 +4,10 @@
 #include "outputs/grouped_topk.h"
 
 namespace infini::ops::rules {
+namespace {
 
-void CheckSizes(const GroupedTopkArgs& args) {
+template <typename Args>
+void CheckGroups(const Args& args) {
   CheckScores("scores", args.scores);
   const int64_t experts = Extent(args.scores, 1);
   const int64_t groups = args.num_expert_group;
@@ -19,15 +21,27 @@ void CheckSizes(const GroupedTopkArgs& args) {
           candidates, ", got ", args.topk);
 }
 
-void Check(const GroupedTopkArgs& args) {
-  CheckSizes(args);
+template <typename Args>
+void CheckRouting(const Args& args) {
+  CheckGroups(args);
   RequireLike("topk_values", args.topk_values, SpecOfTopkValues(args));
   RequireLike("topk_indices", args.topk_indices, SpecOfTopkIndices(args));
-  RequireDtype("bias", args.bias, FloatTypes{});
-  RequireShape("bias", args.bias, {args.scores.size(1)});
   RequireFitsFloat("routed_scaling_factor", args.routed_scaling_factor);
   Require(InRange(args.scoring_func, 2), "`scoring_func` must be 0 or 1, got ",
           args.scoring_func);
 }
+
+}  // namespace
+
+void CheckSizes(const GroupedTopkArgs& args) { CheckGroups(args); }
+void CheckSizes(const GroupedTopkArgs2& args) { CheckGroups(args); }
+
+void Check(const GroupedTopkArgs& args) {
+  CheckRouting(args);
+  RequireDtype("bias", args.bias, FloatTypes{});
+  RequireShape("bias", args.bias, {args.scores.size(1)});
+}
+
+void Check(const GroupedTopkArgs2& args) { CheckRouting(args); }
 
 }  // namespace infini::ops::rules

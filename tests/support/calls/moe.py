@@ -116,6 +116,7 @@ def variations(make, like):
     return {
         **_with_packed_weights(make, like),
         **_of_the_original(make),
+        "grouped_topk/no bias": like("grouped_topk", "bias"),
         "moe_fused_dense": dict(
             output=layer["out"],
             hidden_states=layer["input"],

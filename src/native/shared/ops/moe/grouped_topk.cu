@@ -22,7 +22,7 @@ struct RouteInGroups {
   }
 
   INFINI_OPS_HOST_DEVICE float Biased(float score, int expert) const {
-    return Rounded(score + Rounded(bias(expert)));
+    return bias ? Rounded(score + Rounded(bias(expert))) : score;
   }
 
   INFINI_OPS_HOST_DEVICE float GroupScoreOf(int64_t token, int group) const {
@@ -34,7 +34,7 @@ struct RouteInGroups {
       second = Max(second, Min(best, score));
       best = Max(best, score);
     }
-    return Rounded(best + second);
+    return bias ? Rounded(best + second) : best;
   }
 
   // Marks the best groups, and returns whether all of them have a score.
@@ -94,15 +94,14 @@ struct RouteInGroups {
   Integers<2> ids;
 };
 
-}  // namespace
-
-void GroupedTopk(const Context& context, const GroupedTopkArgs& args) {
+template <typename Args>
+void Route(const Context& context, const Args& args, const Floats<1>& bias) {
   const auto groups = static_cast<int>(args.num_expert_group);
   const auto experts = static_cast<int>(args.scores.size(1));
   VisitScores(args.scores, [&](auto type, auto most) {
     const RouteInGroups<decltype(type), most> task{
         args.scores,
-        args.bias,
+        bias,
         groups,
         experts / groups,
         static_cast<int>(args.topk_group),
@@ -114,6 +113,16 @@ void GroupedTopk(const Context& context, const GroupedTopkArgs& args) {
         args.topk_indices};
     ForEachRow(context, Extent(args.scores, 0), experts * args.topk, task);
   });
+}
+
+}  // namespace
+
+void GroupedTopk(const Context& context, const GroupedTopkArgs& args) {
+  Route(context, args, args.bias);
+}
+
+void GroupedTopk(const Context& context, const GroupedTopkArgs2& args) {
+  Route(context, args, {});
 }
 
 }  // namespace infini::ops::shared
