@@ -10,6 +10,7 @@ import torch
 from codegen.request import read_request
 from infini import ops
 from infini.ops import _core
+from infiniops.bench import models, report
 from infiniops.bench.typical_calls import CALLS
 from infiniops.cli import main
 from support.builds import ROOT
@@ -96,6 +97,13 @@ def test_bench_lists_names_that_filter_takes(capsys):
     assert len(names) > 20
     main(["bench", "--device=cpu", "--list", "--filter", names[1]])
     assert capsys.readouterr().out.splitlines() == [names[1]]
+
+
+def test_bench_skips_a_model_that_does_not_fit():
+    vast = models.QWEN3_30B_A3B | dict(num_hidden_layers=48000)
+    cases = [models.decode("vast", vast, alone=True)]
+    text = report.format_report(report.run_cases(cases, "cpu", []))
+    assert re.search(r"model vast, decode at batch 1: skipped: it needs \d+\.\d GB", text)
 
 
 def test_info_lists_every_operator_on_request(capsys):

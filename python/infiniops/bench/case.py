@@ -31,6 +31,8 @@ class Case:
     clock: Literal["graph", "wall", "host"] = "graph"
     # The operator that it times, where the name does not say.
     operator: str = ""
+    # It is skipped on a device that has fewer bytes free.
+    least_memory: float = 0
 
 
 def random(*shape: int, dtype: torch.dtype = torch.bfloat16) -> torch.Tensor:

@@ -1,8 +1,8 @@
 """A layer of experts after routing, beside torch's grouped product."""
 
 import itertools
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Literal, NamedTuple, TypeAlias
 
 import torch
 from torch.nn import functional
@@ -17,6 +17,8 @@ from infiniops.bench.case import (
     on_gpu,
     random,
 )
+
+Format: TypeAlias = Literal["bf16", "int4", "fp8", "mxfp4"]
 
 
 class Layer(NamedTuple):
@@ -68,13 +70,39 @@ def _in_torch(
     return run
 
 
-def _packed(stack: torch.Tensor, bits: int) -> list[torch.Tensor]:
-    experts = (ops.quantize_weight(each, bits, symmetric=True) for each in stack)
-    return [torch.stack(parts) for parts in zip(*experts, strict=True)]
+def _int4(weight: torch.Tensor) -> Sequence[torch.Tensor]:
+    """Groups of 128 have a bfloat16 scale."""
+    return ops.quantize_weight(weight, 4, symmetric=True)
 
 
-def fused_moe(layer: Layer, tokens: int, *, bits: int = 16, is_skewed: bool = False) -> Case:
-    """Quantized, it has groups of 128 and `int8_input`, and runs beside our own bf16."""
+def _fp8(weight: torch.Tensor) -> Sequence[torch.Tensor]:
+    """Blocks of 128 x 128 have a float32 scale."""
+    blocks = weight.float().view(len(weight) // 128, 128, -1, 128)
+    scales = blocks.abs().amax((1, 3), keepdim=True) / torch.finfo(torch.float8_e4m3fn).max
+    codes = (blocks / scales).to(torch.float8_e4m3fn).view(weight.shape)
+    return ops.pack_compressed(codes, scales[:, 0, :, 0].repeat_interleave(128, 0))
+
+
+def _mxfp4(weight: torch.Tensor) -> Sequence[torch.Tensor]:
+    """Random codes, with scales that give about the weight's range."""
+    largest = weight.float().view(len(weight), -1, 32).abs().amax(2)
+    codes = torch.randint(256, [len(weight), weight.shape[1] // 2], dtype=torch.uint8)
+    return ops.pack_compressed(codes, ((largest / 6).log2().round() + 127).to(torch.uint8))
+
+
+_PACKERS = {"int4": _int4, "fp8": _fp8, "mxfp4": _mxfp4}
+_BITS = {"bf16": 16, "int4": 4, "fp8": 8, "mxfp4": 4}
+
+
+def _packed(stack: torch.Tensor, stored: Format) -> list[torch.Tensor]:
+    return [torch.stack(parts) for parts in zip(*map(_PACKERS[stored], stack), strict=True)]
+
+
+def fused_moe(
+    layer: Layer, tokens: int, stored: Format = "bf16", *, is_skewed: bool = False
+) -> Case:
+    """Quantized, it has `int8_input`, and runs beside our own bf16."""
+    bits = _BITS[stored]
     _, experts, chosen, hidden, width = layer
     routes = _Routes(layer, tokens, is_skewed)
 
@@ -84,7 +112,7 @@ def fused_moe(layer: Layer, tokens: int, *, bits: int = 16, is_skewed: bool = Fa
         down = random(experts, hidden, width) * width**-0.5
         plain = routes.feed(lambda ids: ops.fused_moe(x, gate_up, down, weights, ids, out=out))
         if bits < 16:
-            first, second = _packed(gate_up, bits), _packed(down, bits)
+            first, second = _packed(gate_up, stored), _packed(down, stored)
             quantized = routes.feed(
                 lambda ids: ops.fused_moe(x, first, second, weights, ids, int8_input=True, out=out)
             )
@@ -95,7 +123,7 @@ def fused_moe(layer: Layer, tokens: int, *, bits: int = 16, is_skewed: bool = Fa
             contenders["torch f32"] = routes.feed(wide)
         return contenders
 
-    name = f"fused_moe {layer.name}, {tokens} tokens{f', int{bits}' * (bits < 16)}"
+    name = f"fused_moe {layer.name}, {tokens} tokens{f', {stored}' * (bits < 16)}"
     name += ", skewed" * is_skewed
     size = 3 * hidden * width
     expert_bytes = size * bits // 8
@@ -125,7 +153,7 @@ def moe_wna16_gemm(layer: Layer, tokens: int) -> Case:
     routes, shape = _Routes(layer, tokens), (layer.experts, 2 * layer.width)
 
     def prepare() -> Contenders:
-        x, packed = random(tokens, layer.hidden), _packed(random(*shape, layer.hidden), 4)
+        x, packed = random(tokens, layer.hidden), _packed(random(*shape, layer.hidden), "int4")
         codes = torch.randint(256, [*shape, layer.hidden // 2], dtype=torch.uint8)
         scales = random(*shape, layer.hidden // 128)
 

@@ -1,7 +1,8 @@
 """Whole models with random bf16 weights: the reference decoder beside transformers."""
 
 import itertools
-from collections.abc import Iterator, Mapping
+import math
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import torch
@@ -37,14 +38,40 @@ LLAMA_3_1_8B: Mapping[str, Any] = {
     "max_position_embeddings": 131072,
     "rope_theta": 5e5,
 }
+QWEN3_30B_A3B: Mapping[str, Any] = {
+    **QWEN3_0_6B,
+    "model_type": "qwen3_moe",
+    "hidden_size": 2048,
+    "intermediate_size": 6144,
+    "num_hidden_layers": 48,
+    "num_attention_heads": 32,
+    "num_key_value_heads": 4,
+    "num_experts": 128,
+    "num_experts_per_tok": 8,
+    "moe_intermediate_size": 768,
+    "norm_topk_prob": True,
+    "tie_word_embeddings": False,
+}
 
 _DECODE_PROMPT = 128
 _DECODE_STEPS = 384  # Then the prompt starts again, in a round that the median drops.
 
 
-def _layer_weights(config: Config) -> int:
+def _layer_weights(config: Config, tokens: float = 1) -> float:
+    """Those that so many tokens use. A mixture is in every layer, and routes at random."""
     attention = 2 * (config.heads + config.kv_heads) * config.head_size
-    return config.layers * config.hidden_size * (attention + 3 * config.mlp_size)
+    feed_forward: float = 3 * config.mlp_size
+    if mixture := config.mixture:
+        used = 1 - (1 - mixture.chosen / mixture.experts) ** tokens
+        feed_forward = mixture.experts * (1 + 3 * mixture.size * used)
+    return config.layers * config.hidden_size * (attention + feed_forward)
+
+
+def _least_memory(config: Config, tokens: int) -> float:
+    """The weights and the cache, and a tenth more for loading and for activations."""
+    tables = (1 if config.tied_embedding else 2) * config.vocabulary * config.hidden_size
+    cache = 2 * tokens * config.layers * config.kv_heads * config.head_size
+    return 1.1 * 2 * (_layer_weights(config, math.inf) + tables + cache)
 
 
 def _steps_of(model: Model, prompts: list[list[int]], steps: int) -> Call:
@@ -58,13 +85,14 @@ def our_steps(
     steps: int,
     quantize: Target | None = None,
 ) -> Call:
-    model = Model(
-        Config.from_json(architecture),
-        lambda _, shape: random(*shape) * 0.02,
-        TorchMemory(DEVICE.get()),
-        "bfloat16",
-        quantize=quantize,
-    )
+    config = Config.from_json(architecture)
+
+    def draw(name: str, shape: Sequence[int]) -> torch.Tensor:
+        # Over a small embedding, attention makes a text's tokens alike, and so their experts.
+        is_large = config.mixture is not None and "embed_tokens" in name
+        return random(*shape).mul_(1 if is_large else 0.02)
+
+    model = Model(config, draw, TorchMemory(DEVICE.get()), "bfloat16", quantize=quantize)
     return _steps_of(model, prompts, steps)
 
 
@@ -102,9 +130,13 @@ def _transformers_model(architecture: Mapping[str, Any]) -> Any:
     return transformers.AutoModelForCausalLM.from_config(config, dtype=torch.bfloat16).eval()
 
 
-def _contenders(architecture: Mapping[str, Any], batch: int, length: int, steps: int) -> Contenders:
+def _contenders(
+    architecture: Mapping[str, Any], batch: int, length: int, steps: int, alone: bool
+) -> Contenders:
     prompts = torch.randint(architecture["vocab_size"], [batch, length])
     contenders = {OURS: our_steps(architecture, prompts.tolist(), steps)}
+    if alone:
+        return contenders
     if not on_gpu() and llama_cpp.is_available():
         contenders |= llama_cpp.contenders(
             Config.from_json(architecture), prompts[0].tolist(), steps
@@ -176,25 +208,32 @@ def rounded(
     return Case(f"model {name} {target}, {work}", prepare, clock="wall")
 
 
-def prefill(name: str, architecture: Mapping[str, Any], tokens: int) -> Case:
+def prefill(
+    name: str, architecture: Mapping[str, Any], tokens: int, *, alone: bool = False
+) -> Case:
+    """`alone` leaves out the peers, each of which needs its own copy of the weights."""
     config = Config.from_json(architecture)
     attention = config.layers * tokens * config.heads * config.head_size
     return Case(
         f"model {name}, prefill of {tokens}",
-        lambda: _contenders(architecture, 1, tokens, steps=1),
+        lambda: _contenders(architecture, 1, tokens, steps=1, alone=alone),
         "compute",
         2 * tokens * (_layer_weights(config) + attention),
         clock="wall",
+        least_memory=_least_memory(config, tokens),
     )
 
 
-def decode(name: str, architecture: Mapping[str, Any], batch: int = 1) -> Case:
+def decode(
+    name: str, architecture: Mapping[str, Any], batch: int = 1, *, alone: bool = False
+) -> Case:
     """A call is one step, so it makes a token for each of the batch."""
     config = Config.from_json(architecture)
     return Case(
         f"model {name}, decode at batch {batch}",
-        lambda: _contenders(architecture, batch, _DECODE_PROMPT, _DECODE_STEPS),
+        lambda: _contenders(architecture, batch, _DECODE_PROMPT, _DECODE_STEPS, alone),
         "read",
-        2 * (_layer_weights(config) + config.vocabulary * config.hidden_size),
+        2 * (_layer_weights(config, batch) + config.vocabulary * config.hidden_size),
         clock="wall",
+        least_memory=_least_memory(config, batch * (_DECODE_PROMPT + _DECODE_STEPS)),
     )

@@ -1,5 +1,7 @@
 """Running cases, and showing the results."""
 
+import gc
+import os
 import sys
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
@@ -7,7 +9,7 @@ from dataclasses import dataclass, field
 import torch
 
 from infini import ops
-from infiniops.bench.case import OURS, Case
+from infiniops.bench.case import OURS, Case, on_gpu
 from infiniops.bench.ceilings import measure_with_ceiling
 from infiniops.devices import present_devices
 from infiniops.tables import format_table
@@ -29,6 +31,21 @@ class Report:
     versions: dict[str, str]
     ceilings: dict[str, float] = field(default_factory=dict)
     results: list[Result] = field(default_factory=list)
+    skipped: dict[str, str] = field(default_factory=dict)  # Why, by the case's name.
+
+
+def _lack_of_memory(case: Case) -> str | None:
+    if not case.least_memory:
+        return None
+    gc.collect()  # An earlier case's model may be in a cycle.
+    if on_gpu():
+        torch.cuda.empty_cache()
+        available = torch.cuda.mem_get_info()[0]
+    else:
+        available = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    if available >= case.least_memory:
+        return None
+    return f"it needs {case.least_memory / 1e9:.1f} GB of memory, and has {available / 1e9:.1f}"
 
 
 def run_cases(cases: Sequence[Case], device: str, skipped_peers: Collection[str]) -> Report:
@@ -40,6 +57,9 @@ def run_cases(cases: Sequence[Case], device: str, skipped_peers: Collection[str]
     with torch.no_grad():
         for number, case in enumerate(cases, 1):
             print(f"[{number}/{len(cases)}] {case.name}", file=sys.stderr, flush=True)
+            if reason := _lack_of_memory(case):
+                report.skipped[case.name] = reason
+                continue
             timings, ceiling = measure_with_ceiling(case, skipped_peers)
             rate = share = None
             if case.ceiling and ceiling:
@@ -85,4 +105,5 @@ def format_report(report: Report) -> str:
     ]
     for result in report.results:
         lines += [f"{result.name}: {peer}: {cause}" for peer, cause in result.failures.items()]
+    lines += [f"{name}: skipped: {reason}" for name, reason in report.skipped.items()]
     return "\n".join(lines)

@@ -45,6 +45,7 @@ def gpu_cases() -> list[Case]:
     other_heads = [attention.Heads(*each) for each in ((28, 4), (16, 8), (32, 8, 64), (16, 8, 256))]
     weights = [(4096, 1024), (1024, 3072), (4096, 4096), (28672, 4096), (4096, 14336)]
     architectures = [("Qwen3-0.6B", models.QWEN3_0_6B), ("Llama-3.1-8B", models.LLAMA_3_1_8B)]
+    mixture = "Qwen3-30B-A3B", models.QWEN3_30B_A3B
     prefills = [(32, 512), (8, 2048), (2, 8192), (1, 16384)]
     decodes = [(1, 1024), (1, 32768), (16, 4096), (64, 4096), (256, 1024)]
     return [
@@ -93,8 +94,12 @@ def gpu_cases() -> list[Case]:
             for layer in (experts.QWEN3_30B, experts.MIXTRAL)
             for tokens in (1, 16, 256, 4096)
         ),
-        experts.fused_moe(experts.QWEN3_30B, 16, bits=4),
-        experts.fused_moe(experts.QWEN3_30B, 4096, is_skewed=True),
+        *(
+            experts.fused_moe(layer, tokens, is_skewed=True)
+            for layer in (experts.QWEN3_30B, experts.MIXTRAL)
+            for tokens in (256, 4096)
+        ),
+        *(experts.fused_moe(experts.QWEN3_30B, 16, each) for each in ("int4", "fp8", "mxfp4")),
         experts.grouped_linear(experts.QWEN3_30B, 16),
         experts.moe_wna16_gemm(experts.QWEN3_30B, 16),
         *(attention.prefill(batch, length, heads) for batch, length in prefills),
@@ -119,6 +124,9 @@ def gpu_cases() -> list[Case]:
         latent.decode(64, 4096, 16, float8=True),
         latent.cache_write(16384),
         latent.merge(16384),
+        # Before any compiled peer, whose graphs may keep their memory.
+        *(models.decode(*mixture, batch, alone=True) for batch in (1, 64)),
+        models.prefill(*mixture, 2048, alone=True),
         *(models.decode(*each, batch) for each in architectures for batch in (1, 16, 64)),
         *(models.prefill(*each, 2048) for each in architectures),
         *(
@@ -163,8 +171,8 @@ def cpu_cases() -> list[Case]:
         matrices.depthwise_conv2d(2000, 32),
         moe.wide_routing(64, 4000, 2000),
         *(
-            experts.fused_moe(experts.GRANITE_1B, tokens, bits=bits)
-            for bits in (16, 4)
+            experts.fused_moe(experts.GRANITE_1B, tokens, stored)
+            for stored in ("bf16", "int4")
             for tokens in (1, 8, 512)
         ),
         experts.fused_moe(experts.GRANITE_1B, 512, is_skewed=True),
