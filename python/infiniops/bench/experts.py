@@ -1,7 +1,7 @@
 """A layer of experts after routing, beside torch's grouped product."""
 
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Literal, NamedTuple, TypeAlias
 
 import torch
@@ -70,24 +70,24 @@ def _in_torch(
     return run
 
 
-def _int4(weight: torch.Tensor) -> Sequence[torch.Tensor]:
+def _int4(weight: torch.Tensor) -> list[torch.Tensor]:
     """Groups of 128 have a bfloat16 scale."""
-    return ops.quantize_weight(weight, 4, symmetric=True)
+    return [*ops.quantize_weight(weight, 4, symmetric=True)]
 
 
-def _fp8(weight: torch.Tensor) -> Sequence[torch.Tensor]:
+def _fp8(weight: torch.Tensor) -> list[torch.Tensor]:
     """Blocks of 128 x 128 have a float32 scale."""
     blocks = weight.float().view(len(weight) // 128, 128, -1, 128)
     scales = blocks.abs().amax((1, 3), keepdim=True) / torch.finfo(torch.float8_e4m3fn).max
     codes = (blocks / scales).to(torch.float8_e4m3fn).view(weight.shape)
-    return ops.pack_compressed(codes, scales[:, 0, :, 0].repeat_interleave(128, 0))
+    return [*ops.pack_compressed(codes, scales[:, 0, :, 0].repeat_interleave(128, 0))]
 
 
-def _mxfp4(weight: torch.Tensor) -> Sequence[torch.Tensor]:
+def _mxfp4(weight: torch.Tensor) -> list[torch.Tensor]:
     """Random codes, with scales that give about the weight's range."""
     largest = weight.float().view(len(weight), -1, 32).abs().amax(2)
     codes = torch.randint(256, [len(weight), weight.shape[1] // 2], dtype=torch.uint8)
-    return ops.pack_compressed(codes, ((largest / 6).log2().round() + 127).to(torch.uint8))
+    return [*ops.pack_compressed(codes, ((largest / 6).log2().round() + 127).to(torch.uint8))]
 
 
 _PACKERS = {"int4": _int4, "fp8": _fp8, "mxfp4": _mxfp4}
