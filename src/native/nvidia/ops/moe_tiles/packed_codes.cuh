@@ -46,14 +46,17 @@ struct PackedCodes {
       if (weight.type != kType)
         return DecodeAs<kOthers...>(weight, output, place, terms, block);
     }
-    // Told these, the compiler leaves no branch, and loads each word once.
-    weight.type = kType;
-    weight.codes =
-        static_cast<uint8_t*>(__builtin_assume_aligned(weight.codes, 4));
-    place &= -kCodeBlock;
+    weight.type = kType;  // As a constant, it leaves no branch below.
+    constexpr int kBits = BitsOf(kType);
+    const int within = BlockOf(kBits) > kCodeBlock ? place & kCodeBlock : 0;
+    // `QuadAt` would load each word a byte at a time.
+    const auto word_at = [&](int i) {
+      return *reinterpret_cast<const uint32_t*>(
+          weight.WordAt(output, place - within, i));
+    };
 #pragma unroll
     for (int first = 0; first < kCodeBlock; first += 4) {
-      const uint32_t quad = weight.QuadAt(output, place | first);
+      const uint32_t quad = UnpackQuad(kBits, (within + first) / 4, word_at);
 #pragma unroll
       for (int i = 0; i < 4; ++i)
         block[first + i] = weight.Dequantize(quad, i, terms);
