@@ -143,6 +143,20 @@ def test_filtering_rows_that_are_not_finite(op):
 
 
 @each_target("filter_logits")
+@pytest.mark.parametrize("temperature", [1e-44, 1e-39, 2e-38, 1e-30, 0.5, 1e38, INF])
+@pytest.mark.parametrize("min_p", [0, 0.1])
+def test_no_temperature_parts_masked_logits_from_probabilities(op, temperature, min_p):
+    rows = [[30, 20, 30, -INF], [-20, -30, -40, -20], [0, -1, 0, -9], [9, INF, -INF, INF]]
+    rows += [[3e38, 2e38, 3e38, 0], [-3e38, -2e38, -INF, -2e38]]
+    call = dict(logits=torch.tensor(rows, device=op.device), temperature=temperature, min_p=min_p)
+    masked = exact(op(**call))
+    assert (masked == INF).nonzero().tolist() == [[3, 1], [3, 3]]
+    assert_rounded(op(**call, return_probs=True), masked.clamp(max=1e300).softmax(1))
+    if min_p > 0:
+        assert masked[3, 0] == -INF
+
+
+@each_target("filter_logits")
 @pytest.mark.parametrize("filters", [{"top_k": 50}, {"top_p": 0.9}, {"min_p": 0.01}])
 def test_filtering_in_place(op, filters):
     logits = 3 * torch.randn(3, 9001, generator=torch.Generator().manual_seed(0)).to(op.device)

@@ -170,6 +170,16 @@ def test_logprobs_are_of_the_logits_or_of_what_was_drawn_from(op, processed):
 
 
 @each_sampler
+@pytest.mark.parametrize("temperature", [1e-37, 1e-39, 1e-44, 1e-300])
+def test_a_tiny_temperature_is_sure_of_the_best_token(op, temperature):
+    logits = torch.tensor([[40.0, 50, 45], [-50, -45, -40]], device=op.device)
+    tokens, logprobs, names = op(logits, temperature, num_logprobs=1, processed_logprobs=True)
+    assert tokens.tolist() == [1, 2]
+    assert names.tolist() == [[1, 1], [2, 2]]
+    assert logprobs.tolist() == [[0, 0], [0, 0]]
+
+
+@each_sampler
 def test_filtering_for_logprobs_leaves_the_logits(op):
     logits = torch.tensor([[1.0, 2, 3]], device=op.device)
     _, logprobs, _ = op(logits, top_k=1, num_logprobs=2, processed_logprobs=True)

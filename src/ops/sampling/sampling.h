@@ -8,6 +8,7 @@
 // their order, and the draw walks those masses by index. Nothing is computed in
 // double, which some GPUs lack.
 
+#include <cfloat>
 #include <cmath>
 #include <cstdint>
 
@@ -63,6 +64,15 @@ struct Filter {
     return odds >= min_p ? static_cast<uint64_t>(odds * 0x1p32F) : 0;
   }
 
+  // `logit / temperature`, but for a shift of the whole row where the best
+  // would overflow. So the row's softmax is always that of the draw.
+  INFINI_OPS_HOST_DEVICE float Tempered(float logit, float best) const {
+    if (best == kInfinity)
+      return logit == best ? best : Min(logit / temperature, FLT_MAX);
+    const bool overflows = fabsf(best / temperature) == kInfinity;
+    return (overflows ? logit - best : logit) / temperature;
+  }
+
   INFINI_OPS_HOST_DEVICE bool has_top_p() const { return p.is_fraction(); }
 
   // The mass that the kept prefix must reach.
@@ -84,9 +94,9 @@ struct Kept {
                                         bool is_probability) const {
     const float logit = LogitOf(rank);
     if (rank < bound || logit == -kInfinity ||
-        (filter.min_p > 0 && filter.OddsOf(logit, best) < filter.min_p))
+        (filter.min_p > 0 && !(filter.OddsOf(logit, best) >= filter.min_p)))
       return is_probability ? 0 : -kInfinity;
-    if (!is_probability) return logit / filter.temperature;
+    if (!is_probability) return filter.Tempered(logit, best);
     return static_cast<float>(filter.MassOf(logit, best)) /
            static_cast<float>(mass);
   }
