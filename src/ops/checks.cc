@@ -86,6 +86,10 @@ void RequireFitsFloat(const char* name, Scalar number) {
           static_cast<double>(number));
 }
 
+void RequireEps(float eps) {
+  Require(eps >= 0, "`eps` must be 0 or more, got ", eps);
+}
+
 int64_t WrapDim(int64_t dim, const Tensor& tensor) {
   const auto rank = Max<int64_t>(static_cast<int64_t>(tensor.ndim()), 1);
   Require(-rank <= dim && dim < rank, "`dim` must be from ", -rank, " to ",

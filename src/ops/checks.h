@@ -61,6 +61,9 @@ void RequireGivenIf(const char* name, const std::optional<Tensor>& tensor,
 // For a number that kernels compute with in float32.
 void RequireFitsFloat(const char* name, Scalar number);
 
+// For what a norm adds under its root.
+void RequireEps(float eps);
+
 // `dim` counted from the front. A 0-d tensor counts as a vector.
 int64_t WrapDim(int64_t dim, const Tensor& tensor);
 

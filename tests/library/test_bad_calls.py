@@ -5,7 +5,7 @@ import torch
 
 from infini import ops
 from support.attention import int32
-from support.calls import NAMES, cloned, same_tensors, sample_calls, tensors_of
+from support.calls import NAMES, cloned, every_call, same_tensors, sample_calls, tensors_of
 from support.targets import GPU, PLATFORM, needs_gpu
 
 VARLEN, KVCACHE = "flash_attn_varlen_func", "flash_attn_with_kvcache"
@@ -189,6 +189,25 @@ def test_output_that_partly_overlaps_an_input():
 @pytest.mark.parametrize(("name", "keys"), [("gemm", "a b y"), ("matmul", "input other out")])
 def test_a_product_cannot_be_in_place(name, keys):
     assert_refused(name, dict.fromkeys(keys.split(), torch.ones(4, 4)), ValueError, "overlap")
+
+
+@pytest.mark.parametrize("eps", [-1e-6, float("-inf"), float("nan")])
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("layer_norm", "gated_rms_norm", "rms_norm_quantize", "quantized_linear"),
+        *("fused_qk_norm", "fused_qk_norm_rope", "fused_qk_rms_norm"),
+    ],
+)
+def test_eps_must_be_0_or_more(name, eps):
+    call = every_call("cpu")[name]
+    assert_refused(name, call | {"eps": eps}, ValueError, "`eps` must be 0 or more")
+    getattr(ops, name)(**call | {"eps": 0})
+
+
+@pytest.mark.parametrize("name", ["rms_norm", "add_rms_norm", "fused_linear", "rotary_and_cache"])
+def test_the_other_norms_take_a_negative_eps(name):
+    getattr(ops, name)(**every_call("cpu")[name] | {"eps": -1e-6})
 
 
 def test_rank_limit():

@@ -41,6 +41,7 @@ void CheckPackedHeads(const Args& args) {
   const PackedHeads packed(args);
   RequireRowParameter("q_weight", args.q_weight, packed.query);
   RequireRowParameter("k_weight", args.k_weight, packed.key);
+  RequireEps(args.eps);
 }
 
 }  // namespace rules

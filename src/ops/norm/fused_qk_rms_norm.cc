@@ -13,6 +13,7 @@ void Check(const FusedQkRmsNormArgs& args) {
   RequireRank("kv", args.kv, 1, kMaxRank);
   RequireRowParameter("kv_weight", args.kv_weight, args.kv);
   RequireLike("kv_output", args.kv_output, args.kv);
+  RequireEps(args.eps);
 }
 
 }  // namespace infini::ops::rules

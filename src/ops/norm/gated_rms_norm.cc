@@ -10,6 +10,7 @@ void Check(const GatedRmsNormArgs& args) {
   RequireLike("gate", args.gate, args.input);
   RequireRowParameter("weight", args.weight, args.input);
   RequireLike("out", args.out, args.input);
+  RequireEps(args.eps);
 }
 
 }  // namespace infini::ops::rules

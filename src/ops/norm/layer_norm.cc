@@ -13,6 +13,7 @@ void Check(const LayerNormArgs& args) {
     RequireDtype("bias", *args.bias, args.weight->dtype());
   if (args.residual) RequireLike("residual", *args.residual, args.input);
   RequireLike("out", args.out, args.input);
+  RequireEps(args.eps);
 }
 
 }  // namespace infini::ops::rules

@@ -23,6 +23,7 @@ void Check(const QuantizedLinearArgs& args) {
   CheckPackedWeight(args);
   RequireLike("out", args.out, SpecOfOut(args));
   CheckFusedSteps(args, args.codes.size(0));
+  RequireEps(args.eps);
 }
 
 }  // namespace infini::ops::rules

@@ -10,6 +10,7 @@ void Check(const RmsNormQuantizeArgs& args) {
   CheckQuantizer(args);
   RequireRowParameter("weight", args.weight, args.input);
   if (args.residual) RequireLike("residual", *args.residual, args.input);
+  RequireEps(args.eps);
 }
 
 }  // namespace infini::ops::rules
