@@ -90,6 +90,13 @@ def test_layer_norm_far_from_zero(op):
     assert_rounded(op(x, eps=0.0), exact(x) - 10000)
 
 
+@each_target("layer_norm", devices=["cpu"], slots=[0])
+@pytest.mark.parametrize("width", [7, 4096, 4099])
+def test_layer_norm_of_a_constant_row_is_0(op, width):
+    x = torch.tensor([[3.3], [1000.1], [-1234.567]]).repeat(1, width)
+    assert not op(x, eps=1e-12).any()
+
+
 @each_target("gated_rms_norm")
 @given(st.data(), row_shapes, floats, floats)
 def test_gated_rms_norm(op, data, shape, dtype, weight_dtype):

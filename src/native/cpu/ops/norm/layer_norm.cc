@@ -18,12 +18,22 @@ void StandardizeRow(Run<T> input, Run<Weight> weight, Run<Weight> bias,
     return SumChunks<T>(width, AreDense(input), step) /
            static_cast<float>(width);
   };
-  const float mean =
+  float mean =
       average([=](Vec sum, auto chunk) { return sum + Load(input, chunk); });
-  const float variance = average([=](Vec sum, auto chunk) {
-    const Vec deviation = Pad(Load(input, chunk) - mean, chunk, 0);
-    return MulAdd(deviation, deviation, sum);
-  });
+  const auto deviation = [&mean, input](auto chunk) {
+    return Pad(Load(input, chunk) - mean, chunk, 0);
+  };
+  const auto add_square = [=](Vec sum, auto chunk) {
+    const Vec x = deviation(chunk);
+    return MulAdd(x, x, sum);
+  };
+  float variance = average(add_square);
+  // In a row that is nearly constant, the mean's rounding error would show.
+  if (mean * mean > 64 * variance) {
+    mean +=
+        average([=](Vec sum, auto chunk) { return sum + deviation(chunk); });
+    variance = average(add_square);
+  }
   const Vec scale = Splat(1 / std::sqrt(variance + eps));
   writer.Write(
       out, width, AreDense(input, weight, bias, out),
