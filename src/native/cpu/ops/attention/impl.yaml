@@ -6,8 +6,9 @@ implementations:
     simd_sources: [rotary_embedding.cc]
   - operator: reshape_and_cache_flash
     slot: 0
-    symbol: cpu::ReshapeAndCacheFlash
-    sources: [reshape_and_cache_flash.cc, src/native/shared/ops/attention/store_tokens.cu]
+    symbol: cpu::{isa}::ReshapeAndCacheFlash
+    sources: [src/native/shared/ops/attention/store_tokens.cu]
+    simd_sources: [reshape_and_cache_flash.cc, store_tokens.cc]
   - operator: flash_attn_varlen_func
     slot: 0
     symbol: cpu::{isa}::FlashAttnVarlenFunc
@@ -25,7 +26,7 @@ implementations:
     slot: 0
     symbol: cpu::{isa}::ConcatAndCacheMla
     sources: [src/native/shared/ops/attention/store_tokens.cu]
-    simd_sources: [concat_and_cache_mla.cc]
+    simd_sources: [concat_and_cache_mla.cc, store_tokens.cc]
   - operator: flash_mla_with_kvcache
     slot: 0
     symbol: cpu::{isa}::FlashMlaWithKvcache
