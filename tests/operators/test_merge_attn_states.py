@@ -12,9 +12,10 @@ from support.attention import Scoring, assert_attention, assert_log_sum_exp, att
 from support.targets import FLOATS, each_target
 
 pytestmark = each_target("merge_attn_states")
+shapes = st.sampled_from([[5, 3], [1, 1], [2, 37, 4], [17, 35], [18, 1, 2]])
 
 
-@given(st.data(), st.sampled_from([[5, 3], [1, 1], [2, 37, 4]]), widths, st.sampled_from(FLOATS))
+@given(st.data(), shapes, widths, st.sampled_from(FLOATS))
 def test_against_float64(op, data, rows, size, dtype):
     with Arena(data, op.device) as arena:
         values = arena.values([2, *rows, size], dtype)
