@@ -98,6 +98,21 @@ def test_rotary_channels_are_scored_and_not_summed(op):
 
 
 @each_target("flash_mla_with_kvcache")
+@pytest.mark.parametrize("cache_dtype", [torch.bfloat16, torch.float8_e4m3fn, torch.float8_e5m2])
+@pytest.mark.parametrize("length", [3, 96, 97, 611])
+def test_odd_counts_of_keys_and_channels_in_bfloat16(op, cache_dtype, length):
+    """Some CPUs multiply both in pairs."""
+    generator = torch.Generator().manual_seed(0)
+    q = torch.randn(1, 3, 16, 301, generator=generator).to(op.device, torch.bfloat16)
+    cache = torch.randn(1, length, 301, generator=generator).to(op.device, cache_dtype)
+    name = {torch.float8_e4m3fn: "fp8", torch.float8_e5m2: "fp8_e5m2"}.get(cache_dtype, "auto")
+    indices = int32([[0]], op.device), int32([length], op.device)
+    out = op(q, cache, *indices, 77, causal=True, kv_cache_dtype=name)
+    keys = exact(cache)[0, :, None]
+    assert_attention(out[0], attend(q[0], keys, keys[..., :77], Scoring(causal=True))[0])
+
+
+@each_target("flash_mla_with_kvcache")
 def test_many_long_sequences_of_many_heads(op):
     """On the CPU their partial results are too many to hold at once."""
     generator = torch.Generator().manual_seed(0)
@@ -113,10 +128,11 @@ def test_many_long_sequences_of_many_heads(op):
 
 
 @each_target("flash_mla_with_kvcache")
-def test_a_hidden_latent_may_be_nan(op):
-    cache = torch.ones(1, 3, 576, dtype=torch.float16, device=op.device)
+@pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16])
+def test_a_hidden_latent_may_be_nan(op, dtype):
+    cache = torch.ones(1, 3, 576, dtype=dtype, device=op.device)
     cache[0, 2] = math.nan
-    q = torch.zeros(1, 2, 4, 576, dtype=torch.float16, device=op.device)
+    q = torch.zeros(1, 2, 4, 576, dtype=dtype, device=op.device)
     out = op(q, cache, int32([[0]], op.device), int32([3], op.device), 512, causal=True)
     assert (out[0, 0] == 1).all()
     assert out[0, 1].isnan().all()

@@ -6,6 +6,7 @@
 #include "native/cpu/ops/attention/few_rows.h"
 #include "native/cpu/ops/attention/many_rows.h"
 #include "native/cpu/ops/attention/spans.h"
+#include "native/cpu/ops/attention/widened_keys.h"
 #include "native/cpu/subnormals.h"
 
 namespace infini::ops::cpu::INFINI_OPS_ISA {
@@ -32,7 +33,7 @@ void AttendToLargeBlocks(const Attention& attention, int few_rows) {
         // Peaked scores give most keys weights that small.
         [[maybe_unused]] const FlushToZero flush_to_zero;
         const RowBlock block{attention, sequence, kv_head, first_row, rows};
-        AttendManyRows<T, FullCoverage>(
+        AttendManyRows<T, WidenedKeys<FullCoverage>>(
             block, block.KeysOfAny(0, rows - 1),
             [&](auto... result) { block.Finish(result...); });
       });

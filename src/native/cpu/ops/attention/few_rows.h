@@ -117,7 +117,7 @@ class FewRows {
     ForEachRow([&](int head, int row, const RowState& state) {
       float sums[kMaxHeadSize];
       RestoreOrder<T>(state.sums, attention_.value_size, sums);
-      finish(head, row, Run<const float>{sums, 1}, state.largest, state.total);
+      finish(head, row, sums, state.largest, state.total);
     });
   }
 

@@ -3,8 +3,11 @@
 // multiply-add rate.
 
 #include "core/context.h"
+#include "native/cpu/isa.h"
 #include "native/cpu/ops/attention/many_rows.h"
+#include "native/cpu/ops/attention/paired_latents.h"
 #include "native/cpu/ops/attention/spans.h"
+#include "native/cpu/ops/attention/widened_keys.h"
 #include "ops/attention/index_checks.h"
 
 namespace infini::ops::cpu::INFINI_OPS_ISA {
@@ -14,12 +17,12 @@ namespace {
 // Their queries and sums stay in the L2 cache.
 constexpr int kBlockRows = 64;
 
-template <typename T>
+template <typename T, typename Keys>
 void AttendToLatents(const Attention& attention) {
   const auto walk = [](const RowBlock& block, int /*kv_heads*/, KeyRange keys,
                        auto finish) {
-    AttendManyRows<T, LatentCoverage>(
-        block, keys, [&](auto... result) { finish(0, result...); });
+    AttendManyRows<T, Keys>(block, keys,
+                            [&](auto... result) { finish(0, result...); });
   };
   const int rows = attention.max_queries * attention.heads;
   const int64_t blocks = CeilDiv(rows, kBlockRows);
@@ -42,8 +45,14 @@ void FlashMlaWithKvcache(const Context& /*context*/,
                          const FlashMlaWithKvcacheArgs& args) {
   const Attention attention(args);
   rules::CheckCacheIndices(attention);
-  VisitType(CacheTypes{}, attention.cache_dtype,
-            [&](auto type) { AttendToLatents<decltype(type)>(attention); });
+  VisitType(CacheTypes{}, attention.cache_dtype, [&](auto type) {
+    using T = decltype(type);
+    if constexpr (kLanes == 16 && !kIsOneOf<T, TypeList<float, Float16>>) {
+      if (attention.dtype == DataType::kBFloat16 && HasPairProducts())
+        return AttendToLatents<T, PairedLatents>(attention);
+    }
+    AttendToLatents<T, WidenedKeys<LatentCoverage>>(attention);
+  });
 }
 
 }  // namespace infini::ops::cpu::INFINI_OPS_ISA

@@ -13,9 +13,6 @@
 
 namespace infini::ops::cpu::INFINI_OPS_ISA {
 
-// Keys are taken this many at a time; a multiple of every `kTileRows`.
-inline constexpr int kKeyBlock = 48;
-
 struct RowBlock {
   int QueryOf(int row) const { return (first_row + row) / attention.group(); }
   int HeadOf(int row) const {
@@ -97,15 +94,11 @@ struct RowBlock {
 
   // Stores a row from its weighted sum of values and its softmax's state. One
   // with no keys counts as not sound.
-  void Finish(int row, Run<const float> sums, float largest,
-              float total) const {
+  void Finish(int row, const float* sums, float largest, float total) const {
+    const Run<const float> run{sums, 1};
     Vec magnitudes = {};
-    float dense[LatentCoverage::kWidestValue];
-    ForEachChunk(attention.value_size, AreDense(sums), [&](auto chunk) {
-      const Vec sum = Load(sums, chunk);
-      Store(sum, dense + chunk.first);
-      magnitudes += Abs(sum);
-    });
+    ForEachChunk(attention.value_size, true,
+                 [&](auto chunk) { magnitudes += Abs(Load(run, chunk)); });
     const bool is_sound = std::abs(largest) < kLargestSoundScore &&
                           SumOf(magnitudes) < kLargestSoundSum;
     if (!is_sound) return Redo(row);
@@ -115,7 +108,7 @@ struct RowBlock {
     const float scale = decay * attention.v_scales[kv_head] / total;
     VisitRun(attention.out, row, [&](auto out) {
       ForEachChunk(attention.value_size, true, [&](auto chunk) {
-        Store(Load(dense + chunk.first) * scale, out, chunk);
+        Store(Load(run, chunk) * scale, out, chunk);
       });
     });
     if (attention.lse.data != nullptr) {
@@ -137,6 +130,16 @@ struct RowBlock {
   int first_row;
   int rows;
 };
+
+// For a walk that is at vector `i`. They lie too far apart for the hardware to
+// fetch ahead.
+template <typename T>
+INFINI_OPS_INLINE void FetchAhead(const T* const* vectors, int i, int count,
+                                  int size) {
+  constexpr int kAhead = 4;
+  for (int j = 0; j < size && i + kAhead < count; j += kLineOf<T>)
+    Prefetch(vectors[i + kAhead] + j);
+}
 
 // What to subtract from scores. While all are masked, -inf would give NaN.
 INFINI_OPS_INLINE Vec Shift(Vec largest) {

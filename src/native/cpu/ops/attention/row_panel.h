@@ -7,20 +7,35 @@
 
 namespace infini::ops::cpu::INFINI_OPS_ISA {
 
-template <typename Coverage>
+// From `kLanes` rows and columns of one matrix to as many of another.
+template <typename From, typename To>
+INFINI_OPS_INLINE void TransposeSquare(const From* from, int from_column,
+                                       To* to, int to_column) {
+  Vec square[kLanes];
+#pragma GCC unroll 16
+  for (int i = 0; i < kLanes; ++i) square[i] = Load(from[i] + from_column);
+  Transpose(square);
+#pragma GCC unroll 16
+  for (int i = 0; i < kLanes; ++i) Store(square[i], to[i] + to_column);
+}
+
+template <typename Keys>
 struct RowPanel {
+  using Coverage = typename Keys::Coverage;
+
   // Lanes past the block's last row repeat it.
   void Start(const RowBlock& block, int first_row) {
-    const int head_size = block.attention.head_size;
-    const float scale = block.ScoreScale();
     const int last_row = Min(first_row + kTileColumns, block.rows) - 1;
     const int columns = RoundUp(last_row + 1 - first_row, kLanes);
+    for (int column = 0; column < columns; column += kLanes) {
+      float words[kLanes][Coverage::kWidestKey];
+      for (int i = 0; i < kLanes; ++i)
+        Keys::LoadQuery(block, Min(first_row + column + i, last_row), words[i]);
+      for (int i = 0; i < Keys::DepthOf(block); i += kLanes)
+        TransposeSquare(words, i, queries + i, column);
+    }
     for (int column = 0; column < columns; ++column) {
       const int row = Min(first_row + column, last_row);
-      float query[Coverage::kWidestKey];
-      block.VisitRun(block.attention.q, row,
-                     [&](auto run) { WidenRun(run, head_size, query); });
-      for (int i = 0; i < head_size; ++i) queries[i][column] = query[i] * scale;
       const int half = column / kLanes;
       const int lane = column % kLanes;
       const KeyRange visible = block.VisibleKeys(row);

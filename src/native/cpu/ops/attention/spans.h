@@ -99,12 +99,11 @@ class Spans {
     const RowBlock first = span.block.After(first_head);
     const int size = attention_.value_size;
     walk(first, kv_heads, span.keys,
-         [&](int head, int row, Run<const float> sums, float largest,
-             float total) {
+         [&](int head, int row, const float* sums, float largest, float total) {
            if (span.count == 1)
              return first.After(head).Finish(row, sums, largest, total);
            float* const partial = PartialOf(span, first_head + head, row);
-           for (int i = 0; i < size; ++i) partial[i] = sums[i];
+           std::memcpy(partial, sums, size * sizeof(float));
            partial[size] = largest;
            partial[size + 1] = total;
          });
@@ -132,7 +131,7 @@ class Spans {
         });
         total += partial[size + 1] * weight[0];
       }
-      block.After(head).Finish(row, {sums, 1}, largest, total);
+      block.After(head).Finish(row, sums, largest, total);
     }
   }
 
