@@ -17,14 +17,28 @@ struct PairedLatents {
   static constexpr int kKeyStride = Coverage::kWidestKey / 2 + 16;
   static constexpr int kValueStride = Coverage::kWidestKey + 16;
 
+  // Stores a chunk as bfloat16, padded with zeros. Returns its bits as floats.
+  template <typename T, typename Chunk>
+  INFINI_OPS_INLINE static BitsVec StorePairs(Run<const T> from, Chunk chunk,
+                                              float* words) {
+    const auto bits = BitCast<BitsVec>(Load(from, chunk));
+    const HalfVec halves = Truncate(bits >> 16);
+    std::memcpy(words + chunk.first / 2, &halves, sizeof(halves));
+    return bits;
+  }
+
   static int DepthOf(const RowBlock& block) {
     return CeilDiv(block.attention.head_size, 2);
   }
 
   static void LoadQuery(const RowBlock& block, int row, float* words) {
-    words[DepthOf(block) - 1] = 0;  // An odd size leaves half of it.
-    std::memcpy(words, block.VectorOf<BFloat16>(block.attention.q, row),
-                block.attention.head_size * sizeof(BFloat16));
+    const Run<const BFloat16> query{
+        block.VectorOf<BFloat16>(block.attention.q, row), 1};
+    const int64_t ahead = 4 * block.attention.q.head_stride;
+    ForEachChunk(block.attention.head_size, true, [=](auto chunk) {
+      Prefetch(query.data + ahead + chunk.first);
+      StorePairs(query, chunk, words);
+    });
   }
 
   template <typename T>
@@ -39,15 +53,10 @@ struct PairedLatents {
       // A last key stands in for its partner, whose weight is 0.
       const Run<const T> odd{stored[Min(i + 1, count - 1)], 1};
       ForEachChunk(size, true, [=, &latents = *this](auto chunk) {
-        const auto keep = [&](Run<const T> latent, int key) {
-          const auto bits = BitCast<BitsVec>(Load(latent, chunk));
-          const HalfVec halves = Truncate(bits >> 16);
-          std::memcpy(&latents.channel_pairs[key][chunk.first / 2], &halves,
-                      sizeof(halves));
-          return bits;
-        };
-        Store(BitCast<Vec>(keep(even, i) >> 16 |
-                           (keep(odd, i + 1) & 0xffff0000U)),
+        const BitsVec low = StorePairs(even, chunk, latents.channel_pairs[i]);
+        const BitsVec high =
+            StorePairs(odd, chunk, latents.channel_pairs[i + 1]);
+        Store(BitCast<Vec>(low >> 16 | (high & 0xffff0000U)),
               &latents.key_pairs[i / 2][chunk.first]);
       });
     }

@@ -9,6 +9,7 @@
 
 #include "native/cpu/simd/math.h"
 #include "native/cpu/simd/tiles.h"
+#include "native/cpu/simd/writer.h"
 #include "ops/attention/redo_row.h"
 
 namespace infini::ops::cpu::INFINI_OPS_ISA {
@@ -107,9 +108,10 @@ struct RowBlock {
                         : 1;
     const float scale = decay * attention.v_scales[kv_head] / total;
     VisitRun(attention.out, row, [&](auto out) {
-      ForEachChunk(attention.value_size, true, [&](auto chunk) {
-        Store(Load(run, chunk) * scale, out, chunk);
-      });
+      Writer().Write(
+          out, attention.value_size, true,
+          [=](auto chunk) { return Load(run, chunk) * scale; },
+          out.data + 4 * attention.out.head_stride);
     });
     if (attention.lse.data != nullptr) {
       *VectorOf<float>(attention.lse, row) = largest + std::log(total);

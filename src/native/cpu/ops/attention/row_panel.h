@@ -77,7 +77,8 @@ struct RowPanel {
       Store(weight, &scores[i][column]);
       added += weight;
     }
-    if (Any(peak != largest[half])) {
+    // A row that has seen no key has nothing to rescale.
+    if (Any((peak != largest[half]) & (largest[half] != -kInfinity))) {
       const Vec decay = Exp(largest[half] - shift);
       total[half] *= decay;
       for (int i = 0; i < block.attention.value_size; ++i)
