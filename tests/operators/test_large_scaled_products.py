@@ -4,7 +4,7 @@ import math
 
 import pytest
 import torch
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from support.accuracy import assert_identical, exact
@@ -73,6 +73,17 @@ def test_small_codes_sum_exactly(op, scaling, data, m, n, k):
 def test_several_tiles_for_each_multiprocessor(op, scaling, data, shape):
     with Arena(data, op.device) as arena:
         assert_exact(op, arena, *shape, arena.choice(48, 272), scaling)
+
+
+@each_target("cutlass_scaled_mm", devices=[GPU])
+@pytest.mark.parametrize("m", [2048, 2044, 2046])
+@settings(max_examples=1)
+@given(st.data())
+def test_scales_by_column_as_deep_gemm_has_them(op, m, data):
+    with Arena(data, op.device) as arena:
+        (a, b, of_a, of_b), expected = exact_terms(arena, m, 4096, 784, "block")
+        by_column = of_a.new_empty(of_a.shape[1], 2048).T[:m].copy_(of_a)
+        assert_identical(op(a, b, by_column, of_b, None, torch.float32), expected.float())
 
 
 @each_product

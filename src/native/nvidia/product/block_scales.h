@@ -36,6 +36,14 @@ class LineScales {
     return AtOffset(OffsetOf(line), block);
   }
 
+  // Whether the scales of so many lines from `first` on lie in aligned runs of
+  // four, in every block.
+  INFINI_OPS_HOST_DEVICE bool HasRuns(int first, int lines) const {
+    return shift_ == 0 && line_stride_ == 1 && block_stride_ % 4 == 0 &&
+           first + lines - 1 <= last_line_ &&
+           reinterpret_cast<uintptr_t>(data_ + first) % 16 == 0;
+  }
+
   // Offsets are `int`, which saves registers.
   static bool CanAddress(const Tensor& scales) {
     return std::abs(scales.stride(0)) * Extent(scales, 0) +

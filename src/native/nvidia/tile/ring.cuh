@@ -15,9 +15,9 @@ struct Ring {
     for (int i = 0; i < kStages; ++i) Initialize(i, reading_warps, 1);
   }
 
-  __device__ void Initialize(int stage, int reading_warps, int writers) {
+  __device__ void Initialize(int stage, int readers, int writers) {
     full[stage].Initialize(writers);
-    empty[stage].Initialize(reading_warps);
+    empty[stage].Initialize(readers);
   }
 
   ptx::Barrier full[kStages];
@@ -58,6 +58,15 @@ class RingCursor {
   __device__ void ReleaseToPair(int stage) {
     Release(stage);
     if (threadIdx.x % 32 == 1)
+      ring_.empty[stage].ArriveIn(ptx::RankInCluster() ^ 1);
+  }
+
+  // For a buffer that lanes read after `cp.async` wrote it. Each of them
+  // arrives, as racecheck does not follow an order that passes through another
+  // lane.
+  __device__ void ReleaseByEachLane(int stage, bool is_of_pair) {
+    ring_.empty[stage].Arrive();
+    if (is_of_pair && threadIdx.x % 32 == 0)
       ring_.empty[stage].ArriveIn(ptx::RankInCluster() ^ 1);
   }
 

@@ -147,9 +147,10 @@ __global__ void __launch_bounds__(kThreads, 1)
     ptx::PrefetchMap(task.output.map);
   }
   if (threadIdx.x < S::kStages) {
-    shared.ring.Initialize(
-        threadIdx.x, kPair * sm90::kConsumerWarps / (S::kTakesTurns ? 2 : 1),
-        S::kIsByBlock ? 1 + 32 : 1);
+    const int warps = sm90::kConsumerWarps / (S::kTakesTurns ? 2 : 1);
+    const int lanes = S::kIsByBlock ? 32 : 1;
+    shared.ring.Initialize(threadIdx.x, warps * (lanes + 1),
+                           S::kIsByBlock ? 1 + 32 : 1);
     ptx::PublishSharedStores();
   }
   ptx::SyncCluster();

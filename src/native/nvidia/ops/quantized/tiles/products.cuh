@@ -41,9 +41,25 @@ class Products {
  private:
   static constexpr int kStep = S::kTakesTurns ? 2 : 1;
 
+  // A slice's, for the thread's two tokens.
+  struct OwnScales {
+    __device__ float2 Of(int part) const {
+      if constexpr (!S::kIsByBlock) return {1, 1};
+      return {of_tokens.x * of_parts[part], of_tokens.y * of_parts[part]};
+    }
+
+    float2 of_tokens;
+    float of_parts[S::kParts];
+  };
+
   __device__ void Advance() {
 #pragma unroll
     for (int i = 0; i < kStep; ++i) cursor_.Advance();
+  }
+
+  __device__ void Release(int stage) {
+    if (S::kIsByBlock) return cursor_.ReleaseByEachLane(stage, true);
+    cursor_.ReleaseToPair(stage);
   }
 
   __device__ __forceinline__ void AddExactly(Sums& totals, int slices) {
@@ -65,26 +81,26 @@ class Products {
 
   // The other warpgroup's products run while this one promotes.
   __device__ __forceinline__ void AddAndPromote(Sums& totals, int slices) {
-    // There the products hide the barrier's latency, but hold a stage longer.
+    // There the products hide the latency of the barrier and of the scales, but
+    // hold a stage longer.
     constexpr bool kAwaitsEarly = S::kParts > 1;
     float part[S::kPart / 8][4] = {};
-    if (kAwaitsEarly) cursor_.AwaitFull();
+    OwnScales next{};
+    if (kAwaitsEarly) next = AwaitScales();
 #pragma unroll 1
     for (int slice = first_slice_; slice < slices; slice += kStep) {
-      if (!kAwaitsEarly) cursor_.AwaitFull();
+      OwnScales own = kAwaitsEarly ? next : AwaitScales();
 #pragma unroll
       for (int i = 0; i < S::kParts; ++i) {
         Start(part, i * S::kPart, false);
-        const float2 scales = ScalesOf(i);
         const int stage = cursor_.stage();
         const bool is_last = i + 1 == S::kParts;
         if (is_last) Advance();
-        if (kAwaitsEarly && is_last && slice + 1 < slices) cursor_.AwaitFull();
+        if (kAwaitsEarly && is_last && slice + 1 < slices) next = AwaitScales();
         ptx::WaitForProducts<0>();
         ptx::Pin(part);
-        if (is_last && S::kIsByBlock)
-          __syncwarp();  // All have read the scales.
-        if (is_last) cursor_.ReleaseToPair(stage);
+        const float2 scales = own.Of(i);
+        if (is_last) Release(stage);
 #pragma unroll
         for (int j = 0; j < S::kPart / 2; ++j) {
           float& total = totals[i * S::kPart / 8 + j / 4][j % 4];
@@ -113,12 +129,18 @@ class Products {
     ptx::EndProducts();
   }
 
-  // For the thread's two tokens.
-  __device__ float2 ScalesOf(int part) const {
-    if constexpr (!S::kIsByBlock) return {1, 1};
-    const SliceScales<S>& scales = scales_[cursor_.stage()];
-    return {scales.of_tokens[OwnToken<S>()] * scales.of_parts[part],
-            scales.of_tokens[OwnToken<S>() + 8] * scales.of_parts[part]};
+  // Waits for the stage.
+  __device__ OwnScales AwaitScales() {
+    cursor_.AwaitFull();
+    OwnScales own{};
+    if constexpr (S::kIsByBlock) {
+      const SliceScales<S>& scales = scales_[cursor_.stage()];
+      own.of_tokens = {scales.of_tokens[OwnToken<S>()],
+                       scales.of_tokens[OwnToken<S>() + 8]};
+#pragma unroll
+      for (int i = 0; i < S::kParts; ++i) own.of_parts[i] = scales.of_parts[i];
+    }
+    return own;
   }
 
   const Stages<S>& stages_;

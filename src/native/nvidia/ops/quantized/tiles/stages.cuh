@@ -46,7 +46,7 @@ struct Stages {
 };
 
 template <typename S>
-struct SliceScales {
+struct alignas(16) SliceScales {
   float of_tokens[S::kTokens];
   float of_parts[S::kParts];
 };
@@ -90,16 +90,26 @@ __device__ void CopyScales(const BlockScales& scales, TileCorner tile,
 #pragma unroll
   for (int i = 0; i < kOwnTokens; ++i)
     of_tokens[i] = scales.of_tokens.OffsetOf(tile.first_token + 32 * i + lane);
+  // Fewer copies gain 3% in the widest tile, and lose in the smallest.
+  const bool has_runs =
+      S::kParts > 1 && scales.of_tokens.HasRuns(tile.first_token, S::kTokens);
   const int of_part =
       scales.of_weight.OffsetOf(tile.first_output + lane * kScaleBlock);
 #pragma unroll 1
   for (int slice = 0; slice < slices; ++slice, cursor.Advance()) {
     ptx::Barrier& full = cursor.AwaitEmpty();
     SliceScales<S>& to = stages[cursor.stage()];
+    if (has_runs) {
+      ptx::CopyOrClear16If(
+          4 * lane < S::kTokens, ptx::SharedAddress(to.of_tokens) + 16 * lane,
+          scales.of_tokens.AtOffset(tile.first_token + 4 * lane, slice),
+          /*copies=*/true);
+    } else {
 #pragma unroll
-    for (int i = 0; i < kOwnTokens; ++i)
-      ptx::Copy(to.of_tokens[32 * i + lane],
-                scales.of_tokens.AtOffset(of_tokens[i], slice));
+      for (int i = 0; i < kOwnTokens; ++i)
+        ptx::Copy(to.of_tokens[32 * i + lane],
+                  scales.of_tokens.AtOffset(of_tokens[i], slice));
+    }
     if (lane < S::kParts)
       ptx::Copy(to.of_parts[lane], scales.of_weight.AtOffset(of_part, slice));
     full.ArriveAfterCopies();
