@@ -11,7 +11,7 @@ from torch.nn import functional
 from infini import ops
 from support.accuracy import assert_identical, exact
 from support.arena import Arena
-from support.experts import FORMATS, stacked
+from support.experts import FORMATS, WIDE_FORMATS, stacked
 from support.targets import FLOATS, each_target
 
 each_layer, each_product = each_target("fused_moe"), each_target("grouped_linear")
@@ -19,6 +19,20 @@ floats = st.sampled_from(FLOATS)
 # Tokens, choices and experts.
 routings = st.sampled_from([(1, 4, 8), (1, 1, 1), (3, 2, 5), (20, 3, 4), (90, 2, 3), (7, 2, 60)])
 widths = st.sampled_from([64, 1, 5, 40, 200, 424])
+halves = st.sampled_from([torch.bfloat16, torch.float16])
+# For each size of tile, partly filled and in several bands, and for a sort by several blocks.
+tiled_routings = st.sampled_from(
+    [
+        (1, 4, 6),
+        (1, 40, 3),
+        (2, 2, 4),
+        (16, 5, 2),
+        (40, 2, 6),
+        (100, 2, 2),
+        (470, 3, 3),
+        (1400, 2, 1),
+    ]
+)
 ROUNDING = {torch.float32: 2**-21, torch.float16: 2**-11, torch.bfloat16: 2**-8}
 
 
@@ -104,7 +118,8 @@ def assert_layer(op, arena, dtype, routing, gate_up, down, **options):
 
 def plain(arena, dtype, *shape):
     values = (arena.values(shape, torch.float64) / math.sqrt(shape[-1])).to(dtype)
-    return arena.place(values), values.double()
+    is_transposed = arena.choice(False, False, True)
+    return arena.place(values.mT).mT if is_transposed else arena.place(values), values.double()
 
 
 @each_layer
@@ -131,6 +146,44 @@ def test_a_quantized_layer(op, name, data, dtype, routing):
 
 
 @each_layer
+@settings(max_examples=2 * settings().max_examples)
+@given(
+    st.data(),
+    halves,
+    tiled_routings,
+    st.sampled_from([8, 72, 264]),
+    st.sampled_from([8, 136, 1096]),
+)
+def test_a_layer_of_aligned_rows(op, data, dtype, routing, hidden, width):
+    with Arena(data, op.device, tidy=True) as arena:
+        gate_up = plain(arena, dtype, routing[2], 2 * width, hidden)
+        down = plain(arena, dtype, routing[2], hidden, width)
+        assert_layer(op, arena, dtype, routing, gate_up, down)
+
+
+@each_layer
+@pytest.mark.parametrize("name", ["awq", "float8", "mxfp4", "nvfp4", "Q8_0", *WIDE_FORMATS])
+@settings(max_examples=settings().max_examples // 3)
+@given(st.data(), halves, tiled_routings)
+def test_a_quantized_layer_of_aligned_rows(op, name, data, dtype, routing):
+    with Arena(data, op.device, tidy=True) as arena:
+        sizes = [(384, 128), (128, 1152)] if name in WIDE_FORMATS else [(288, 96), (32, 1056)]
+        hidden, width = arena.choice(*sizes)
+        gate_up = stacked(name, routing[2], 2 * width, hidden, op.device)
+        down = stacked(name, routing[2], hidden, width, op.device)
+        assert_layer(op, arena, dtype, routing, gate_up, down)
+
+
+@each_layer
+@settings(max_examples=4)
+@given(st.data(), st.sampled_from([(3, 8, 4096), (3000, 7, 1100)]))
+def test_a_layer_of_very_many_experts(op, data, routing):
+    with Arena(data, op.device, tidy=True) as arena:
+        gate_up, down = (plain(arena, torch.bfloat16, routing[2], n, 8) for n in (16, 8))
+        assert_layer(op, arena, torch.bfloat16, routing, gate_up, down)
+
+
+@each_layer
 @settings(max_examples=2)
 @given(st.data())
 def test_gpt_oss_s_width(op, data):
@@ -141,10 +194,12 @@ def test_gpt_oss_s_width(op, data):
 
 @each_product
 @settings(max_examples=2 * settings().max_examples)
-@given(st.data(), floats, routings, widths, st.sampled_from([None] * 8 + list(FORMATS)))
-def test_a_grouped_product(op, data, dtype, routing, n, name):
-    with Arena(data, op.device) as arena:
-        tokens, choices, experts = routing
+@pytest.mark.parametrize("tidy", [False, True])
+@given(st.data(), widths, st.sampled_from([None] * 8 + list(FORMATS)))
+def test_a_grouped_product(op, tidy, data, n, name):
+    with Arena(data, op.device, tidy) as arena:
+        dtype = arena.draw(halves if tidy else floats)
+        tokens, choices, experts = arena.draw(tiled_routings if tidy else routings)
         if name:
             experts = min(experts, 4)
             weight, values = stacked(name, experts, n, 768, op.device)
@@ -252,6 +307,33 @@ def test_more_tokens_than_one_pass_holds(op):
     call |= {name: call[name].repeat(260, 1) for name in ("input", "topk_weights", "topk_ids")}
     op(**call, out=call["input"])
     torch.testing.assert_close(call["input"], expected, rtol=1e-4, atol=1e-2)
+
+
+def half_layer(device, **sizes):
+    call = small_layer(device, **sizes)
+    return call | {name: call[name].bfloat16() / 8 for name in ("input", "gate_up", "down")}
+
+
+@each_layer
+@pytest.mark.parametrize("tokens", [1, 20, 900])
+def test_a_repeated_call_gives_the_same_bits(op, tokens):
+    call = half_layer(op.device, tokens=tokens, experts=6, hidden=256, width=1024, choices=3)
+    expected = op(**call)
+    for _ in range(10 if op.device != "cpu" else 1):
+        assert_identical(op(**call), expected)
+
+
+@each_layer
+@pytest.mark.parametrize("tokens", [1, 20, 300])
+def test_the_tensor_cores_keep_what_is_not_finite_to_itself(op, tokens):
+    call = half_layer(op.device, tokens=tokens, experts=4, hidden=72, width=40, choices=3)
+    call["topk_ids"][call["topk_ids"] == 1] = call["topk_ids"][:, 0] = -1
+    expected = op(**call)
+    call["gate_up"][1] = call["down"][1] = math.nan
+    call["topk_weights"][call["topk_ids"] < 0] = math.nan
+    call["input"][1::7] = math.nan
+    is_spoilt = (torch.arange(tokens, device=op.device) % 7 == 1) & (call["topk_ids"] >= 0).any(1)
+    assert_identical(op(**call), expected.masked_fill(is_spoilt[:, None], math.nan))
 
 
 @each_layer

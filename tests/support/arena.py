@@ -19,9 +19,13 @@ def shapes(min_rank=1, max_rank=4):
 
 
 class Arena:
-    """Use it in a `with`: at the end, it checks that nothing but outputs has changed."""
+    """Use it in a `with`: at the end, it checks that nothing but outputs has changed.
 
-    def __init__(self, data, device):
+    If `tidy`, rows are dense and aligned, as the tuned kernels ask of all their tensors at once.
+    """
+
+    def __init__(self, data, device, tidy=False):
+        self._tidy = tidy
         self.draw = data.draw
         self.device = device
         self.generator = torch.Generator().manual_seed(self.draw(st.integers(0, 1000)))
@@ -70,6 +74,8 @@ class Arena:
         layouts = ["plain"] if aligned else ["plain", "shifted"]
         layouts += [] if contiguous else ["padded", "odd", "permuted"]
         layouts += [] if contiguous or dense_rows else ["stepped"]
+        if self._tidy:
+            layouts = [each for each in layouts if each in ("plain", "padded")]
         layout = self.choice(*layouts)
         order = list(range(values.ndim))
         if layout == "permuted":

@@ -24,6 +24,19 @@ def _float8(generator, n, k):
     return ops.pack_compressed(codes, scales), codes.double() * scales
 
 
+def _float8_by_block(generator, n, k):
+    codes = torch.randn(n, k, generator=generator).to(torch.float8_e4m3fn)
+    scales = (0.5 + torch.rand(n, k // 128, generator=generator)) / math.sqrt(k)
+    return ops.pack_compressed(codes, scales), codes.double() * scales.repeat_interleave(128, 1)
+
+
+def _symmetric_int4(generator, n, k):
+    codes = torch.randint(16, [n, k], generator=generator)
+    scales = ((0.5 + torch.rand(n, k // 128, generator=generator)) / (4 * math.sqrt(k))).bfloat16()
+    packed = ops.pack_compressed(nibbles_of(codes).view(torch.int32), scales)
+    return packed, (codes - 8).double() * scales.repeat_interleave(128, 1)
+
+
 def _mxfp4(generator, n, k):
     codes = torch.randint(16, [n, k], generator=generator)
     exponents = torch.randint(-8, -5, [n, k // 32], generator=generator)
@@ -56,11 +69,15 @@ FORMATS = {
     **{name: functools.partial(_gguf, name=name) for name in GGUF_SCALES},
 }
 
+# In groups of 128.
+WIDE_FORMATS = {"float8 by block": _float8_by_block, "symmetric int4": _symmetric_int4}
+
 
 @functools.cache
 def stacked(name, experts, n, k, device):
     """The five tensors, and the values [E, N, K] that they hold."""
     generator = torch.Generator().manual_seed(n + k)
-    packed, values = zip(*(FORMATS[name](generator, n, k) for _ in range(experts)), strict=True)
+    make = (FORMATS | WIDE_FORMATS)[name]
+    packed, values = zip(*(make(generator, n, k) for _ in range(experts)), strict=True)
     parts = [torch.stack(each).to(device) for each in zip(*packed, strict=True)]
     return parts, torch.stack(values).double()

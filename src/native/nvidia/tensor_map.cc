@@ -41,18 +41,17 @@ CUtensorMap MapOf(void* data, size_t element_size, const MapDim (&dims)[4],
   return map;
 }
 
-CUtensorMap MapOfRows(const Tensor& matrix, int rows, int parts) {
+CUtensorMap MapOfRows(const Tensor& matrix, int rows, int parts, MapDim stack) {
   const size_t size = matrix.element_size();
   const auto width = static_cast<int>(matrix.size(-1));
   const int height = matrix.ndim() == 1 ? 1 : static_cast<int>(matrix.size(0));
   const int64_t stride = height > 1 ? matrix.stride(0) : width;
-  const MapDim unused{1, 16, 1};
   return MapOf(
       matrix.data(), size,
       {{width, 1, static_cast<int>(kSwizzledBytes / size)},
        {height / parts, stride, rows / parts},
-       parts > 1 ? MapDim{parts, height / parts * stride, parts} : unused,
-       unused});
+       parts > 1 ? MapDim{parts, height / parts * stride, parts} : kUnusedDim,
+       stack});
 }
 
 }  // namespace infini::ops::nvidia

@@ -21,6 +21,8 @@ struct MapDim {
   int box;
 };
 
+inline constexpr MapDim kUnusedDim{1, 16, 1};
+
 // Of elements of 1, 2, 4 or 8 bytes, innermost dimension first.
 CUtensorMap MapOf(void* data, size_t element_size, const MapDim (&dims)[4],
                   CUtensorMapSwizzle swizzle = CU_TENSOR_MAP_SWIZZLE_128B);
@@ -34,8 +36,10 @@ inline bool CanMap(const Tensor& matrix) {
 }
 
 // Of such a matrix, in boxes of `rows` swizzled rows. They come in equal
-// numbers from the same place in each of its `parts`.
-CUtensorMap MapOfRows(const Tensor& matrix, int rows, int parts = 1);
+// numbers from the same place in each of its `parts`. It may be the first of a
+// `stack`.
+CUtensorMap MapOfRows(const Tensor& matrix, int rows, int parts = 1,
+                      MapDim stack = kUnusedDim);
 
 }  // namespace infini::ops::nvidia
 

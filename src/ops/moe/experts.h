@@ -59,12 +59,12 @@ class RouteTable {
 // `route_bytes` for each route stays bounded. Each pass reads the weights anew.
 template <typename Work>
 void RunInPasses(const Context& context, const Work& work, int64_t route_bytes,
-                 void (*run_pass)(const Context&, const Work&)) {
+                 void (*run_pass)(const Context&, const Work&),
+                 int64_t most_bytes = 128 << 20) {
   const Routes& routes = work.routes;
-  constexpr int64_t kMostBytes = 128 << 20;
   constexpr int64_t kIndexBytes = 16;
   const int64_t token_bytes = routes.choices() * (route_bytes + kIndexBytes);
-  const int64_t most = Max<int64_t>(kMostBytes / (token_bytes + 1), 1);
+  const int64_t most = Max<int64_t>(most_bytes / (token_bytes + 1), 1);
   const int64_t tokens = routes.tokens();
   const int64_t step = CeilDiv(tokens, CeilDiv(tokens, most));
   for (int64_t first = 0; first < tokens; first += step)

@@ -58,6 +58,7 @@ inline Tensor Misaligned(const Tensor& tensor) {
 void TestDenseProducts();
 void TestScaledProducts();
 void TestPackedWeights();
+void TestExperts();
 void TestAttentionKernels();
 void TestEarlyLoads();
 

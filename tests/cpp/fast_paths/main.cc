@@ -6,6 +6,7 @@ int main() {
   testing::fast_paths::TestDenseProducts();
   testing::fast_paths::TestScaledProducts();
   testing::fast_paths::TestPackedWeights();
+  testing::fast_paths::TestExperts();
   testing::fast_paths::TestAttentionKernels();
   testing::fast_paths::TestEarlyLoads();
   return testing::failures;

@@ -43,6 +43,10 @@ struct Factors {
   // Of a packed weight, for which `weight` holds the codes.
   const Tensor* scales = nullptr;
   const Tensor* zero_points = nullptr;
+  // Then `weight` is the first of a stack, whose matrices lie so many elements
+  // apart.
+  int experts = 1;
+  int64_t expert_stride = 16;
 };
 
 }  // namespace infini::ops::nvidia

@@ -29,12 +29,13 @@ __device__ inline uint4 LoadPastL1(const void* address, uint64_t policy) {
   return chunk;
 }
 
-// Later loads then miss what the L1 cache held (sm_90).
+// Later loads then miss what the L1 cache held. Before sm_90 no kernel starts
+// early, so none needs it.
 __device__ inline void InvalidateL1() {
-#if CUDART_VERSION >= 12080
+#if __CUDA_ARCH__ >= 900 && CUDART_VERSION >= 12080
   // Unlike a full fence, it waits for nothing.
   asm volatile("fence.acquire.gpu;" ::: "memory");
-#else
+#elif __CUDA_ARCH__ >= 900
   __threadfence();
 #endif
 }

@@ -4,7 +4,7 @@
 #include "native/nvidia/ops/moe_tiles/grouped_product.h"
 
 #include "core/trace.h"
-#include "native/cuda/ops/moe/grouped_product.h"
+#include "native/cuda/ops/experts/grouped_product.h"
 #include "native/nvidia/ops/moe_tiles/kernel.cuh"
 #include "native/nvidia/ops/moe_tiles/packed_codes.cuh"
 

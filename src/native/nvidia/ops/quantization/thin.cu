@@ -23,17 +23,7 @@ void MultiplyPackedThin(const Context& context, const LinearProblem& problem,
       thin::LaunchStream<D, false>(context, problem.factors, tiles, plan,
                                    epilogue, problem.out);
     };
-    using C = CodeType;
-    constexpr bool kOnSums = true;
-    VisitDecoder<
-        Decoder<T, C::kInt4, 128, T, kOnSums>,
-        Decoder<T, C::kInt4, 128, AnyFloats, kOnSums>,
-        Decoder<T, C::kInt4, 16, T>, Decoder<T, C::kInt4, 16, AnyFloats>,
-        Decoder<T, C::kInt8, 64, AnyFloats, kOnSums>,
-        Decoder<T, C::kInt8, 16, AnyFloats>,
-        Decoder<T, C::kE4M3, 64, AnyFloats, kOnSums>,
-        Decoder<T, C::kE4M3, 16, AnyFloats>, Decoder<T, C::kE2M1, 16, uint8_t>,
-        Decoder<T, C::kE2M1, 16, Float8E4M3>>(tiles, launch);
+    thin::VisitStreamDecoder<T>(tiles, launch);
   });
 }
 

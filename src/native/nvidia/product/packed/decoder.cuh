@@ -100,8 +100,7 @@ class Decoder {
     const uint32_t bits = stored.scales.x;
     if constexpr (kScaleIs<T>) terms.scales = BitCast<Pair>(bits);
     if constexpr (kScaleIs<Float8E4M3>) terms.scales = FromE4M3(bits);
-    if constexpr (kScaleIs<uint8_t>)
-      terms.scales = Narrow(PowerOfTwo(bits & 255), PowerOfTwo(bits >> 8));
+    if constexpr (kScaleIs<uint8_t>) terms.scales = FromUE8M0(bits);
     if constexpr (kScalesSums) terms.factors = FloatsOf(tiles, stored.scales);
     if constexpr (kHasRests) {
       const float2 given = FloatsOf(tiles, stored.scales);
@@ -166,6 +165,19 @@ class Decoder {
 
   static __device__ Pair FromE4M3(uint32_t bytes) {
     return BitCast<Pair>(ptx::WidenPair<T, Float8E4M3>(bytes));
+  }
+
+  // The bytes are bfloat16's exponents, but that 0 is subnormal and 255 is NaN.
+  static __device__ Pair FromUE8M0(uint32_t bytes) {
+    const auto powers =
+        BitCast<__nv_bfloat162>(__byte_perm(bytes, 0, 0x4140) << 7);
+    const auto exact = __hfma2(
+        powers, {}, __hmax2(powers, BitCast<__nv_bfloat162>(0x00400040)));
+    if constexpr (kIsFloat16) {
+      return Narrow(__low2float(exact), __high2float(exact));
+    } else {
+      return exact;
+    }
   }
 
   // The sign goes to the top, and the rest to the end of the exponent.

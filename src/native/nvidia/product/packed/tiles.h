@@ -56,6 +56,17 @@ struct PackedTiles {
 #endif
   }
 
+  // From a `row` on that starts a tile. A stack's rows follow each other.
+  INFINI_OPS_HOST_DEVICE PackedTiles From(int64_t row) const {
+    PackedTiles rest = *this;
+    rest.codes += row * row_bytes;
+    rest.scales.floats.data =
+        static_cast<char*>(scales.floats.data) + row * groups * scale_bytes;
+    if (zero_points != nullptr) rest.zero_points += row * groups;
+    if (row_scales != nullptr) rest.row_scales += row;
+    return rest;
+  }
+
   // What a row's sums are multiplied by.
   INFINI_OPS_HOST_DEVICE float FactorOf(int64_t row) const {
     if (is_by_channel) return scales.AtOffset(row);

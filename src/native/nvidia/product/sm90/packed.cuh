@@ -30,6 +30,7 @@ class Packed {
     return PackedStage::StripsFor(tokens);
   }
 
+  // The parts of a stack of experts must be contiguous.
   Packed(const Factors& factors, const Tiling& tiling, const PackedTiles& tiles)
       : tiles_(tiles), stage_(tiles, tiling.tokens, tiling.rows) {
     const int parts = factors.gated ? 2 : 1;
@@ -37,12 +38,11 @@ class Packed {
     // With a gate, the later half of a stage's tiles are the earlier half's
     // partners.
     const auto map_of = [&](void* data, int size, int width, int box) {
-      const MapDim unused{1, 16, 1};
       return MapOf(data, size,
                    {{width, 1, box},
                     {height, width, tiling.rows / kTileHeight / parts},
                     {parts, int64_t{height} * width, parts},
-                    unused},
+                    {factors.experts, int64_t{parts} * height * width, 1}},
                    CU_TENSOR_MAP_SWIZZLE_NONE);
     };
     // A box has at most 256 elements across, so the codes' are wide.
@@ -70,13 +70,15 @@ class Packed {
     if (tiles_.zero_points != nullptr) ptx::PrefetchMap(zero_points_);
   }
 
-  __device__ void Load(char* to, int output, int depth, ptx::Barrier& full,
-                       uint64_t policy) const {
-    const int tile = output / kTileHeight;
-    const int word = depth * BitsOf(tiles_.type) / 32;
-    ptx::LoadBox(to, codes_, {word * kTileHeight / 2, tile, 0, 0}, full,
-                 policy);
-    const int4 terms{tiles_.GroupOf(depth) * kTileHeight, tile, 0, 0};
+  template <typename... Policy>
+  __device__ void Load(char* to, SliceCorner at, ptx::Barrier& full,
+                       Policy... policy) const {
+    const int tile = at.output / kTileHeight;
+    const int word = at.depth * BitsOf(tiles_.type) / 32;
+    ptx::LoadBox(to, codes_, {word * kTileHeight / 2, tile, 0, at.expert}, full,
+                 policy...);
+    const int4 terms{tiles_.GroupOf(at.depth) * kTileHeight, tile, 0,
+                     at.expert};
     // The next slices' terms are in the same lines.
     const uint64_t kept = ptx::CachePolicy(false);
     if (!tiles_.is_by_channel)
@@ -112,6 +114,7 @@ class Packed {
         Decoder<T, C::kInt8, 128, AnyFloats>,
         Decoder<T, C::kInt8, 16, AnyFloats>,
         Decoder<T, C::kE4M3, 16, ByChannel>,
+        Decoder<T, C::kE4M3, 128, AnyFloats>,
         Decoder<T, C::kE4M3, 16, AnyFloats>, Decoder<T, C::kE2M1, 32, uint8_t>,
         Decoder<T, C::kE2M1, 16, Float8E4M3>>(tiles_, visitor);
   }

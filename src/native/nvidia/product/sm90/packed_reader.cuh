@@ -36,16 +36,11 @@ class PackedReader {
                                                 Free free_earlier) const {
     constexpr int kBlocks = 4 * PackedStage::StripsFor(kTokens);
     constexpr int kBatch = kBlocks / 2;
-    const auto* const words =
-        reinterpret_cast<const uint2*>(stage + first_code_);
     typename D::Terms terms;
 #pragma unroll
     for (int first = 0; first < kBlocks; first += kBatch) {
       uint2 codes[kBatch][kLaneWords];
-#pragma unroll
-      for (int i = 0; i < kBatch * kLaneWords; ++i)
-        codes[i / kLaneWords][i % kLaneWords] =
-            words[(first * kLaneWords + i) * 2 * kTilePairs];
+      LoadCodes(codes, stage, first);
       if (first > 0) {
         // The registers of the batch before last are then free too.
         ptx::WaitForProducts<1>();
@@ -56,9 +51,7 @@ class PackedReader {
       for (int i = 0; i < kBatch; ++i) {
         const int place = (first + i) * kCodeBlock;
         if (place % D::kSpan == 0) terms = TermsAt(stage, depth, place);
-#pragma unroll
-        for (int j = 0; j < 4; ++j)
-          weights[i][j] = Decode(codes[i], j / 2, terms, j % 2);
+        DecodeBlock(codes[i], terms, weights[i]);
       }
 #pragma unroll
       for (int i = 0; i < 4 * kBatch; ++i) ptx::Pin(weights[i / 4][i % 4]);
@@ -75,14 +68,73 @@ class PackedReader {
     }
   }
 
+  // A lane's weights in one strip of a slice, for a loop of the caller's own.
+  struct Strip {
+    uint32_t weights[4][4];
+  };
+
+  // A tall stage has several `part`s, in each of which the warp has a tile.
+  __device__ __forceinline__ Strip DecodeStrip(const char* stage, int depth,
+                                               int strip, int part) const {
+    constexpr int kPartTiles = kMostRows / kTileHeight;
+    uint2 codes[4][kLaneWords];
+    LoadCodes(codes, stage + part * kPartTiles * stage_.tile_bytes, 4 * strip);
+    Strip decoded;
+    typename D::Terms terms;
+#pragma unroll
+    for (int i = 0; i < 4; ++i) {
+      const int place = (4 * strip + i) * kCodeBlock;
+      if (i == 0 || place % D::kSpan == 0)
+        terms = TermsAt(stage, depth, place / D::kSpan * D::kSpan,
+                        part * kPartTiles * stage_.groups);
+      DecodeBlock(codes[i], terms, decoded.weights[i]);
+    }
+#pragma unroll
+    for (int i = 0; i < 16; ++i) ptx::Pin(decoded.weights[i / 4][i % 4]);
+    return decoded;
+  }
+
+  // With the tokens' strip that starts at `offset`.
+  template <int kTokens>
+  static __device__ __forceinline__ void StartStrip(float (*sums)[4],
+                                                    const Strip& strip,
+                                                    ptx::SharedMatrix tokens,
+                                                    int offset) {
+    ptx::BeginProducts();
+#pragma unroll
+    for (int i = 0; i < 4; ++i)
+      ptx::StartProduct<typename D::Input, kTokens>(
+          sums, strip.weights[i], tokens.At(offset + i * 32), true);
+    ptx::EndProducts();
+  }
+
  private:
   static constexpr int kTilePairs = kTileHeight / 2;
   // A lane reads every other word of a block, for two rows.
   static constexpr int kLaneWords = kCodeBlock * D::kBits / 32 / 2;
 
-  __device__ typename D::Terms TermsAt(const char* stage, int depth,
-                                       int place) const {
-    const int group = tiles_.GroupOf(depth + place) - tiles_.GroupOf(depth);
+  template <int kBlocks>
+  __device__ void LoadCodes(uint2 (&codes)[kBlocks][kLaneWords],
+                            const char* tiles, int first_block) const {
+    const auto* const words =
+        reinterpret_cast<const uint2*>(tiles + first_code_);
+#pragma unroll
+    for (int i = 0; i < kBlocks * kLaneWords; ++i)
+      codes[i / kLaneWords][i % kLaneWords] =
+          words[(first_block * kLaneWords + i) * 2 * kTilePairs];
+  }
+
+  __device__ void DecodeBlock(const uint2 (&words)[kLaneWords],
+                              const typename D::Terms& terms,
+                              uint32_t (&weights)[4]) const {
+#pragma unroll
+    for (int i = 0; i < 4; ++i) weights[i] = Decode(words, i / 2, terms, i % 2);
+  }
+
+  __device__ typename D::Terms TermsAt(const char* stage, int depth, int place,
+                                       int first_group = 0) const {
+    const int group =
+        first_group + tiles_.GroupOf(depth + place) - tiles_.GroupOf(depth);
     return D::Convert(tiles_, D::Load(tiles_, stage + stage_.scales,
                                       stage + stage_.zero_points,
                                       first_pair_ + group * kTilePairs));

@@ -27,22 +27,25 @@ struct Plain {
   // With a gate, the later half of a tile's rows are the earlier half's
   // partners.
   Plain(const Factors& factors, const Tiling& tiling)
-      : map(MapOfRows(factors.weight, tiling.rows, factors.gated ? 2 : 1)) {}
+      : map(MapOfRows(factors.weight, tiling.rows, factors.gated ? 2 : 1,
+                      {factors.experts, factors.expert_stride, 1})) {}
 
   __device__ void PrefetchMaps() const { ptx::PrefetchMap(map); }
 
-  __device__ void Load(void* to, int output, int depth, ptx::Barrier& full,
-                       uint64_t policy) const {
-    ptx::LoadBox(to, map, {depth, output, 0, 0}, full, policy);
+  template <typename... Policy>
+  __device__ void Load(void* to, SliceCorner at, ptx::Barrier& full,
+                       Policy... policy) const {
+    ptx::LoadBox(to, map, {at.depth, at.output, 0, at.expert}, full, policy...);
   }
 
-  // Starts a warpgroup's products of its 64 rows of a slice with the tokens'.
+  // Starts a warpgroup's products of the `part`th 64 rows of a slice with the
+  // tokens'.
   template <int kTokens>
-  static __device__ void StartProducts(Sum (&sums)[kTokens / 8][4],
-                                       const char* stage, int warpgroup,
-                                       ptx::SharedMatrix tokens, bool adds) {
+  static __device__ void StartProducts(Sum (*sums)[4], const char* stage,
+                                       int part, ptx::SharedMatrix tokens,
+                                       bool adds) {
     const ptx::SharedMatrix weights(
-        ptx::SharedAddress(stage + StageBytes(64) * warpgroup));
+        ptx::SharedAddress(stage + StageBytes(64) * part));
     ptx::BeginProducts();
 #pragma unroll
     for (int first = 0; first < kSwizzledBytes; first += 32) {

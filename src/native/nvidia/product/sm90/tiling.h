@@ -33,6 +33,13 @@ struct Tiling {
   int sharers;
 };
 
+// Where a slice of a tile's rows starts in the weight.
+struct SliceCorner {
+  int depth;
+  int output;
+  int expert = 0;
+};
+
 struct SplitPlan {
   Tiling tiling;
   int splits;  // Of K.

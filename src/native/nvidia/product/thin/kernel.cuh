@@ -39,6 +39,9 @@ class Block {
           task.weight.RowAt(WeightRowOf(group * kGroupSize + OwnRow()));
   }
 
+  // Of a group of the weight's rows, and of a group of tokens.
+  static __device__ int OwnRow() { return threadIdx.x % 32 / 4; }
+
   __device__ void Run() {
     if (!task_.is_weight_settled) cuda::AwaitEarlierKernels();
     LoadWeights(0);
@@ -68,9 +71,6 @@ class Block {
   static constexpr int kLaneDepth = kChunkBytes / sizeof(Input);
   static constexpr int kStepDepth = kStepBytes / sizeof(Input);
   static constexpr int kRoundDepth = kSteps * kStepDepth;
-
-  // Of a group of the weight's rows, and of a group of tokens.
-  static __device__ int OwnRow() { return threadIdx.x % 32 / 4; }
 
   static __device__ int DepthOf(int round, int step) {
     return round * kRoundDepth + step * kStepDepth +

@@ -22,6 +22,21 @@ struct Packed : PackedTiles {
   using Input = T;
 };
 
+template <typename T, typename Visitor>
+void VisitStreamDecoder(const PackedTiles& tiles, Visitor visitor) {
+  using C = CodeType;
+  constexpr bool kOnSums = true;
+  VisitDecoder<Decoder<T, C::kInt4, 128, T, kOnSums>,
+               Decoder<T, C::kInt4, 128, AnyFloats, kOnSums>,
+               Decoder<T, C::kInt4, 16, T>, Decoder<T, C::kInt4, 16, AnyFloats>,
+               Decoder<T, C::kInt8, 64, AnyFloats, kOnSums>,
+               Decoder<T, C::kInt8, 16, AnyFloats>,
+               Decoder<T, C::kE4M3, 64, AnyFloats, kOnSums>,
+               Decoder<T, C::kE4M3, 16, AnyFloats>,
+               Decoder<T, C::kE2M1, 16, uint8_t>,
+               Decoder<T, C::kE2M1, 16, Float8E4M3>>(tiles, visitor);
+}
+
 // A warp's shared memory: the slots of its codes, then those of its tokens.
 struct Rings {
   int slots;

@@ -88,13 +88,14 @@ class TokenRing : public TokenSlots<Codes, kTokenGroups> {
     }
   }
 
- private:
   // A warp's copy takes a cache line of each of four rows.
   static constexpr int kLineChunks = Slots::kLineBytes / kChunkBytes;
   static constexpr int kLineDepth = Slots::kLineBytes / sizeof(Input);
   static constexpr int kCopyRows = 32 / kLineChunks;
 
   static __device__ int OwnRow() { return threadIdx.x / kLineChunks; }
+
+ private:
   static __device__ int OwnChunk() { return threadIdx.x % kLineChunks; }
 
   const int rows_left_;   // From the lane's on.

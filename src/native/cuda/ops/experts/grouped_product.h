@@ -1,5 +1,5 @@
-#ifndef INFINI_OPS_NATIVE_CUDA_OPS_MOE_GROUPED_PRODUCT_H_
-#define INFINI_OPS_NATIVE_CUDA_OPS_MOE_GROUPED_PRODUCT_H_
+#ifndef INFINI_OPS_NATIVE_CUDA_OPS_EXPERTS_GROUPED_PRODUCT_H_
+#define INFINI_OPS_NATIVE_CUDA_OPS_EXPERTS_GROUPED_PRODUCT_H_
 
 #include "core/context.h"
 #include "native/shared/strided.h"
@@ -48,4 +48,4 @@ class GroupedEpilogue {
 
 }  // namespace infini::ops::cuda
 
-#endif  // INFINI_OPS_NATIVE_CUDA_OPS_MOE_GROUPED_PRODUCT_H_
+#endif  // INFINI_OPS_NATIVE_CUDA_OPS_EXPERTS_GROUPED_PRODUCT_H_

@@ -1,6 +1,6 @@
 #include "infini/ops/operators/grouped_linear.h"
 
-#include "native/cuda/ops/moe/grouped_product.h"
+#include "native/cuda/ops/experts/grouped_product.h"
 
 namespace infini::ops::cuda {
 

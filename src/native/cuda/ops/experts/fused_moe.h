@@ -1,5 +1,5 @@
-#ifndef INFINI_OPS_NATIVE_CUDA_OPS_MOE_FUSED_MOE_H_
-#define INFINI_OPS_NATIVE_CUDA_OPS_MOE_FUSED_MOE_H_
+#ifndef INFINI_OPS_NATIVE_CUDA_OPS_EXPERTS_FUSED_MOE_H_
+#define INFINI_OPS_NATIVE_CUDA_OPS_EXPERTS_FUSED_MOE_H_
 
 #include "core/context.h"
 #include "ops/moe/experts.h"
@@ -15,4 +15,4 @@ void RunLayerInSteps(const Context& context, const ExpertLayer& layer,
 
 }  // namespace infini::ops::cuda
 
-#endif  // INFINI_OPS_NATIVE_CUDA_OPS_MOE_FUSED_MOE_H_
+#endif  // INFINI_OPS_NATIVE_CUDA_OPS_EXPERTS_FUSED_MOE_H_

@@ -3,8 +3,8 @@
 
 #include "infini/ops/operators/fused_moe.h"
 #include "native/cuda/ops/elementwise/map.cuh"
-#include "native/cuda/ops/moe/fused_moe.h"
-#include "native/cuda/ops/moe/grouped_product.h"
+#include "native/cuda/ops/experts/fused_moe.h"
+#include "native/cuda/ops/experts/grouped_product.h"
 #include "native/shared/for_each.cuh"
 #include "native/shared/strided.h"
 #include "native/shared/temporaries.h"

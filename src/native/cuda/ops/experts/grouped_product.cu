@@ -4,7 +4,7 @@
 // reading them from there: it uses no tensor cores.
 
 #include "native/cuda/launch.cuh"
-#include "native/cuda/ops/moe/grouped_product.h"
+#include "native/cuda/ops/experts/grouped_product.h"
 #include "native/shared/for_each.cuh"
 #include "native/shared/strided.h"
 #include "native/shared/temporaries.h"

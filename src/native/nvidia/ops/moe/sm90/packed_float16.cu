@@ -1,0 +1,7 @@
+#include "native/nvidia/ops/moe/sm90/packed.cuh"
+
+namespace infini::ops::nvidia::sm90 {
+
+template void MultiplyPackedExperts<Float16>(const Context&, const ExpertCall&);
+
+}  // namespace infini::ops::nvidia::sm90
