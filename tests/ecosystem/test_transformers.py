@@ -157,7 +157,7 @@ def test_each_of_the_decoder_s_families_is_patched_whole(family, called):
 def test_experts(family, options, mlps, device, called):
     assert_same_outcome(logits, *both(family, device, **MIXTURE | options))
     assert called & {"swiglu", "silu_and_mul"} == mlps
-    assert ("fused_moe" in called) == (device == "cpu")
+    assert "fused_moe" in called
 
 
 @pytest.mark.parametrize(

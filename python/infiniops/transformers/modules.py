@@ -109,7 +109,6 @@ def _can_serve_experts(module: Any, gate: Any, x: Tensor, shares: Tensor, *biase
     return (
         can_serve(x, module.gate_up_proj, module.down_proj, *biases)
         and can_serve(shares)
-        and x.is_cpu  # A GPU's `fused_moe` has no tensor cores, and torch's does.
         and module.config._experts_implementation in _TORCH_S_EXPERTS
         and gate is not None
         and getattr(module._apply_gate, "__func__", None) is gate
