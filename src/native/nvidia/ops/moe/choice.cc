@@ -68,8 +68,8 @@ double LikelyTiles(const Routes& routes, int tile_routes) {
 
 double BytesOfAnExpert(const ExpertWeights& weights) {
   const Tensor& stack = weights.parts[weights.is_packed ? 1 : 0];
-  return static_cast<double>(Numel(stack) / weights.experts() *
-                             static_cast<int64_t>(stack.element_size()));
+  return static_cast<double>(Select(stack, 0, 0).numel() *
+                             stack.element_size());
 }
 
 // Unsorted, two tokens that choose one expert both read it.
