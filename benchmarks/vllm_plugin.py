@@ -24,7 +24,7 @@ from vllm import LLM, SamplingParams
 from vllm.model_executor.model_loader import register_model_loader
 from vllm.model_executor.model_loader.dummy_loader import DummyModelLoader
 
-from infiniops.bench.models import LLAMA_3_1_8B, QWEN3_0_6B
+from infiniops.bench.models import LLAMA_3_1_8B, QWEN3_30B_A3B
 from infiniops.tables import format_table
 from infiniops.vllm import SWITCH
 from infiniops.vllm.switch import chosen_parts
@@ -38,20 +38,7 @@ _MODELS: dict[str, dict[str, Any]] = {
         **_LLAMA,
         "quantization_config": _GPTQ | {"modules_in_block_to_quantize": _PROJECTIONS},
     },
-    "qwen3-moe": {
-        **QWEN3_0_6B,
-        "model_type": "qwen3_moe",
-        "architectures": ["Qwen3MoeForCausalLM"],
-        "hidden_size": 2048,
-        "num_hidden_layers": 48,
-        "num_attention_heads": 32,
-        "num_key_value_heads": 4,
-        "num_experts": 128,
-        "num_experts_per_tok": 8,
-        "moe_intermediate_size": 768,
-        "norm_topk_prob": True,
-        "tie_word_embeddings": False,
-    },
+    "qwen3-moe": {**QWEN3_30B_A3B, "architectures": ["Qwen3MoeForCausalLM"]},
 }
 _PROMPT = 128
 _DECODE_STEPS = 128

@@ -76,8 +76,10 @@ struct ExpertWeights {
   ExpertWeights(Span<Tensor> packed, const std::optional<Tensor>& bias)
       : parts(packed), bias(bias), is_packed(true) {}
 
+  // Of the weights, or of their codes.
+  const Tensor& stack() const { return parts[is_packed ? 1 : 0]; }
   int64_t experts() const { return Extent(parts[0], 0); }
-  int64_t outputs() const { return Extent(parts[is_packed ? 1 : 0], 1); }
+  int64_t outputs() const { return Extent(stack(), 1); }
   int64_t inputs() const { return Extent(parts[0], is_packed ? 1 : 2); }
 
   Span<Tensor> parts;

@@ -106,6 +106,14 @@ struct ExpertLayer {
            static_cast<int64_t>(input.element_size());
   }
 
+  // The routes' weights are one of these.
+  std::optional<Tensor> input_weights() const {
+    return weighs_input ? std::optional(route_weights) : std::nullopt;
+  }
+  std::optional<Tensor> output_weights() const {
+    return weighs_input ? std::nullopt : std::optional(route_weights);
+  }
+
   // The columns of the first product that are gates (0), or their partners (1).
   Tensor SideOf(const Tensor& product, int side) const;
 

@@ -60,8 +60,7 @@ void RunPass(const Context& context, const ExpertLayer& layer) {
   const Tensor product = take(layer.gate_up.outputs());
   const Tensor gated = take(layer.down.inputs());
 
-  Gather(ForEachChoice(layer.input, layer.routes),
-         layer.weighs_input ? std::optional(layer.route_weights) : std::nullopt,
+  Gather(ForEachChoice(layer.input, layer.routes), layer.input_weights(),
          routes, hidden);
   MultiplyGroups(context, hidden, layer.gate_up, routes, layer.int8_input,
                  product);

@@ -52,14 +52,11 @@ void RunPass(const Context& context, const LayerInSteps& layer) {
   const Tensor product = take(layer.gate_up.outputs());
   const Tensor gated = take(layer.down.inputs());
   const Tensor results = take(layer.down.outputs());
-  const auto weights_if = [&](bool are_applied) {
-    return are_applied ? std::optional(layer.route_weights) : std::nullopt;
-  };
 
   const Context steps = temporaries.context();
-  layer.multiply(steps, {ForEachChoice(layer.input, routes),
-                         weights_if(layer.weighs_input), layer.gate_up, routes,
-                         layer.int8_input, product});
+  layer.multiply(steps,
+                 {ForEachChoice(layer.input, routes), layer.input_weights(),
+                  layer.gate_up, routes, layer.int8_input, product});
   if (gated.numel() > 0) {
     VisitType(FloatTypes{}, gated.dtype(), [&](auto type) {
       using T = decltype(type);
@@ -71,7 +68,7 @@ void RunPass(const Context& context, const LayerInSteps& layer) {
                          layer.int8_input, results});
   shared::ForEachItem(
       steps, Numel(layer.out),
-      AddUp{results, weights_if(!layer.weighs_input), layer.residual, layer.out,
+      AddUp{results, layer.output_weights(), layer.residual, layer.out,
             RouteTable(routes), routes.choices(), Extent(layer.out, 1)});
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "native/nvidia/ops/matmul/fits.h"
 #include "native/nvidia/product/sm90/packed_stage.h"
 
 namespace infini::ops::nvidia {
@@ -12,10 +13,6 @@ constexpr int kRun = 8;  // Of 16-bit elements that move together.
 constexpr int kMostSplits = 8;
 constexpr int kLeastSplitDepth = 512;
 
-bool HasRuns(const Tensor& tensor) {
-  return cuda::HasPackedRows(tensor, kRun, 16);
-}
-
 // The gather's offsets are unsigned, and count runs.
 bool CanGather(const Tensor& input) {
   int64_t last = 0;
@@ -24,7 +21,7 @@ bool CanGather(const Tensor& input) {
     last += (Extent(input, dim) - 1) * input.stride(dim);
   }
   return Contains(HalfTypes{}, input.dtype()) && input.numel() > 0 &&
-         HasRuns(input) && last / kRun < UINT32_MAX;
+         HasChunks(input) && last / kRun < UINT32_MAX;
 }
 
 // With `parts`, the weight is so many equal parts, and none may end within a
@@ -67,7 +64,7 @@ double LikelyTiles(const Routes& routes, int tile_routes) {
 }
 
 double BytesOfAnExpert(const ExpertWeights& weights) {
-  const Tensor& stack = weights.parts[weights.is_packed ? 1 : 0];
+  const Tensor& stack = weights.stack();
   return static_cast<double>(Select(stack, 0, 0).numel() *
                              stack.element_size());
 }
@@ -159,7 +156,7 @@ ExpertChoice ChooseExperts(Gpu gpu, const ExpertLayer& layer) {
   if (layer.routes.count() == 0 || !CanGather(layer.input) ||
       !CanLoad(layer.gate_up, layer.is_interleaved ? 1 : 2) ||
       !CanLoad(layer.down, 1) || layer.down.inputs() % kRun != 0 ||
-      !HasRuns(layer.out) || (layer.residual && !HasRuns(*layer.residual)))
+      !HasChunks(layer.out) || (layer.residual && !HasChunks(*layer.residual)))
     return {};
   ExpertChoice choice =
       ChooseByRoutes(gpu, layer.routes, {&layer.gate_up, &layer.down});
@@ -173,7 +170,7 @@ ExpertChoice ChooseExperts(Gpu gpu, const ExpertLayer& layer) {
 
 ExpertChoice ChooseExperts(Gpu gpu, const GroupedProduct& product) {
   if (!CanGather(product.input) || !CanLoad(product.weights, 1) ||
-      !HasRuns(product.out) || Stacked(product.out).ndim() != 2)
+      !HasChunks(product.out) || Stacked(product.out).ndim() != 2)
     return {};
   return ChooseByRoutes(gpu, product.routes, {&product.weights});
 }

@@ -25,16 +25,13 @@ void RunPass(const Context& context, const ExpertLayer& layer) {
   shared::Temporaries temporaries(context);
   const Tensor gated = temporaries.Take(
       {routes.tokens(), routes.choices(), layer.down.inputs()}, dtype);
-  const auto weights_if = [&](bool are_applied) {
-    return are_applied ? std::optional(layer.route_weights) : std::nullopt;
-  };
   const ExpertProblem first{
       ForEachChoice(layer.input, routes),
       layer.gate_up,
-      weights_if(layer.weighs_input),
+      layer.input_weights(),
       layer.is_interleaved ? Sides::kInterleaved : Sides::kHalves,
       layer.gate,
-      weights_if(choice.sums_in_product && !layer.weighs_input)};
+      choice.sums_in_product ? layer.output_weights() : std::nullopt};
   const ExpertProblem second{gated, layer.down};
   const ExpertPlan plan =
       PlanExperts(gpu, second, routes, choice, /*may_split=*/true);

@@ -30,13 +30,10 @@ struct ExpertProblem {
 // The problem as a dense product, with the first weight of its stack.
 struct FirstExpert {
   explicit FirstExpert(const ExpertProblem& problem)
-      : FirstExpert(problem,
-                    problem.weights.parts[problem.weights.is_packed ? 1 : 0]) {}
-
-  FirstExpert(const ExpertProblem& problem, const Tensor& stack)
       : input(Select(problem.input, 1, 0)),
-        weight(Select(stack, 0, 0)),
+        weight(Select(problem.weights.stack(), 0, 0)),
         factors{input, weight, problem.sides == Sides::kHalves} {
+    const Tensor& stack = problem.weights.stack();
     factors.experts = static_cast<int>(stack.size(0));
     if (factors.experts > 1) factors.expert_stride = stack.stride(0);
   }

@@ -86,18 +86,17 @@ void AddUpRoutes(const Context& context, const ExpertLayer& layer,
   const int64_t width = Extent(layer.out, 1);
   VisitType(HalfTypes{}, layer.out.dtype(), [&](auto type) {
     using T = decltype(type);
-    const SumTask<T> task{
-        RouteTable(routes),
-        layer.weighs_input ? shared::Floats<2>() : layer.route_weights,
-        results.data<T>(),
-        layer.residual ? layer.residual->data<T>() : nullptr,
-        layer.out.data<T>(),
-        layer.residual ? layer.residual->stride(0) : 0,
-        layer.out.stride(0),
-        static_cast<int>(routes.tokens()),
-        static_cast<int>(routes.choices() * splits),
-        splits,
-        static_cast<int>(width)};
+    const SumTask<T> task{RouteTable(routes),
+                          layer.output_weights(),
+                          results.data<T>(),
+                          layer.residual ? layer.residual->data<T>() : nullptr,
+                          layer.out.data<T>(),
+                          layer.residual ? layer.residual->stride(0) : 0,
+                          layer.out.stride(0),
+                          static_cast<int>(routes.tokens()),
+                          static_cast<int>(routes.choices() * splits),
+                          splits,
+                          static_cast<int>(width)};
     cuda::Launch<SumKernel<T>>(
         context,
         cuda::TeamsFor(routes.tokens() * CeilDiv(width, kWarpWidth), 32)

@@ -110,9 +110,7 @@ void MultiplyDownAndSum(const Context& context, const ExpertLayer& layer,
   VisitType(HalfTypes{}, layer.out.dtype(), [&](auto type) {
     using T = decltype(type);
     Task task(context, first.factors, Joined<T>(first.factors),
-              SumEpilogue<T>{layer.down.bias,
-                             layer.weighs_input ? shared::Floats<2>()
-                                                : layer.route_weights,
+              SumEpilogue<T>{layer.down.bias, layer.output_weights(),
                              layer.residual, layer.out, choices});
     task.depth *= choices;
     const int64_t blocks =
