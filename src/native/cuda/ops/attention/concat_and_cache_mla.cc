@@ -1,10 +1,10 @@
-#include "native/shared/ops/attention/store_tokens.h"
+#include "native/cuda/ops/attention/write_cache.h"
 
 namespace infini::ops::cuda {
 
 void ConcatAndCacheMla(const Context& context,
                        const ConcatAndCacheMlaArgs& args) {
-  shared::StoreTokens(context, Lower(args));
+  WriteCache(context, Lower(args));
 }
 
 }  // namespace infini::ops::cuda

@@ -7,7 +7,7 @@ implementations:
   - operator: reshape_and_cache_flash
     slot: 0
     symbol: cuda::ReshapeAndCacheFlash
-    sources: [reshape_and_cache_flash.cu, src/native/shared/ops/attention/store_tokens.cu]
+    sources: [reshape_and_cache_flash.cc, write_cache.cu, src/native/shared/ops/attention/store_tokens.cu]
   - operator: rotary_and_cache
     slot: 0
     symbol: cuda::RotaryAndCache
@@ -15,7 +15,7 @@ implementations:
   - operator: concat_and_cache_mla
     slot: 0
     symbol: cuda::ConcatAndCacheMla
-    sources: [concat_and_cache_mla.cc, src/native/shared/ops/attention/store_tokens.cu]
+    sources: [concat_and_cache_mla.cc, write_cache.cu, src/native/shared/ops/attention/store_tokens.cu]
   - operator: merge_attn_states
     slot: 0
     symbol: cuda::MergeAttnStates
