@@ -64,5 +64,5 @@ if(TARGET infiniops_sm90a)
   add_test(NAME kernel_trace COMMAND fast_paths_test)
   set_tests_properties(kernel_trace PROPERTIES
     ENVIRONMENT INFINI_OPS_TRACE_KERNELS=1
-    PASS_REGULAR_EXPRESSION "KERNELS] product, thin.*8-bit product, Hopper.*attention, Hopper decode")
+    PASS_REGULAR_EXPRESSION "KERNELS] product, thin.*8-bit product, Hopper.*attention, Hopper prefill")
 endif()

@@ -1,11 +1,11 @@
-// Hopper's decode grid, on devices of every size.
+// The grid that splits attention's keys, on devices of every size.
 
-#include "native/nvidia/ops/attention/sm90/teams.h"
+#include "native/nvidia/ops/attention/split/teams.h"
 
 #include "expect.h"
 
 int main() {
-  using infini::ops::nvidia::sm90::TeamsFor;
+  using infini::ops::nvidia::TeamsFor;
   using testing::Expect;
   for (int multiprocessors = 1; multiprocessors <= 144; ++multiprocessors) {
     for (int kv_heads = 1; kv_heads <= 128; ++kv_heads) {

@@ -4,7 +4,8 @@
 namespace infini::ops::nvidia {
 
 CUtensorMap MapOf(void* data, size_t element_size, const MapDim (&dims)[4],
-                  CUtensorMapSwizzle swizzle) {
+                  CUtensorMapSwizzle swizzle,
+                  CUtensorMapL2promotion promotion) {
   constexpr CUtensorMapDataType kTypes[] = {
       CU_TENSOR_MAP_DATA_TYPE_UINT8, CU_TENSOR_MAP_DATA_TYPE_UINT16,
       CU_TENSOR_MAP_DATA_TYPE_UINT32, CU_TENSOR_MAP_DATA_TYPE_UINT64};
@@ -22,10 +23,10 @@ CUtensorMap MapOf(void* data, size_t element_size, const MapDim (&dims)[4],
   const cuuint32_t steps[4] = {1, 1, 1, 1};
   CUtensorMap map;
   const auto encode = [&] {
-    return kEncode(
-        &map, kTypes[Min<size_t>(element_size / 2, 3)], 4, data, sizes,
-        strides + 1, box, steps, CU_TENSOR_MAP_INTERLEAVE_NONE, swizzle,
-        CU_TENSOR_MAP_L2_PROMOTION_L2_256B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
+    return kEncode(&map, kTypes[Min<size_t>(element_size / 2, 3)], 4, data,
+                   sizes, strides + 1, box, steps,
+                   CU_TENSOR_MAP_INTERLEAVE_NONE, swizzle, promotion,
+                   CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
   };
   CUresult status = encode();
   if (status == CUDA_ERROR_INVALID_CONTEXT) {

@@ -24,8 +24,10 @@ struct MapDim {
 inline constexpr MapDim kUnusedDim{1, 16, 1};
 
 // Of elements of 1, 2, 4 or 8 bytes, innermost dimension first.
-CUtensorMap MapOf(void* data, size_t element_size, const MapDim (&dims)[4],
-                  CUtensorMapSwizzle swizzle = CU_TENSOR_MAP_SWIZZLE_128B);
+CUtensorMap MapOf(
+    void* data, size_t element_size, const MapDim (&dims)[4],
+    CUtensorMapSwizzle swizzle = CU_TENSOR_MAP_SWIZZLE_128B,
+    CUtensorMapL2promotion promotion = CU_TENSOR_MAP_L2_PROMOTION_L2_256B);
 
 // Whether TMA can address a matrix, or a vector as one row.
 inline bool CanMap(const Tensor& matrix) {

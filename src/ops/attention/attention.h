@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "core/element_types.h"
+#include "ops/attention/coverage.h"
 #include "ops/attention/heads.h"
 #include "ops/attention/scoring.h"
 #include "ops/attention/sequences.h"
@@ -30,7 +31,23 @@ struct Attention : Sequences, Scoring {
   // The query heads that share a KV head.
   INFINI_OPS_HOST_DEVICE int group() const { return group_; }
 
+  INFINI_OPS_HOST_DEVICE int DivideByGroup(int row) const {
+    return by_group_.Divide(row);
+  }
+
   bool has_float8_cache() const { return cache_dtype != dtype; }
+
+  // Whether keys and values are made of whole, aligned pieces of these `bytes`.
+  bool HasCacheInPiecesOf(int bytes) const {
+    return HasPiecesOf(bytes, k, head_size, cache_dtype) &&
+           HasPiecesOf(bytes, v, value_size, cache_dtype);
+  }
+
+  // The same of queries and outputs.
+  bool HasRowsInPiecesOf(int bytes) const {
+    return HasPiecesOf(bytes, q, head_size, dtype) &&
+           HasPiecesOf(bytes, out, value_size, dtype);
+  }
 
   // The name of a given option that not every kernel has, or null.
   const char* ExtraOption() const {
@@ -64,11 +81,19 @@ struct Attention : Sequences, Scoring {
   Attention(const Args& args, const Tensor& keys, const Tensor& values,
             const std::optional<Tensor>& value_scales);
 
+  static bool HasPiecesOf(int bytes, const Heads& heads, int size,
+                          DataType type) {
+    const size_t element_size = kDataTypeToSize.at(type);
+    const auto elements = static_cast<int>(bytes / element_size);
+    return size % elements == 0 && heads.IsAligned(elements, element_size);
+  }
+
   // For a batch of equally many queries over a cache.
   template <typename Args>
   void TakeBatch(const Args& args);
 
   int group_ = heads / kv_heads;
+  Divisor by_group_{static_cast<uint32_t>(Max(group_, 1))};
 };
 
 // Calls `visitor(T{}, Cache{})` with the types of the queries and the caches.

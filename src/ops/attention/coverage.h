@@ -1,24 +1,23 @@
 #ifndef INFINI_OPS_OPS_ATTENTION_COVERAGE_H_
 #define INFINI_OPS_OPS_ATTENTION_COVERAGE_H_
 
-// Which calls a kernel is compiled for. It spends no registers on the others.
+// The widest vectors that a kernel is compiled for.
 
 namespace infini::ops {
 
 inline constexpr int kMaxHeadSize = 256;
 
-// With none of the options that `Attention::ExtraOption` names.
-struct BasicCoverage {
+// The narrowest size of head that most kernels have, and that fits.
+constexpr int PaddedHeadSize(int size) {
+  return size <= 64 ? 64 : size <= 128 ? 128 : kMaxHeadSize;
+}
+
+struct HeadCoverage {
   static constexpr int kWidestKey = kMaxHeadSize;
   static constexpr int kWidestValue = kMaxHeadSize;
-  static constexpr bool kHasExtras = false;
 };
 
-struct FullCoverage : BasicCoverage {
-  static constexpr bool kHasExtras = true;
-};
-
-struct LatentCoverage : FullCoverage {
+struct LatentCoverage {
   static constexpr int kWidestKey = 576;
   static constexpr int kWidestValue = 512;
 };

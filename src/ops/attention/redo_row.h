@@ -41,8 +41,7 @@ INFINI_OPS_HOST_DEVICE void RedoRow(const Attention& attention,
   for (int key = visible.begin; key < visible.end; ++key) {
     const KeyPlace place = attention.PlaceOf(sequence, key);
     if (!attention.Exists(place)) continue;
-    if (Coverage::kHasExtras && attention.TreeHides(sequence, query, key))
-      continue;
+    if (attention.TreeHides(sequence, query, key)) continue;
     const auto* k = attention.k.At<Cache>(place.outer, place.token, kv_head);
     const auto* v = attention.v.At<Cache>(place.outer, place.token, kv_head);
     Wide score = 0;
@@ -66,7 +65,7 @@ INFINI_OPS_HOST_DEVICE void RedoRow(const Attention& attention,
     if (!(total > 0)) break;  // A NaN score has made the whole row NaN.
   }
 
-  if (Coverage::kHasExtras && attention.sinks) {
+  if (attention.sinks) {
     const Wide decay = AddSink<Wide>(attention.sinks[head], largest, total);
     for_own_channels(attention.value_size,
                      [&](int own, int /*channel*/) { sums[own] *= decay; });

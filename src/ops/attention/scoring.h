@@ -43,6 +43,16 @@ struct Scoring {
     sinks = AnyVector<float, FloatTypes>(args.sinks);
   }
 
+  // Whether scores need only a positive factor, which the exponent can apply.
+  INFINI_OPS_HOST_DEVICE bool HasPlainScores() const {
+    return softcap == 0 && slopes == nullptr && scale > 0;
+  }
+
+  // What turns scores, adjusted unless they are plain, into base-2 exponents.
+  INFINI_OPS_HOST_DEVICE float ExponentScale() const {
+    return HasPlainScores() ? scale * kLog2E : kLog2E;
+  }
+
   // The keys that a query's window holds. It may be empty, with `end < begin`.
   INFINI_OPS_HOST_DEVICE KeyRange VisibleKeys(const Sequence& sequence,
                                               int query) const {
@@ -61,12 +71,17 @@ struct Scoring {
     return sequence.keys - tree_keys;
   }
 
+  INFINI_OPS_HOST_DEVICE const uint8_t* TreeMaskOf(const Sequence& sequence,
+                                                   int query) const {
+    return tree_mask.At<uint8_t>(sequence.batch, sequence.first_query + query,
+                                 0);
+  }
+
   INFINI_OPS_HOST_DEVICE bool TreeHides(const Sequence& sequence, int query,
                                         int key) const {
     const int column = key - FirstTreeKey(sequence);
     return InRange(column, tree_keys) &&
-           tree_mask.At<uint8_t>(sequence.batch, sequence.first_query + query,
-                                 0)[column] == 0;
+           TreeMaskOf(sequence, query)[column] == 0;
   }
 
   INFINI_OPS_HOST_DEVICE float SlopeOf(int batch, int head) const {

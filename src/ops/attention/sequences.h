@@ -7,9 +7,9 @@
 #include <cstdint>
 #include <optional>
 
+#include "core/divisor.h"
 #include "core/host_device.h"
 #include "core/views.h"
-#include "ops/attention/coverage.h"
 
 namespace infini::ops {
 
@@ -54,8 +54,7 @@ struct Sequences {
     block_table = table->data<int32_t>();
     block_table_stride = table->stride(0);
     page_size = Max(capacity, 1);
-    if ((page_size & (page_size - 1)) == 0)
-      page_shift = __builtin_ctz(page_size);
+    by_page_size = Divisor(page_size);
     capacity = static_cast<int>(
         Min<int64_t>(Extent(*table, 1) * capacity, kMaxTokens));
   }
@@ -65,7 +64,6 @@ struct Sequences {
     return cache_lengths ? cache_lengths[batch] : cache_length;
   }
 
-  template <typename Coverage = FullCoverage>
   INFINI_OPS_HOST_DEVICE Sequence SequenceAt(int batch) const {
     Sequence sequence{batch, 0, max_queries, batch, 0, 0};
     int64_t end = 0;
@@ -74,7 +72,7 @@ struct Sequences {
       sequence.queries =
           Clamp(query_offsets[batch + 1], sequence.first_query, total_queries) -
           sequence.first_query;
-      if (Coverage::kHasExtras && key_counts) {
+      if (key_counts) {
         if (key_offsets) sequence.first_key = key_offsets[batch];
         end = int64_t{sequence.first_key} + key_counts[batch];
       } else {
@@ -95,12 +93,17 @@ struct Sequences {
     return sequence;
   }
 
+  // 0 without a block table.
+  INFINI_OPS_HOST_DEVICE int PageOf(int token) const {
+    return by_page_size.Divide(token);
+  }
+
   // With a block table, `outer` is whatever it holds: see `Exists`.
   INFINI_OPS_HOST_DEVICE KeyPlace PlaceOf(const Sequence& sequence,
                                           int key) const {
     const int token = sequence.first_key + key;
     if (!block_table) return {sequence.cache_row, token};
-    const int page = page_shift >= 0 ? token >> page_shift : token / page_size;
+    const int page = PageOf(token);
     return {block_table[sequence.cache_row * block_table_stride + page],
             token - page * page_size};
   }
@@ -118,7 +121,7 @@ struct Sequences {
   const int32_t* block_table = nullptr;
   int64_t block_table_stride = 0;
   int page_size = 1;
-  int page_shift = -1;  // Its logarithm, if it is a power of two.
+  Divisor by_page_size;
 
   // For packed sequences.
   const int32_t* query_offsets = nullptr;

@@ -6,139 +6,205 @@ namespace testing::fast_paths {
 
 namespace {
 
-// A batch of two over a paged cache.
-struct CachedAttention {
-  // Expects one kernel, which is `architecture`'s.
-  void Reaches(std::string_view architecture, bool is_decode,
-               const char* file = __builtin_FILE(),
-               int line = __builtin_LINE()) const {
-    const Tensor q =
-        NewTensor({2, queries, 2 * group, head_size}, kHalf, device);
-    const Tensor cache =
-        NewTensor({64, page_size, 2, head_size},
-                  is_float8 ? DataType::kUInt8 : kHalf, device);
-    const Tensor counts = NewTensor({2}, DataType::kInt32, device);
-    const std::optional<Tensor> none;
-    infini::ops::FlashAttnWithKvcache::Call(
-        is_aligned ? q : Misaligned(q), cache, cache, none, none, none, none,
-        counts, none, has_left_pads ? counts : none,
-        NewTensor({2, 32}, DataType::kInt32, device), none, nullopt, true,
-        {-1, -1}, 0, false, 1, false, none, none, is_float8 ? "fp8" : "auto",
-        NewTensor(q.shape(), kHalf, device), none);
-    // How a prefill kernel's `Shape` ends.
-    const bool is_prefill =
-        launches.at(0).kernel.find("128, false>") != std::string::npos;
-    Expect(is_prefill != is_decode, file, line);
-    ExpectKernels({architecture}, file, line);
-  }
+namespace ops = infini::ops;
 
+constexpr std::string_view kDecode = "decode::GqaKernel";
+// How the plain and the general kernel's `Shape` end.
+constexpr std::string_view kHopper = "2, false>";
+constexpr std::string_view kTallHopper = "3, false>";
+constexpr std::string_view kGeneral = "2, true>";
+constexpr std::string_view kSm80 = "sm80::AttentionKernel";
+constexpr std::string_view kLatent = "LatentKernel";
+constexpr std::string_view kMerge = "MergePartsKernel";
+constexpr std::string_view kPortable = "portable::";
+
+// A batch over a paged cache of two KV heads.
+struct Call {
   template <typename T, typename Value>
-  CachedAttention With(T CachedAttention::*field, Value value) const {
-    CachedAttention changed = *this;
+  Call With(T Call::*field, Value value) const {
+    Call changed = *this;
     changed.*field = value;
     return changed;
   }
 
+  Tensor Indices(size_t count) const {
+    return NewTensor({count}, DataType::kInt32, device);
+  }
+
+  Tensor Table() const {
+    return NewTensor({batch, (keys + page_size - 1) / page_size},
+                     DataType::kInt32, device);
+  }
+
+  Tensor Cache() const {
+    return NewTensor({64, page_size, 2, head_size},
+                     is_float8 ? DataType::kUInt8 : kHalf, device);
+  }
+
+  std::optional<Tensor> Sinks() const {
+    if (!has_sinks) return nullopt;
+    return NewTensor({2 * group}, DataType::kFloat32, device);
+  }
+
+  void Reaches(std::initializer_list<std::string_view> kernels,
+               const char* file = __builtin_FILE(),
+               int line = __builtin_LINE()) const {
+    const Tensor q =
+        NewTensor({batch, queries, 2 * group, head_size}, kHalf, device);
+    const std::optional<Tensor> none;
+    ops::FlashAttnWithKvcache::Call(
+        is_aligned ? q : Misaligned(q), Cache(), Cache(), none, none, none,
+        none, Indices(batch), none, has_left_pads ? Indices(batch) : none,
+        Table(), none, nullopt, true, {-1, -1}, softcap, false, splits, false,
+        none, none, is_float8 ? "fp8" : "auto", is_invariant, Sinks(),
+        has_tree ? NewTensor({batch, queries, 4}, DataType::kBool, device)
+                 : none,
+        NewTensor(q.shape(), kHalf, device), none);
+    ExpectKernels(kernels, file, line);
+  }
+
+  // As packed sequences of up to `queries`, and `total` in all.
+  void PackedReaches(size_t total,
+                     std::initializer_list<std::string_view> kernels,
+                     const char* file = __builtin_FILE(),
+                     int line = __builtin_LINE()) const {
+    const Tensor q = NewTensor({total, 2 * group, head_size}, kHalf, device);
+    const std::optional<Tensor> none;
+    ops::FlashAttnVarlenFunc::Call(
+        q, Cache(), Cache(), Indices(batch + 1), Indices(batch + 1), none,
+        Table(), static_cast<int64_t>(queries), static_cast<int64_t>(keys), 0,
+        nullopt, true, {-1, -1}, 0, false, false, is_float8 ? "fp8" : "auto",
+        none, none, Indices(batch), false, Sinks(), none,
+        NewTensor(q.shape(), kHalf, device), none, none);
+    ExpectKernels(kernels, file, line);
+  }
+
+  void LatentReaches(std::initializer_list<std::string_view> kernels,
+                     const char* file = __builtin_FILE(),
+                     int line = __builtin_LINE()) const {
+    const std::optional<Tensor> none;
+    ops::FlashMlaWithKvcache::Call(
+        NewTensor({batch, queries, group, head_size}, kHalf, device),
+        ops::Select(Cache(), 2, 0), Table(), Indices(batch), 128, nullopt, true,
+        splits, false, none, is_float8 ? "fp8" : "auto", none, is_invariant,
+        NewTensor({batch, queries, group, 128}, kHalf, device), none);
+    ExpectKernels(kernels, file, line);
+  }
+
   Device device = kH100;
+  size_t batch = 2;
   size_t queries = 1;
+  size_t keys = 1024;
   size_t group = 4;
   size_t head_size = 128;
   size_t page_size = 16;
+  double softcap = 0;
+  int64_t splits = 1;
   bool is_float8 = false;
   bool is_aligned = true;
+  bool is_invariant = false;
   bool has_left_pads = false;
+  bool has_sinks = false;
+  bool has_tree = false;
 };
 
-void TestAttention() {
-  using Call = CachedAttention;
-  constexpr std::string_view kHopper = "sm90::AttentionKernel";
-  constexpr std::string_view kGeneral = "sm80::AttentionKernel";
+void TestDecode() {
   const Call call;
-  for (size_t size = 8; size <= 256; size += 8) {
-    call.With(&Call::head_size, size).Reaches(kHopper, true);
-    call.With(&Call::page_size, size).Reaches(kHopper, true);
+  for (size_t size = 4; size <= 256; size += 4) {
+    call.With(&Call::head_size, size).Reaches({kDecode});
+    call.With(&Call::page_size, size).Reaches({kDecode});
   }
-  call.With(&Call::group, 64).Reaches(kHopper, true);
-  call.With(&Call::queries, 16).Reaches(kHopper, true);
-  call.With(&Call::queries, 17).Reaches(kHopper, false);
+  for (const auto option : {&Call::is_float8, &Call::has_left_pads,
+                            &Call::has_sinks, &Call::has_tree})
+    call.With(option, true).Reaches({kDecode});
+  call.With(&Call::group, 64).Reaches({kDecode});
+  call.With(&Call::queries, 16).Reaches({kDecode});
+  call.With(&Call::device, kA100).Reaches({kDecode});
+  call.With(&Call::is_invariant, true).Reaches({kGeneral});
+  call.With(&Call::is_aligned, false).Reaches({kPortable});
 
-  call.With(&Call::head_size, 100).Reaches(kGeneral, true);
-  call.With(&Call::page_size, 12).Reaches(kGeneral, true);
-  call.With(&Call::group, 65).Reaches(kGeneral, false);
-  call.With(&Call::is_aligned, false).Reaches(kGeneral, true);
-  call.With(&Call::has_left_pads, true).Reaches(kGeneral, true);
-  call.With(&Call::is_float8, true)
-      .With(&Call::queries, 17)
-      .Reaches(kGeneral, true);
-  call.With(&Call::device, kA100).Reaches(kGeneral, true);
-  call.With(&Call::device, kB200)
-      .With(&Call::queries, 17)
-      .Reaches(kGeneral, false);
+  // Only many parts of many rows need a kernel to merge them.
+  const Call split = call.With(&Call::splits, 0).With(&Call::keys, 32768);
+  split.Reaches({kDecode});
+  split.With(&Call::group, 32).Reaches({kDecode, kMerge});
+}
+
+void TestPrefill() {
+  const Call call = Call().With(&Call::queries, 17);
+  for (size_t size = 8; size <= 256; size += 8) {
+    call.With(&Call::head_size, size).Reaches({kHopper});
+    call.With(&Call::page_size, size).Reaches({kHopper});
+  }
+  call.With(&Call::has_sinks, true).Reaches({kHopper});
+  call.With(&Call::head_size, 64)
+      .With(&Call::queries, 8192)
+      .With(&Call::keys, 8192)
+      .Reaches({kTallHopper});
+
+  for (const auto option : {&Call::is_float8, &Call::has_left_pads,
+                            &Call::has_tree, &Call::is_invariant})
+    call.With(option, true).Reaches({kGeneral});
+  call.With(&Call::softcap, 30).Reaches({kGeneral});
+  call.With(&Call::page_size, 12).Reaches({kGeneral});
+
+  call.With(&Call::head_size, 100).Reaches({kSm80});
+  call.With(&Call::group, 65).Reaches({kSm80});
+  call.With(&Call::is_aligned, false).Reaches({kSm80});
+  call.With(&Call::device, kB200).Reaches({kSm80});
+  call.With(&Call::device, kA100)
+      .With(&Call::is_float8, true)
+      .Reaches({kDecode});
+
+  const Call chunk = call.With(&Call::splits, 0).With(&Call::keys, 4096);
+  chunk.Reaches({kGeneral, kMerge});
+  chunk.With(&Call::batch, 64).Reaches({kHopper});
+  chunk.With(&Call::device, kA100).Reaches({kDecode, kMerge});
 
   // Slices of one projection's output.
   const Tensor packed = NewTensor({4096, 48, 128}, kHalf);
   const Tensor offsets = NewTensor({3}, DataType::kInt32);
-  infini::ops::FlashAttnVarlenFunc::Call(
-      Narrow(packed, 1, 0, 32), Narrow(packed, 1, 32, 8),
-      Narrow(packed, 1, 40, 8), offsets, offsets, 2048, 2048,
-      NewTensor({4096, 32, 128}, kHalf));
+  ops::FlashAttnVarlenFunc::Call(Narrow(packed, 1, 0, 32),
+                                 Narrow(packed, 1, 32, 8),
+                                 Narrow(packed, 1, 40, 8), offsets, offsets,
+                                 2048, 2048, NewTensor({4096, 32, 128}, kHalf));
   const Tensor heads = NewTensor({2, 8, 512, 64}, kHalf);
-  infini::ops::ScaledDotProductAttention::Call(heads, heads, heads,
-                                               NewTensor(heads.shape(), kHalf));
+  ops::ScaledDotProductAttention::Call(heads, heads, heads,
+                                       NewTensor(heads.shape(), kHalf));
   ExpectKernels({kHopper, kHopper});
 }
 
-// What the tensor cores' kernels lack must not reach them.
-void TestPortableAttention() {
-  namespace ops = infini::ops;
-  const std::optional<Tensor> none;
-  const Tensor q = NewTensor({2, 1, 8, 128}, kHalf);
-  const Tensor out = NewTensor(q.shape(), kHalf);
-  const Tensor cache = NewTensor({64, 16, 2, 128}, kHalf);
-  const Tensor table = NewTensor({2, 4}, DataType::kInt32);
-  const Tensor counts = NewTensor({2}, DataType::kInt32);
-  const Tensor offsets = NewTensor({3}, DataType::kInt32);
-  const Tensor sinks = NewTensor({8}, DataType::kFloat32);
-  const auto decode = [&](bool is_invariant,
-                          const std::optional<Tensor>& given_sinks,
-                          const std::optional<Tensor>& mask) {
-    ops::FlashAttnWithKvcache::Call(
-        q, cache, cache, none, none, none, none, counts, none, none, table,
-        none, nullopt, true, {-1, -1}, 0, false, 1, false, none, none, "auto",
-        is_invariant, given_sinks, mask, out, none);
-  };
-  const auto step = [&](const Tensor& keys, const char* dtype,
-                        const std::optional<Tensor>& used) {
-    ops::FlashAttnVarlenFunc::Call(
-        ops::Select(q, 1, 0), keys, keys, offsets, offsets, none, table, 1, 64,
-        0, nullopt, true, {-1, -1}, 0, false, false, dtype, none, none, used,
-        false, none, none, ops::Select(out, 1, 0), none, none);
-  };
-  decode(false, none, none);
-  step(cache, "auto", none);
-  ExpectKernels({"sm90::AttentionKernel", "sm90::AttentionKernel"});
+void TestSteps() {
+  Call().PackedReaches(2, {kDecode});
+  const Call call = Call().With(&Call::queries, 100);
+  call.PackedReaches(200, {kHopper});
+  call.PackedReaches(117, {kHopper});
+  call.PackedReaches(116, {kHopper, kDecode});
+  call.With(&Call::is_float8, true).PackedReaches(101, {kGeneral, kDecode});
+  call.With(&Call::device, kA100).PackedReaches(101, {kSm80, kDecode});
+  call.With(&Call::keys, 4096).PackedReaches(101, {kGeneral, kDecode, kMerge});
+}
 
-  constexpr std::string_view kPortable = "portable::";
-  decode(true, none, none);
-  decode(false, sinks, none);
-  decode(false, none, NewTensor({2, 1, 4}, DataType::kBool));
-  step(cache, "auto", counts);
-  step(NewTensor(cache.shape(), DataType::kUInt8), "fp8", none);
-  ExpectKernels({kPortable, kPortable, kPortable, kPortable, kPortable});
-  for (const size_t size : {128, 576}) {
-    ops::FlashMlaWithKvcache::Call(NewTensor({2, 1, 8, size}, kHalf),
-                                   NewTensor({64, 16, size}, kHalf), table,
-                                   counts, 128, nullopt, true, 0, false, none,
-                                   "auto", none, false, out, none);
-    ExpectKernels({size == 576 ? "LatentCoverage" : "FullCoverage"});
-  }
+void TestLatents() {
+  Call().LatentReaches({kDecode});
+  const Call call = Call().With(&Call::head_size, 576).With(&Call::group, 128);
+  call.LatentReaches({kLatent});
+  call.With(&Call::page_size, 1)
+      .With(&Call::is_float8, true)
+      .LatentReaches({kLatent});
+  call.With(&Call::splits, 0).LatentReaches({kLatent, kMerge});
+  call.With(&Call::splits, 0)
+      .With(&Call::is_invariant, true)
+      .LatentReaches({kLatent});
+  call.With(&Call::device, kA100).LatentReaches({"LatentCoverage"});
 }
 
 }  // namespace
 
 void TestAttentionKernels() {
-  TestAttention();
-  TestPortableAttention();
+  TestDecode();
+  TestPrefill();
+  TestSteps();
+  TestLatents();
 }
 
 }  // namespace testing::fast_paths

@@ -52,6 +52,18 @@ __device__ inline void CopyOrClear16If(bool acts, uint32_t to, uint32_t swizzle,
       "l"(policy));
 }
 
+// Like `CopyOrClear16If`, but through the L1 cache.
+__device__ inline void CopyOrClear8If(bool acts, uint32_t to, const void* from,
+                                      bool copies) {
+  asm volatile(
+      "{\n"
+      ".reg .pred acts;\n"
+      "setp.ne.u32 acts, %0, 0;\n"
+      "@acts cp.async.ca.shared.global.L2::128B [%1], [%2], 8, %3;\n"
+      "}" ::"r"(int{acts}),
+      "r"(to), "l"(from), "r"(copies ? 8 : 0));
+}
+
 __device__ inline void Copy(float& to, const float* from) {
   asm volatile(
       "cp.async.ca.shared.global [%0], [%1], 4;" ::"r"(SharedAddress(&to)),

@@ -1,4 +1,5 @@
-// Barriers among the threads of a block, and mbarriers (sm_90).
+// Barriers among the threads of a block, and mbarriers (sm_80; with bytes
+// or clusters, sm_90).
 
 #ifndef INFINI_OPS_NATIVE_NVIDIA_PTX_BARRIER_CUH_
 #define INFINI_OPS_NATIVE_NVIDIA_PTX_BARRIER_CUH_
@@ -21,6 +22,17 @@ class Barrier {
   __device__ void Arrive() {
     asm volatile("mbarrier.arrive.shared::cta.b64 _, [%0];" ::"r"(address())
                  : "memory");
+  }
+
+  __device__ void Arrive(int count) {
+#if __CUDA_ARCH__ >= 900
+    asm volatile(
+        "mbarrier.arrive.shared::cta.b64 _, [%0], %1;" ::"r"(address()),
+        "r"(count)
+        : "memory");
+#else
+    for (int i = 0; i < count; ++i) Arrive();
+#endif
   }
 
   // At this barrier's twin in a block of the cluster.
@@ -54,7 +66,11 @@ class Barrier {
     asm volatile(
         "{\n"
         ".reg .pred done;\n"
+#if __CUDA_ARCH__ >= 900
         "again: mbarrier.try_wait.parity.shared::cta.b64 done, [%0], %1;\n"
+#else
+        "again: mbarrier.test_wait.parity.shared::cta.b64 done, [%0], %1;\n"
+#endif
         "@!done bra again;\n"
         "}" ::"r"(address()),
         "r"(parity)

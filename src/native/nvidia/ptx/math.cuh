@@ -65,6 +65,15 @@ __device__ uint32_t WidenPair(uint32_t bytes) {
   }
 }
 
+// All four. Split like this, the upper pair needs no shift.
+template <typename T, typename Float8>
+__device__ uint2 WidenQuad(uint32_t bytes) {
+  uint16_t low;
+  uint16_t high;
+  asm("mov.b32 {%0, %1}, %2;" : "=h"(low), "=h"(high) : "r"(bytes));
+  return {WidenPair<T, Float8>(low), WidenPair<T, Float8>(high)};
+}
+
 // One instruction, good to two units in the last place.
 __device__ inline float Exp2(float x) {
   asm("ex2.approx.ftz.f32 %0, %0;" : "+f"(x));

@@ -13,6 +13,10 @@ __device__ inline uint32_t Pinned(uint32_t value) {
   return __shfl_xor_sync(~0U, value, 0);
 }
 
+// Tells the compiler that all lanes have the same value. It can then keep that,
+// and what follows from it, in uniform registers.
+__device__ inline int Uniform(int value) { return __shfl_sync(~0U, value, 0); }
+
 template <typename T>
 __device__ T* PinnedGlobal(T* global) {
   asm volatile("" : "+l"(global));
@@ -26,6 +30,11 @@ __device__ inline uint4 LoadShared(uint32_t address) {
                : "=r"(chunk.x), "=r"(chunk.y), "=r"(chunk.z), "=r"(chunk.w)
                : "r"(address));
   return chunk;
+}
+
+__device__ inline void StoreShared(uint32_t address, uint4 chunk) {
+  asm volatile("st.shared.v4.u32 [%0], {%1, %2, %3, %4};" ::"r"(address),
+               "r"(chunk.x), "r"(chunk.y), "r"(chunk.z), "r"(chunk.w));
 }
 
 // In a cluster, its address comes from a slow special register.

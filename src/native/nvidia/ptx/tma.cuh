@@ -14,13 +14,6 @@ __device__ inline void PrefetchMap(const CUtensorMap& map) {
   asm volatile("prefetch.tensormap [%0];" ::"l"(&map));
 }
 
-__device__ inline void PrefetchBox(const CUtensorMap& map, int4 at) {
-  asm volatile(
-      "cp.async.bulk.prefetch.tensor.4d.L2.global [%0, {%1, %2, %3, %4}];" ::
-          "l"(&map),
-      "r"(at.x), "r"(at.y), "r"(at.z), "r"(at.w));
-}
-
 // True in one lane of the warp. The compiler knows that, and so issues TMA
 // with no loop over lanes.
 __device__ inline bool ElectOne() {

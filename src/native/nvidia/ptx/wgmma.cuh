@@ -71,8 +71,15 @@ __device__ void GrowRegistersTo() {
   asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(kRegisters));
 }
 
-// Stores four 8 x 8 matrices of 16-bit sums, each transposed. Lane l gives the
-// address of row l % 8 of matrix l / 8.
+// Stores four 8 x 8 matrices of 16-bit sums. Lane l gives the address of row
+// l % 8 of matrix l / 8.
+__device__ inline void StoreMatrices(const uint32_t (&x)[4], uint32_t address) {
+  asm volatile(
+      "stmatrix.sync.aligned.m8n8.x4.shared.b16 [%0], {%1, %2, %3, %4};" ::"r"(
+          address),
+      "r"(x[0]), "r"(x[1]), "r"(x[2]), "r"(x[3]));
+}
+
 __device__ inline void StoreTransposedMatrices(const uint32_t (&x)[4],
                                                uint32_t address) {
   asm volatile(
@@ -160,10 +167,11 @@ __device__ void StartProduct(SumOf<T> (*sums)[4], uint64_t a, uint64_t b, bool a
 template <typename T, int kColumns, bool kIsMnMajor = false>
 __device__ void StartProduct(float (*sums)[4], const uint32_t (&a)[4], uint64_t b, bool adds) {
   static_assert(kIsOneOf<T, HalfTypes>);
-  static_assert(kColumns == 16 || kColumns == 256 || (kColumns % 32 == 0 && kColumns <= 192));
+  static_assert(kColumns == 16 || kColumns == 80 || kColumns == 256 || (kColumns % 32 == 0 && kColumns <= 192));
   INFINI_OPS_REGISTERS(16, "%8", "{%9, %10, %11, %12}, %13, adds, 1, 1, %14")
   INFINI_OPS_REGISTERS(32, "%16", "{%17, %18, %19, %20}, %21, adds, 1, 1, %22")
   INFINI_OPS_REGISTERS(64, "%32", "{%33, %34, %35, %36}, %37, adds, 1, 1, %38")
+  INFINI_OPS_REGISTERS(80, "%40", "{%41, %42, %43, %44}, %45, adds, 1, 1, %46")
   INFINI_OPS_REGISTERS(96, "%48", "{%49, %50, %51, %52}, %53, adds, 1, 1, %54")
   INFINI_OPS_REGISTERS(128, "%64", "{%65, %66, %67, %68}, %69, adds, 1, 1, %70")
   INFINI_OPS_REGISTERS(160, "%80", "{%81, %82, %83, %84}, %85, adds, 1, 1, %86")

@@ -12,6 +12,10 @@ struct Fragments {
   static constexpr int kOwnRows = 2 * kRowTiles;
   static constexpr int kOwnColumns = kColumns / 4;
 
+  static __device__ int RowOf(int own_row) {
+    return own_row * 8 + threadIdx.x % 32 / 4;
+  }
+
   // Own column i is column `FirstColumn() + ColumnStep(i)`.
   static __device__ int FirstColumn() { return threadIdx.x % 4 * 2; }
   static constexpr __device__ int ColumnStep(int i) {
@@ -27,6 +31,10 @@ struct Fragments {
   __device__ void ForEachIn(int own_row, Body body) {
 #pragma unroll
     for (int i = 0; i < kOwnColumns; ++i) body(i, At(own_row, i));
+  }
+
+  __device__ void Scale(int own_row, float factor) {
+    ForEachIn(own_row, [&](int, float& value) { value *= factor; });
   }
 
   // 16 columns as the left factor of a product: two tiles of sums are laid out

@@ -40,6 +40,15 @@ class RingCursor {
     }
   }
 
+  // By at most a lap.
+  __device__ void Advance(int count) {
+    stage_ += count;
+    if (stage_ >= stages_) {
+      stage_ -= stages_;
+      lap_ ^= 1;
+    }
+  }
+
   // For the writer: gives the barrier at which to arrive once the buffer is
   // full.
   __device__ ptx::Barrier& AwaitEmpty() {
@@ -61,9 +70,8 @@ class RingCursor {
       ring_.empty[stage].ArriveIn(ptx::RankInCluster() ^ 1);
   }
 
-  // For a buffer that lanes read after `cp.async` wrote it. Each of them
-  // arrives, as racecheck does not follow an order that passes through another
-  // lane.
+  // For a buffer that lanes read, and TMA did not write. Each of them arrives,
+  // as racecheck does not follow an order that passes through another lane.
   __device__ void ReleaseByEachLane(int stage, bool is_of_pair) {
     ring_.empty[stage].Arrive();
     if (is_of_pair && threadIdx.x % 32 == 0)
@@ -72,6 +80,11 @@ class RingCursor {
 
   __device__ void ReleaseAndAdvance() {
     Release(stage_);
+    Advance();
+  }
+
+  __device__ void ReleaseByEachLaneAndAdvance() {
+    ReleaseByEachLane(stage_, false);
     Advance();
   }
 

@@ -33,7 +33,7 @@ void AttendToLargeBlocks(const Attention& attention, int few_rows) {
         // Peaked scores give most keys weights that small.
         [[maybe_unused]] const FlushToZero flush_to_zero;
         const RowBlock block{attention, sequence, kv_head, first_row, rows};
-        AttendManyRows<T, WidenedKeys<FullCoverage>>(
+        AttendManyRows<T, WidenedKeys<HeadCoverage>>(
             block, block.KeysOfAny(0, rows - 1),
             [&](auto... result) { block.Finish(result...); });
       });

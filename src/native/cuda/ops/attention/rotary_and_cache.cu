@@ -165,9 +165,12 @@ __global__ void PrepareKernel(const INFINI_OPS_GRID_CONSTANT Preparation task,
 }
 
 template <typename T, typename Entry, typename Store>
-void Prepare(const Context& context, const Preparation& task, Store store) {
-  const LaunchConfig shape = TeamsFor(
-      task.token_count * (task.query_heads + 2 * task.kv_heads), kWarpSize);
+void Prepare(const Context& context, const Preparation& task, Store store,
+             WriteSet writes) {
+  const LaunchConfig shape =
+      TeamsFor(task.token_count * (task.query_heads + 2 * task.kv_heads),
+               kWarpSize)
+          .Writing(writes);
   constexpr int kMostPairs = CeilDiv(kMaxHeadSize / 2, kWarpSize);
   if (task.head_size <= kMaxHeadSize / 2) {
     return Launch<PrepareKernel<T, Entry, CeilDiv(kMostPairs, 2), Store>>(
@@ -207,16 +210,20 @@ void RotaryAndCache(const Context& context, const RotaryAndCacheArgs& args) {
       args.eps,
       args.norm_offset,
       args.is_neox};
+  const WriteSet writes{&args.query, &args.key, &args.key_cache,
+                        &args.value_cache};
   const std::optional<DataType> float8 = Float8Named(args.kv_cache_dtype);
   VisitType(FloatTypes{}, args.key.dtype(), [&](auto type) {
     VisitType(FloatTypes{}, table.dtype(), [&](auto entry) {
       using T = decltype(type);
       using Entry = decltype(entry);
-      if (!float8) return Prepare<T, Entry>(context, task, PlainStore<T>());
+      if (!float8)
+        return Prepare<T, Entry>(context, task, PlainStore<T>(), writes);
       Prepare<T, Entry>(
           context, task,
           Float8Store{
-              *float8, {args.k_scale, args.key}, {args.v_scale, args.value}});
+              *float8, {args.k_scale, args.key}, {args.v_scale, args.value}},
+          writes);
     });
   });
 }

@@ -6,6 +6,7 @@
 // each key that is loaded.
 
 #include "native/cuda/device/reduce.cuh"
+#include "native/cuda/launch.cuh"
 #include "ops/attention/redo_row.h"
 
 namespace infini::ops::cuda {
@@ -14,11 +15,10 @@ struct RowBlock {
   // Each sequence's KV head has `count` tasks of `rows`. Neighbours share that
   // head in the L2 cache. The last rows, which see the most keys under a causal
   // mask, go first.
-  template <typename Coverage = BasicCoverage>
   static __device__ RowBlock At(const Attention& attention, unsigned task,
                                 unsigned count, int rows) {
     const unsigned head = task / count;
-    return {attention.SequenceAt<Coverage>(head / attention.kv_heads),
+    return {attention.SequenceAt(head / attention.kv_heads),
             static_cast<int>(head % attention.kv_heads),
             static_cast<int>(count - 1 - task % count) * rows};
   }
@@ -26,11 +26,11 @@ struct RowBlock {
     return sequence.queries * attention.group() - first_row;
   }
   __device__ int QueryOf(const Attention& attention, int row) const {
-    return static_cast<unsigned>(first_row + row) / attention.group();
+    return attention.DivideByGroup(first_row + row);
   }
   __device__ int HeadOf(const Attention& attention, int row) const {
-    return kv_head * attention.group() +
-           static_cast<unsigned>(first_row + row) % attention.group();
+    return (kv_head - QueryOf(attention, row)) * attention.group() + first_row +
+           row;
   }
 
   // Null past the sequence's last row.
@@ -56,17 +56,17 @@ struct RowBlock {
 
   // A whole warp must call it. It reads the sequence afresh, so that kernels
   // need not load or keep all of it for this.
-  template <typename T, typename Cache, typename Coverage = BasicCoverage>
+  template <typename T, typename Cache, typename Coverage = HeadCoverage>
   __device__ void Redo(const Attention& attention, int row) const {
     RedoRow<T, Cache, Coverage, kWarpSize>(
-        attention, attention.SequenceAt<Coverage>(sequence.batch),
+        attention, attention.SequenceAt(sequence.batch),
         QueryOf(attention, row), HeadOf(attention, row),
         threadIdx.x % kWarpSize,
         [](WidestFloat sum) { return ReduceLanes(sum, kWarpSize, Plus()); });
   }
 
   // Redoes row `first + i`, for each bit i of `rows`.
-  template <typename T, typename Cache, typename Coverage = BasicCoverage>
+  template <typename T, typename Cache, typename Coverage = HeadCoverage>
   __device__ void RedoEach(const Attention& attention, int first,
                            unsigned rows) const {
 #pragma unroll 1
@@ -80,13 +80,11 @@ struct RowBlock {
   int first_row;
 };
 
-// Calls `body` with the narrowest size of head that kernels have and that fits.
+// Calls `body` with the `PaddedHeadSize`, as a constant.
 template <typename Body>
 void VisitPaddedHeadSize(const Attention& attention, Body body) {
-  if (attention.head_size <= 64) return body(std::integral_constant<int, 64>());
-  if (attention.head_size <= 128)
-    return body(std::integral_constant<int, 128>());
-  body(std::integral_constant<int, kMaxHeadSize>());
+  VisitConstant<64, 128, kMaxHeadSize>(PaddedHeadSize(attention.head_size),
+                                       body);
 }
 
 // Kernels make `log2_total` NaN where a row's sums are not sound.

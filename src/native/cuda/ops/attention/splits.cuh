@@ -105,7 +105,7 @@ template <typename T, typename Cache, typename Coverage>
 __global__ void __launch_bounds__(Coverage::kWidestValue)
     MergeSplitsKernel(const Attention attention, const Splits splits) {
   AwaitEarlierKernels();
-  const RowBlock block = RowBlock::At<Coverage>(
+  const RowBlock block = RowBlock::At(
       attention, blockIdx.x, attention.max_queries * attention.group(), 1);
   if (block.RowCount(attention) <= 0) return;
   const int64_t first = splits.IndexOf(attention, block, 0, 0);
@@ -146,7 +146,7 @@ __global__ void __launch_bounds__(Coverage::kWidestValue)
     block.Redo<T, Cache, Coverage>(attention, 0);
 }
 
-template <typename T, typename Cache, typename Coverage = BasicCoverage>
+template <typename T, typename Cache, typename Coverage = HeadCoverage>
 void MergeSplits(const Context& context, const Attention& attention,
                  const Splits& splits, WriteSet writes) {
   if (splits.count == 1) return;

@@ -1,63 +1,108 @@
 #include "native/nvidia/ops/attention/choice.h"
 
-#include "native/nvidia/tensor_map.h"
+#include "native/nvidia/ops/attention/cache_maps.h"
+#include "native/nvidia/ops/attention/split/sharing.h"
 
 namespace infini::ops::nvidia {
 
 namespace {
 
-constexpr int kElementSize = 2;
-constexpr int kAlignment = 16 / kElementSize;
-constexpr int kSwizzledRows = 8;
 constexpr int kLargestGroup = 64;
 
-bool IsAddressable(const Heads& heads) {
-  return heads.IsAligned(kAlignment, kElementSize) &&
-         InRange(heads.outer_stride | heads.token_stride | heads.head_stride,
-                 kLargestMapStride / kElementSize);
+bool SuitsHopper(Gpu gpu, const Attention& attention) {
+  return gpu.runs_hopper_kernels && attention.HasRowsInPiecesOf(16) &&
+         attention.HasCacheInPiecesOf(16);
 }
 
-bool TmaCanLoad(const Attention& attention) {
-  const bool has_whole_boxes =
-      !attention.block_table ||
-      (attention.page_size % kSwizzledRows == 0 && !attention.left_pads);
-  return has_whole_boxes && !attention.has_float8_cache() &&
-         attention.head_size % kAlignment == 0 &&
-         attention.value_size % kAlignment == 0 &&
-         InRange(attention.group() - 1, kLargestGroup) &&
-         attention.capacity > 0 && attention.outers > 0 &&
-         attention.max_queries > 0 && attention.batches > 0 &&
-         IsAddressable(attention.q) && IsAddressable(attention.k) &&
-         IsAddressable(attention.v) && IsAddressable(attention.out);
+PrefillKernel PrefillFor(Gpu gpu, const Attention& attention) {
+  if (!SuitsHopper(gpu, attention) || attention.group() > kLargestGroup ||
+      !HasMappableStrides(attention.q)) {
+    return attention.has_float8_cache() ? PrefillKernel::kNone
+                                        : PrefillKernel::kSm80;
+  }
+  // Invariant bits must not depend on whether TMA could load the cache.
+  const bool needs_options = !attention.HasPlainScores() ||
+                             attention.tree_keys > 0 ||
+                             attention.is_batch_invariant;
+  return CanMapCache(attention) && !attention.has_float8_cache() &&
+                 !needs_options
+             ? PrefillKernel::kHopper
+             : PrefillKernel::kHopperGeneral;
 }
 
-bool TensorCoresServe(const Attention& attention) {
-  const bool is_packed_float8 =
-      attention.query_offsets != nullptr && attention.has_float8_cache();
-  return attention.ExtraOption() == nullptr && !attention.is_latent &&
-         !is_packed_float8;
+// Whole tiles. Of packed sequences, all but one are taken to be decodes.
+int64_t PrefillTiles(const Attention& attention) {
+  const int64_t queries =
+      attention.query_offsets
+          ? Max(attention.total_queries - (attention.batches - 1),
+                attention.max_queries)
+          : int64_t{attention.batches} * attention.max_queries;
+  return CeilDiv(queries * attention.group(), kMostSplitRows) *
+         attention.kv_heads;
+}
+
+// Short chunks of long sequences have too few tiles to fill the GPU. The kernel
+// that splits their keys is slower than `prefill`, unless it is the same.
+bool GainsBySplitting(Gpu gpu, const Attention& attention,
+                      PrefillKernel prefill) {
+  constexpr int kLongKeys = 2048;
+  const int earlier_keys =
+      Min(attention.max_keys - attention.max_queries, attention.window_left);
+  const int64_t tiles = PrefillTiles(attention);
+  const int percent = prefill == PrefillKernel::kSm80     ? 33
+                      : prefill == PrefillKernel::kHopper ? 50
+                                                          : 75;
+  return attention.requested_splits != 1 && earlier_keys >= kLongKeys &&
+         100 * tiles < percent * RoundUp(tiles, gpu.multiprocessors);
+}
+
+// Whether the host cannot rule out sequences that fit one of decode's tiles.
+bool MayHaveDecodes(const Attention& attention) {
+  const int64_t fewest_queries =
+      attention.total_queries -
+      int64_t{attention.batches - 1} * attention.max_queries;
+  return attention.query_offsets != nullptr &&
+         attention.group() <= kDecodeRows &&
+         fewest_queries * attention.group() <= kDecodeRows;
 }
 
 }  // namespace
 
-AttentionKernelChoice ChooseAttentionKernel(Gpu gpu,
-                                            const Attention& attention) {
-  if (!TensorCoresServe(attention)) return {AttentionFamily::kPortable, false};
-  // Only the decode kernel reads float8.
-  return {gpu.runs_hopper_kernels && TmaCanLoad(attention)
-              ? AttentionFamily::kHopper
-              : AttentionFamily::kSm80,
-          attention.has_float8_cache() ||
-              attention.max_queries * attention.group() <= kMostDecodeRows};
+AttentionKernels ChooseAttentionKernels(Gpu gpu, const Attention& attention) {
+  if (attention.batches == 0 || attention.max_queries == 0 ||
+      attention.heads == 0)
+    return {};
+  if (attention.head_size > kMaxHeadSize) {
+    return {PrefillKernel::kNone, SuitsHopper(gpu, attention)
+                                      ? DecodeKernel::kLatent
+                                      : DecodeKernel::kNone};
+  }
+  const PrefillKernel prefill = PrefillFor(gpu, attention);
+  if (attention.is_batch_invariant) return {prefill};
+
+  const bool has_few_rows =
+      int64_t{attention.max_queries} * attention.group() <= kDecodeRows;
+  if (!attention.HasRowsInPiecesOf(8) || !attention.HasCacheInPiecesOf(8))
+    return {has_few_rows ? PrefillKernel::kNone : prefill};
+  const bool splits = GainsBySplitting(gpu, attention, prefill);
+  if (has_few_rows || prefill == PrefillKernel::kNone ||
+      (splits && prefill == PrefillKernel::kSm80))
+    return {PrefillKernel::kNone, DecodeKernel::kGqa};
+  return {splits ? PrefillKernel::kHopperSplit : prefill,
+          MayHaveDecodes(attention) ? DecodeKernel::kGqa : DecodeKernel::kNone};
 }
 
-const char* NameOf(AttentionKernelChoice kernel) {
-  if (kernel.family == AttentionFamily::kPortable) return "attention, portable";
-  if (kernel.family == AttentionFamily::kHopper)
-    return kernel.is_decode ? "attention, Hopper decode"
-                            : "attention, Hopper prefill";
-  return kernel.is_decode ? "attention, sm_80 decode"
-                          : "attention, sm_80 prefill";
+const char* NameOf(PrefillKernel kernel) {
+  if (kernel == PrefillKernel::kSm80) return "attention, sm_80 prefill";
+  if (kernel == PrefillKernel::kHopperSplit)
+    return "attention, Hopper split prefill";
+  return kernel == PrefillKernel::kHopper ? "attention, Hopper prefill"
+                                          : "attention, Hopper general prefill";
+}
+
+const char* NameOf(DecodeKernel kernel) {
+  return kernel == DecodeKernel::kLatent ? "attention, Hopper latent decode"
+                                         : "attention, decode";
 }
 
 }  // namespace infini::ops::nvidia

@@ -1,4 +1,4 @@
-// Which kernel serves an attention call.
+// Which kernels serve an attention call.
 
 #ifndef INFINI_OPS_NATIVE_NVIDIA_OPS_ATTENTION_CHOICE_H_
 #define INFINI_OPS_NATIVE_NVIDIA_OPS_ATTENTION_CHOICE_H_
@@ -8,21 +8,29 @@
 
 namespace infini::ops::nvidia {
 
-// Of one KV head: its queries times their GQA group. They fill Hopper's one
-// decode tile, and with more, sm_80's tiles of 16 would read keys too often.
-inline constexpr int kMostDecodeRows = 64;
-
-enum class AttentionFamily { kHopper, kSm80, kPortable };
-
-struct AttentionKernelChoice {
-  AttentionFamily family;
-  bool is_decode;  // Split-K over few rows. Else tiles of many rows.
+// For sequences of many rows.
+enum class PrefillKernel {
+  kNone,
+  kSm80,
+  kHopper,
+  kHopperGeneral,
+  kHopperSplit,  // The general one, with its keys split.
 };
 
-AttentionKernelChoice ChooseAttentionKernel(Gpu gpu,
-                                            const Attention& attention);
+// For those of few. Both may split their keys.
+enum class DecodeKernel { kNone, kGqa, kLatent };
 
-const char* NameOf(AttentionKernelChoice kernel);
+// With neither, the portable kernel takes the call. With both, each finds its
+// own sequences on the device.
+struct AttentionKernels {
+  PrefillKernel prefill = PrefillKernel::kNone;
+  DecodeKernel decode = DecodeKernel::kNone;
+};
+
+AttentionKernels ChooseAttentionKernels(Gpu gpu, const Attention& attention);
+
+const char* NameOf(PrefillKernel kernel);
+const char* NameOf(DecodeKernel kernel);
 
 }  // namespace infini::ops::nvidia
 

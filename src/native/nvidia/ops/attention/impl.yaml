@@ -2,12 +2,20 @@ platforms: [nvidia]
 shared_sources:
   - attend.cc
   - choice.cc
+  - decode/bfloat16.cu
+  - decode/float16.cu
   - sm80/bfloat16.cu
   - sm80/float16.cu
+  - split/merge.cu
+  - split/sharing.cc
   - src/native/cuda/ops/attention/portable/attend.cu
 sm90a_sources:
+  - cache_maps.cc
+  - latent/kernel.cu
   - sm90/bfloat16.cu
+  - sm90/bfloat16_general.cu
   - sm90/float16.cu
+  - sm90/float16_general.cu
   - sm90/plan.cc
   - ../../tensor_map.cc
 implementations:

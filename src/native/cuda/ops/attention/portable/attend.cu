@@ -137,8 +137,8 @@ __global__ void __launch_bounds__(kThreads)
   AwaitEarlierKernels();
   __shared__ Tile<Cache, Coverage> tile;
   const int split = blockIdx.x % grid.splits.count;
-  const RowBlock block = RowBlock::At<Coverage>(
-      attention, blockIdx.x / grid.splits.count, grid.row_blocks, kRows);
+  const RowBlock block = RowBlock::At(attention, blockIdx.x / grid.splits.count,
+                                      grid.row_blocks, kRows);
   const int rows = Min(block.RowCount(attention), kRows);
   if (rows <= 0) return;
   const int head_size = attention.head_size;
@@ -241,9 +241,9 @@ void Attend(const Context& context, const Attention& attention,
   VisitTypes(HalfTypes{}, attention, [&](auto type, auto cache) {
     using T = decltype(type);
     using Cache = decltype(cache);
-    if (attention.head_size > FullCoverage::kWidestKey)
+    if (attention.head_size > HeadCoverage::kWidestKey)
       return LaunchBlocks<T, Cache, LatentCoverage>(context, attention, writes);
-    LaunchBlocks<T, Cache, FullCoverage>(context, attention, writes);
+    LaunchBlocks<T, Cache, HeadCoverage>(context, attention, writes);
   });
 }
 

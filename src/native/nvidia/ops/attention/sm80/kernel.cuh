@@ -1,127 +1,131 @@
+// Prefill on mma.sync and cp.async, for sm_80 and later. A block takes one
+// `Tile` and walks its keys: the values load while the keys are scored, and the
+// next keys while the values are summed. Bound by the tensor cores.
+
 #ifndef INFINI_OPS_NATIVE_NVIDIA_OPS_ATTENTION_SM80_KERNEL_CUH_
 #define INFINI_OPS_NATIVE_NVIDIA_OPS_ATTENTION_SM80_KERNEL_CUH_
 
-// Flash attention on mma.sync and cp.async, for sm_80 and later.
-// A block takes one `RowBlock` and walks its keys a tile at a time: the values
-// load while the keys are scored, and the next keys while the values are
-// summed. Prefill is bound by the tensor cores, and decode by memory.
-
+#include "native/cuda/launch.cuh"
+#include "native/nvidia/ops/attention/sm80/attend.h"
 #include "native/nvidia/ops/attention/sm80/epilogue.cuh"
-#include "native/nvidia/ops/attention/sm80/float8_products.cuh"
 #include "native/nvidia/ops/attention/sm80/products.cuh"
-#include "native/nvidia/ops/attention/sm80/shape.cuh"
 
 namespace infini::ops::nvidia::sm80 {
 
 struct Grid {
+  Pass pass;
   unsigned row_blocks;  // For each sequence and KV head.
-  Splits splits;
-  bool aligned;  // Whether all vectors are made of whole 16-byte chunks.
+  bool aligned;         // Whether all vectors are made of whole 16-byte chunks.
 };
 
-// Notes where the tile of keys from `first_key` lies. Null stands for a key
-// past the end, or on a page that does not exist.
+// Notes where the keys from `first_key` lie.
 template <typename S>
-__device__ void LocateKeys(const Attention& attention, const RowBlock& block,
-                           int first_key, int end_key, int buffer,
+__device__ void LocateKeys(const Attention& attention, const Tile& tile,
+                           int first_key, int buffer,
                            typename S::Shared& shared) {
+  using T = typename S::T;
   if (threadIdx.x >= S::kKeys) return;
-  const int key = first_key + threadIdx.x;
-  const KeyPlace place =
-      key < end_key ? attention.PlaceOf(block.sequence, key) : KeyPlace{-1, 0};
-  const auto vector = [&](const Heads& heads) {
-    return attention.Exists(place)
-               ? heads.At<typename S::Cache>(place.outer, place.token,
-                                             block.kv_head)
-               : nullptr;
-  };
-  shared.key_vectors[threadIdx.x] = vector(attention.k);
-  shared.value_vectors[buffer][threadIdx.x] = vector(attention.v);
+  KeyPlace places[1];
+  tile.Locate(attention, first_key + threadIdx.x, 0, places);
+  shared.key_vectors[threadIdx.x] =
+      tile.VectorAt<T>(attention, attention.k, places[0]);
+  shared.value_vectors[buffer][threadIdx.x] =
+      tile.VectorAt<T>(attention, attention.v, places[0]);
 }
 
-template <typename S, bool kOnlyPlainScores>
-__global__ void __launch_bounds__(kThreads, S::kBlocksAtOnce)
+template <typename S>
+__device__ void ScoreKeys(typename S::Shared& shared,
+                          typename S::Scores& scores) {
+#pragma unroll
+  for (int step = 0; step < S::kHeadSize / 16; ++step) {
+    uint32_t queries[S::kRowTiles][4];
+#pragma unroll
+    for (int tile = 0; tile < S::kRowTiles; ++tile) {
+      ptx::LoadMatrices(
+          queries[tile],
+          shared.queries.Address(S::WarpFirstRow() + S::Lane() % 16,
+                                 S::Lane() / 16, tile * 16, step * 2));
+    }
+    ScoreChannels<typename S::T>(queries, shared.keys, step, scores);
+  }
+}
+
+// Unless it `kIsGeneral`, scores are plain, and there is no tree mask.
+template <typename S, bool kIsGeneral>
+__global__ void __launch_bounds__(kThreads, 2)
     AttentionKernel(const Attention attention, const Grid grid) {
   cuda::AwaitEarlierKernels();
   using T = typename S::T;
   extern __shared__ __align__(128) char shared_bytes[];
   auto& shared = *reinterpret_cast<typename S::Shared*>(shared_bytes);
 
-  const int split = blockIdx.x % grid.splits.count;
-  const RowBlock block = RowBlock::At(attention, blockIdx.x / grid.splits.count,
-                                      grid.row_blocks, S::kRows);
-  const int rows = Min(block.RowCount(attention), S::kRows);
-  if (rows <= 0) return;
-  const KeyRange top = block.VisibleKeys(attention, 0);
-  const KeyRange bottom = block.VisibleKeys(attention, rows - 1);
-  const KeyRange keys =
-      grid.splits.ShareOf({top.begin, bottom.end}, split, S::kKeys);
-  const KeyRange unmasked{bottom.begin, Min(top.end, keys.end)};
+  const RowBlock block =
+      RowBlock::At(attention, blockIdx.x, grid.row_blocks, S::kRows);
+  if (block.RowCount(attention) <= 0 || !grid.pass.Takes(block.sequence))
+    return;
+  Tile tile = Tile::Of(attention, block, S::kRows);
+  if (attention.is_batch_invariant) tile.keys.begin &= -S::kKeys;
 
   if (threadIdx.x < S::kRows) {
     shared.row_vectors[threadIdx.x] =
         block.VectorOf<T>(attention, attention.q, threadIdx.x);
   }
-  LocateKeys<S>(attention, block, keys.begin, keys.end, 0, shared);
+  LocateKeys<S>(attention, tile, tile.keys.begin, 0, shared);
   __syncthreads();
   const auto load_keys = [&] {
-    shared.loaded.keys.Load(shared.key_vectors, attention.head_size,
-                            grid.aligned);
+    shared.keys.Load(shared.key_vectors, attention.head_size, grid.aligned);
   };
   shared.queries.Load(shared.row_vectors, attention.head_size, grid.aligned);
   load_keys();
 
   typename S::Softmax softmax;
   typename S::Outputs outputs;
-  const float key_scale = attention.k_scales[block.kv_head];
-  int buffer = 0;
-  for (int first = keys.begin; first < keys.end;
+  for (int first = tile.keys.begin, buffer = 0; first < tile.keys.end;
        first += S::kKeys, buffer ^= 1) {
     const int next = first + S::kKeys;
     ptx::WaitForCopies();
     __syncthreads();
-    shared.loaded.values.Load(shared.value_vectors[buffer],
-                              attention.value_size, grid.aligned);
-    LocateKeys<S>(attention, block, next, keys.end, buffer ^ 1, shared);
+    shared.values.Load(shared.value_vectors[buffer], attention.value_size,
+                       grid.aligned);
+    LocateKeys<S>(attention, tile, next, buffer ^ 1, shared);
     typename S::Scores scores;
-    if constexpr (S::kIsFloat8) {
-      ScoreFloat8Keys<S>(shared, key_scale, scores);
-    } else {
-      ScoreKeys<S>(shared, scores);
-    }
+    ScoreKeys<S>(shared, scores);
 
     ptx::WaitForCopies();
     __syncthreads();
-    if (next < keys.end) load_keys();
-    const int warp_first = first + S::WarpFirstKey();
-    if (!kOnlyPlainScores && !HasPlainScores(attention)) {
-#pragma unroll
-      for (int own = 0; own < S::kOwnRows; ++own)
-        AdjustScores(attention, block, S::RowOf(own), warp_first, own, scores);
-    }
-    if (first < unmasked.begin || next > unmasked.end) {
-#pragma unroll
-      for (int own = 0; own < S::kOwnRows; ++own)
-        MaskScores(block.VisibleKeys(attention, S::RowOf(own)), warp_first, own,
-                   scores);
-    }
-    softmax.Weigh(ExponentScale(attention), scores);
-    softmax.Rescale(outputs);
-    if constexpr (S::kIsFloat8) {
-      AddFloat8Values<S>(shared, scores, outputs);
-    } else {
-      AddValues<S>(shared, scores, outputs);
-    }
+    if (next < tile.keys.end) load_keys();
+    if (kIsGeneral && !attention.HasPlainScores())
+      AdjustRows(attention, block, S::WarpFirstRow(), first, scores);
+    if (tile.NeedsMask(first, S::kKeys))
+      MaskRows<kIsGeneral>(attention, tile, S::WarpFirstRow(), first, scores);
+    softmax.Weigh(attention.ExponentScale(), scores);
+    Decay(softmax.decays(), outputs);
+    AddValues<T>(shared.values, scores, outputs);
   }
 
-  ptx::WaitForCopies();
   __syncthreads();
-  if constexpr (S::kKeyWarps > 1) {
-    MergeWarps<S>(attention, block, grid.splits, split, shared, softmax,
-                  outputs);
-  } else {
-    StoreRows<S>(attention, block, grid.aligned, shared, softmax, outputs);
-  }
+  StoreRows<S>(attention, block, grid.aligned, shared, softmax, outputs);
+}
+
+template <typename T>
+void Attend(const Context& context, const Attention& attention,
+            const Pass& pass, cuda::WriteSet writes) {
+  cuda::VisitPaddedHeadSize(attention, [&](auto size) {
+    using S = Shape<T, size>;
+    const unsigned row_blocks =
+        CeilDiv(attention.max_queries * attention.group(), S::kRows);
+    const Grid grid{
+        pass, row_blocks,
+        attention.HasRowsInPiecesOf(16) && attention.HasCacheInPiecesOf(16)};
+    const cuda::LaunchConfig config{
+        int64_t{attention.batches} * attention.kv_heads * row_blocks, kThreads,
+        sizeof(typename S::Shared), writes};
+    if (attention.HasPlainScores() && attention.tree_keys == 0) {
+      cuda::Launch<AttentionKernel<S, false>>(context, config, attention, grid);
+    } else {
+      cuda::Launch<AttentionKernel<S, true>>(context, config, attention, grid);
+    }
+  });
 }
 
 }  // namespace infini::ops::nvidia::sm80

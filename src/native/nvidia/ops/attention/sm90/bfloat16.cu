@@ -2,7 +2,8 @@
 
 namespace infini::ops::nvidia::sm90 {
 
-template void Attend<BFloat16>(const Context&, const Attention&, bool,
-                               cuda::WriteSet);
+template void Attend<BFloat16, false>(const Context&, const Attention&,
+                                      const Pass&, const Sharing&,
+                                      cuda::Scratch&, cuda::WriteSet);
 
 }  // namespace infini::ops::nvidia::sm90

@@ -1,13 +1,13 @@
 // The main loop. A warpgroup scores one block of keys while it sums the values
 // of the block before, even across tiles, so the tensor cores do not drain
-// between them. Two warpgroups ping-pong: one's softmax runs during the
-// other's wgmma.
+// between them. The warpgroups ping-pong: one's softmax runs during the others'
+// wgmma.
 
 #ifndef INFINI_OPS_NATIVE_NVIDIA_OPS_ATTENTION_SM90_CONSUMER_CUH_
 #define INFINI_OPS_NATIVE_NVIDIA_OPS_ATTENTION_SM90_CONSUMER_CUH_
 
 #include "native/nvidia/ops/attention/sm90/epilogue.cuh"
-#include "native/nvidia/ops/attention/sm90/merge.cuh"
+#include "native/nvidia/ptx/pinned.cuh"
 
 namespace infini::ops::nvidia::sm90 {
 
@@ -27,132 +27,147 @@ class Consumer {
 
   __device__ void Run() {
     if (!BeginTile()) return;
-    if (warpgroup_ == 1) PassTurn();
-    StartScores();
+    if (warpgroup_ == S::kConsumers - 1) PassTurn();
+    AwaitTurn();
+    Score();
+    PassTurn();
     ptx::WaitForProducts<0>();
-    WeighScores();
+    WeighAnyBlock();
     NarrowWeights();
-    for (bool goes_on = true; goes_on;) {
-      bool adds = false;
-      for (; first_key_ < end_key_; adds = true) {
-        keys_.AwaitFull();
-        StartScoresAndValues(adds);
-        // The condition always holds. Without a branch, ptxas would wait for
-        // the PV wgmma before the softmax, and lose their overlap.
-        if (plan_.exponent_scale > 0) WeighScores();
-        FinishValues();
-        softmax_.Rescale(outputs_);
-        NarrowWeights();
-      }
-      queries_.ReleaseAndAdvance();
-      const typename S::Softmax finished = softmax_;
-      const int finished_stage = tiles_.stage();
-      tiles_.Advance();
-      goes_on = BeginTile();
-      StartScoresAndValues(adds);  // After the last tile, the scores are of
-                                   // stale keys, and unused.
-      if (goes_on) WeighScores();
-      FinishValues();
-      NarrowWeights();
-      Store(finished_stage, finished);
-    }
+    do {
+      // Short tiles keep to one body, since two overflow the instruction cache.
+      if (end_key_ - first_key_ > 2 * S::kKeys) TakeUnmaskedBlocks();
+    } while (TakeAnyBlock());
   }
 
  private:
   using T = typename S::T;
-  static constexpr int kRowBytes = kStripWidth * sizeof(T);
-  static constexpr int kFirstTurnBarrier = 2;
+  static constexpr int kFirstTurnBarrier = 1;
+  // Longer turns keep two warpgroups' exponentials apart. With wider heads,
+  // they would leave the tensor cores idle.
+  static constexpr bool kFindsPeaksInTurn =
+      S::kConsumers == 2 && S::kHeadSize <= 96;
+
+  // Of a positive number. Only a branch keeps ptxas from moving work across the
+  // wait for the PV wgmma, or across a turn, which would lose their overlap.
+  static __device__ bool IsAlwaysTrue(int positive) { return positive > 0; }
+
+  __device__ void TakeUnmaskedBlocks() {
+    for (; first_key_ < end_key_ && !NeedsMask(); first_key_ += S::kKeys) {
+      keys_.AwaitFull();
+      StartScoresAndValues();
+      if constexpr (!kFindsPeaksInTurn) PassTurn();
+      ptx::WaitForProducts<1>();
+      if (IsAlwaysTrue(plan_.heads_in_cache)) WeighUnmaskedBlock();
+      FinishValues();
+      Decay(softmax_.decays(), outputs_);
+      NarrowWeights();
+      adds_ = true;
+    }
+  }
+
+  // It may be the next tile's first. Returns whether there was one.
+  __device__ bool TakeAnyBlock() {
+    const bool ends_tile = first_key_ >= end_key_;
+    const typename S::Softmax finished = softmax_;
+    const int finished_stage = tiles_.stage();
+    bool goes_on = true;
+    if (ends_tile) {
+      EndTile();
+      goes_on = BeginTile();
+    } else {
+      keys_.AwaitFull();
+    }
+    // After the last tile, the scores are of stale keys, and unused.
+    StartScoresAndValues();
+    PassTurn();
+    ptx::WaitForProducts<1>();
+    if (goes_on) WeighAnyBlock();
+    FinishValues();
+    if (!ends_tile) Decay(softmax_.decays(), outputs_);
+    NarrowWeights();
+    if (ends_tile) Store(finished_stage, finished);
+    adds_ = !ends_tile;
+    return goes_on;
+  }
+
+  __device__ const Tile& tile() const { return shared_.tiles[tiles_.stage()]; }
 
   // Waits for its queries and first keys.
   __device__ bool BeginTile() {
     tiles_.AwaitFull();
-    const Tile& tile = shared_.tiles[tiles_.stage()];
-    if (tile.rows == 0) return false;
-    first_key_ = tile.keys.begin;
-    end_key_ = tile.keys.end;
-    unmasked_ = tile.unmasked;
+    if (ptx::Uniform(tile().rows) == 0) return false;
+    first_key_ = ptx::Uniform(tile().keys.begin);
+    end_key_ = ptx::Uniform(tile().keys.end);
+    unmasked_ = {ptx::Uniform(tile().unmasked.begin),
+                 ptx::Uniform(tile().unmasked.end)};
+    if constexpr (S::kIsGeneral)
+      key_scale_ = attention_.k_scales[tile().block.kv_head];
     softmax_ = {};
     queries_.AwaitFull();
+    held_.Load(shared_.queries[queries_.stage()], 64 * warpgroup_);
+    if constexpr (S::kHoldsQueries) {
+      __syncwarp();
+      queries_.ReleaseAndAdvance();
+    }
     keys_.AwaitFull();
     return true;
   }
 
-  __device__ void StartScores() {
-    const ptx::SharedMatrix queries(
-        shared_.queries[queries_.stage()].address() +
-        warpgroup_ * 64 * kRowBytes);
-    const ptx::SharedMatrix keys(shared_.keys[keys_.stage()].address());
-    ptx::BeginProducts();
-#pragma unroll
-    for (int channel = 0; channel < S::kHeadSize; channel += 16) {
-      const int strip = channel / kStripWidth;
-      const int bytes = channel % kStripWidth * sizeof(T);
-      ptx::StartProduct<T, S::kKeys>(
-          scores_.tiles[0], queries.At(strip * S::Queries::kStripBytes + bytes),
-          keys.At(strip * S::Keys::kStripBytes + bytes), channel > 0);
-    }
-    ptx::EndProducts();
+  __device__ void EndTile() {
+    if constexpr (!S::kHoldsQueries) queries_.ReleaseAndAdvance();
+    tiles_.Advance();
   }
 
-  __device__ void StartValues(bool adds) {
-    constexpr int kWidth = Min(S::kHeadSize, 128);
-    const ptx::SharedMatrix values(shared_.values[values_.stage()].address(),
-                                   S::Keys::kStripBytes);
-    ptx::BeginProducts();
-#pragma unroll
-    for (int key = 0; key < S::kKeys; key += 16) {
-#pragma unroll
-      for (int channel = 0; channel < S::kHeadSize; channel += kWidth) {
-        const int bytes =
-            channel / kStripWidth * S::Keys::kStripBytes + key * kRowBytes;
-        ptx::StartProduct<T, kWidth, true>(&outputs_.tiles[0][channel / 8],
-                                           weights_[key / 16], values.At(bytes),
-                                           adds || key > 0);
-      }
-    }
-    ptx::EndProducts();
+  __device__ void Score() {
+    StartScores<T, S::kHeadSize>(held_, shared_.queries[queries_.stage()],
+                                 64 * warpgroup_, shared_.keys[keys_.stage()],
+                                 scores_);
   }
 
-  // Returns when the scores are ready.
-  __device__ void StartScoresAndValues(bool adds) {
+  __device__ void StartScoresAndValues() {
     AwaitTurn();
-    StartScores();
+    Score();
     values_.AwaitFull();
-    StartValues(adds);
-    PassTurn();
-    ptx::WaitForProducts<1>();
+    StartValues<T>(weights_, shared_.values[values_.stage()], 0, adds_,
+                   outputs_);
   }
 
-  // Of the thread's own rows from `kFirst` to `kEnd`.
-  template <int kFirst, int kEnd>
-  __device__ void WeighRows(const RowBlock& block) {
-    if (!plan_.has_plain_scores) {
-#pragma unroll
-      for (int own = kFirst; own < kEnd; ++own)
-        AdjustScores(attention_, block, S::RowOf(own), first_key_, own,
-                     scores_);
-    }
-    if (first_key_ < unmasked_.begin || first_key_ + S::kKeys > unmasked_.end) {
-#pragma unroll
-      for (int own = kFirst; own < kEnd; ++own)
-        MaskScores(block.VisibleKeys(attention_, S::RowOf(own)), first_key_,
-                   own, scores_);
-    }
-    softmax_.template Weigh<kFirst, kEnd>(plan_.exponent_scale, scores_);
+  __device__ bool NeedsMask() const {
+    return first_key_ < unmasked_.begin ||
+           first_key_ + S::kKeys > unmasked_.end;
   }
 
-  __device__ void WeighScores() {
+  __device__ void ReceiveScores() {
     Pin(scores_);
     keys_.ReleaseAndAdvance();
-    const RowBlock& block = shared_.tiles[tiles_.stage()].block;
-    WeighRows<0, S::kIsDecode ? 1 : 2>(block);
-    // Second rows start at the ninth, which decode seldom has.
-    if (S::kIsDecode && plan_.tile_queries * attention_.group() > 8) {
-      WeighRows<1, 2>(block);
-    } else if (S::kIsDecode) {
-      // Left as they are, they would make ptxas serialize the wgmma.
-      scores_.ForEachIn(1, [](int, float& score) { score = 0; });
+    if constexpr (S::kIsGeneral) {
+      if (attention_.cache_dtype != kDataTypeOf<T>) {
+        scores_.Scale(0, key_scale_);
+        scores_.Scale(1, key_scale_);
+      }
+      if (!plan_.has_plain_scores)
+        AdjustRows(attention_, tile().block, S::WarpFirstRow(), first_key_,
+                   scores_);
     }
+  }
+
+  __device__ void WeighUnmaskedBlock() {
+    ReceiveScores();
+    softmax_.FollowPeaks(plan_.exponent_scale, scores_);
+    if (!kFindsPeaksInTurn || IsAlwaysTrue(plan_.tile_queries)) {
+      if constexpr (kFindsPeaksInTurn) PassTurn();
+      softmax_.Exponentiate(plan_.exponent_scale, scores_);
+    }
+    Pin(scores_);
+  }
+
+  __device__ void WeighAnyBlock() {
+    ReceiveScores();
+    if (NeedsMask())
+      MaskRows<S::kIsGeneral>(attention_, tile(), S::WarpFirstRow(), first_key_,
+                              scores_);
+    softmax_.Weigh(plan_.exponent_scale, scores_);
     Pin(scores_);
     first_key_ += S::kKeys;
   }
@@ -172,38 +187,26 @@ class Consumer {
 
   __device__ void Store(int stage, const typename S::Softmax& softmax) {
     const Tile& tile = shared_.tiles[stage];
-    RowSet& unsound = shared_.unsound_rows[stage];
-    const bool marks =
-        S::kIsDecode && tile.sharers > 1
-            ? StoreSharedRows<S>(attention_, plan_, tile, softmax, outputs_,
-                                 unsound)
-            : StoreRows<S>(attention_, tile, softmax, outputs_, unsound);
-    __syncwarp();
-    if constexpr (S::kIsDecode) {
-      if (__builtin_expect(__any_sync(~0U, marks), 0))
-        RedoRows<T>(attention_, tile, unsound);
-    } else if (threadIdx.x % 32 == 0) {
-      shared_.stored[stage].Arrive();
+    const Exchange& exchange = shared_.exchanges[threadIdx.x / 32];
+    if (S::kIsGeneral && ptx::Uniform(tile.sharers) > 1) {
+      StoreParts<S>(attention_, plan_.sharing, tile, softmax, outputs_,
+                    exchange);
+    } else {
+      StoreRows<S>(attention_, tile, softmax, outputs_, exchange,
+                   shared_.unsound_rows[stage]);
     }
-    tiles_.Release(stage);
+    shared_.stored[stage].Arrive();
+    tiles_.ReleaseByEachLane(stage, false);
   }
 
   __device__ void AwaitTurn() {
-    if constexpr (S::kConsumers == 2)
-      ptx::SyncThreads<2 * ptx::kWarpgroupSize>(kFirstTurnBarrier + warpgroup_);
+    ptx::SyncThreads<2 * ptx::kWarpgroupSize>(kFirstTurnBarrier + warpgroup_);
   }
 
   __device__ void PassTurn() {
-    if constexpr (S::kConsumers == 2)
-      ptx::ArriveWithoutWaiting<2 * ptx::kWarpgroupSize>(kFirstTurnBarrier + 1 -
-                                                         warpgroup_);
-  }
-
-  template <typename Sums>
-  static __device__ void Pin(Sums& sums) {
-#pragma unroll
-    for (int own = 0; own < 2; ++own)
-      sums.ForEachIn(own, [](int, float& value) { ptx::Pin(value); });
+    const int next = warpgroup_ + 1 < S::kConsumers ? warpgroup_ + 1 : 0;
+    ptx::ArriveWithoutWaiting<2 * ptx::kWarpgroupSize>(kFirstTurnBarrier +
+                                                       next);
   }
 
   const Attention& attention_;
@@ -218,6 +221,9 @@ class Consumer {
   int first_key_;  // Of the next block to be weighed.
   int end_key_;
   KeyRange unmasked_;
+  float key_scale_;
+  bool adds_ = false;  // Whether the next values add to the outputs.
+  HeldQueries<S::kHoldsQueries ? S::kHeadSize : 0> held_;
   typename S::Softmax softmax_;
   typename S::Scores scores_;
   uint32_t weights_[S::kKeys / 16][4];

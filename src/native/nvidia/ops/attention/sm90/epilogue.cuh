@@ -1,100 +1,109 @@
-// Storing a tile's rows, straight from the registers.
+// The end of a tile.
 
 #ifndef INFINI_OPS_NATIVE_NVIDIA_OPS_ATTENTION_SM90_EPILOGUE_CUH_
 #define INFINI_OPS_NATIVE_NVIDIA_OPS_ATTENTION_SM90_EPILOGUE_CUH_
 
 #include "native/nvidia/ops/attention/sm90/shape.cuh"
+#include "native/nvidia/ops/attention/sm90/store_vector.cuh"
+#include "native/nvidia/ops/attention/split/merge.cuh"
 
 namespace infini::ops::nvidia::sm90 {
 
-// Transposes a 4 x 4 matrix of words that four neighbouring lanes hold.
-__device__ inline void TransposeAmongFour(uint32_t (&words)[4]) {
-#pragma unroll
-  for (int bit = 1; bit <= 2; bit *= 2) {
-    const bool is_upper = (threadIdx.x & bit) != 0;
-#pragma unroll
-    for (int low = 0; low < 4; ++low) {
-      if ((low & bit) != 0) continue;
-      const uint32_t received =
-          __shfl_xor_sync(~0U, is_upper ? words[low] : words[low + bit], bit);
-      words[low] = is_upper ? received : words[low];
-      words[low + bit] = is_upper ? words[low + bit] : received;
-    }
-  }
-}
-
+// Marks the `unsound` rows instead of storing them. A thread's two rows hide
+// each other's latency. Lanes part only at the end, so that the compiler keeps
+// the main loop's state in uniform registers.
 template <typename S>
-__device__ void StoreVector(const Attention& attention, int own, bool stores,
-                            typename S::Outputs& outputs,
-                            typename S::T* vector) {
-#pragma unroll
-  for (int first = 0; first < S::kHeadSize; first += 32) {
-    uint32_t words[4];
-#pragma unroll
-    for (int i = 0; i < 4; ++i) {
-      words[i] = ptx::NarrowPair<typename S::T>(
-          outputs.At(own, first / 4 + 2 * i),
-          outputs.At(own, first / 4 + 2 * i + 1));
-    }
-    TransposeAmongFour(words);  // Now each lane has 16 bytes in a row.
-    const int channel = first + threadIdx.x % 4 * 8;
-    if (stores && channel < attention.value_size) {
-      *reinterpret_cast<uint4*>(vector + channel) = {words[0], words[1],
-                                                     words[2], words[3]};
-    }
-  }
-}
-
-// Marks the `unsound` rows instead of storing them, and returns whether the
-// thread met any.
-template <typename S>
-__device__ bool StoreRows(const Attention& attention, const Tile& tile,
+__device__ void StoreRows(const Attention& attention, const Tile& tile,
                           const typename S::Softmax& softmax,
-                          typename S::Outputs& outputs, RowSet& unsound) {
-  // A thread's two rows hide each other's latency, but in decode the second
-  // seldom exists.
-  constexpr int kAtOnce = S::kIsDecode ? 1 : 2;
+                          typename S::Outputs& outputs,
+                          const Exchange& exchange,
+                          UnsoundRows<S::kRows>& unsound) {
+  using T = typename S::T;
+  const RowBlock block = tile.block;
+  const auto row_of = [&](int own) {
+    return S::WarpFirstRow() + outputs.RowOf(own);
+  };
+  RowTotal totals[2];
+  T* vectors[2];
+#pragma unroll
+  for (int own = 0; own < 2; ++own) {
+    vectors[own] = attention.RowOf<T>(attention.out, block.sequence,
+                                      block.QueryOf(attention, row_of(own)),
+                                      block.HeadOf(attention, row_of(own)));
+    totals[own] = softmax.TotalOf(own, outputs);
+  }
+  if (__builtin_expect(S::kIsGeneral || attention.sinks, 0)) {
+#pragma unroll
+    for (int own = 0; own < 2; ++own) {
+      totals[own] = FinishRow(attention, block, row_of(own), totals[own],
+                              attention.v_scales[block.kv_head]);
+    }
+  }
+  bool stores[2];
   bool marks = false;
 #pragma unroll
-  for (int first = 0; first < 2; first += kAtOnce) {
-    if (!__any_sync(~0U, S::RowOf(first) < tile.rows)) break;
-    float log2_totals[2];
-    typename S::T* vectors[2];
-    bool stores[2];
-#pragma unroll
-    for (int own = first; own < first + kAtOnce; ++own) {
-      const int row = S::RowOf(own);
-      vectors[own] =
-          attention.RowOf<typename S::T>(attention.out, tile.block.sequence,
-                                         tile.block.QueryOf(attention, row),
-                                         tile.block.HeadOf(attention, row));
-      log2_totals[own] = softmax.template Normalize<false>(own, outputs);
-      stores[own] = (row < tile.rows) & tile.IsSound(row, log2_totals[own]);
-    }
-#pragma unroll
-    for (int own = first; own < first + kAtOnce; ++own)
-      StoreVector<S>(attention, own, stores[own], outputs, vectors[own]);
-#pragma unroll
-    for (int own = first; own < first + kAtOnce; ++own) {
-      const int row = S::RowOf(own);
-      const bool is_unsound = (row < tile.rows) & !stores[own];
-      marks |= is_unsound;
-      if (is_unsound && threadIdx.x % 4 == 0) unsound.Add(row);
-      if (stores[own] && threadIdx.x % 4 == 0)
-        tile.block.StoreLogSumExp(attention, row, log2_totals[own]);
-    }
+  for (int own = 0; own < 2; ++own) {
+    const bool exists = row_of(own) < tile.rows;
+    stores[own] = exists & tile.IsSound(row_of(own), totals[own].log2);
+    marks |= exists & !stores[own];
   }
-  return marks;
+#pragma unroll
+  for (int own = 0; own < 2; ++own) {
+    StoreVector(outputs, own, totals[own].factor, exchange, vectors[own],
+                stores[own] ? attention.value_size : 0);
+  }
+  if (attention.lse.data != nullptr || __any_sync(~0U, marks)) {
+    const int own = threadIdx.x % 2;
+    if (threadIdx.x % 4 < 2 && row_of(own) < tile.rows) {
+      (own == 0 ? stores[0] : stores[1])
+          ? block.StoreLogSumExp(attention, row_of(own),
+                                 own == 0 ? totals[0].log2 : totals[1].log2)
+          : unsound.Add(row_of(own));
+    }
+    __syncwarp();
+  }
 }
 
-// A whole warp must call it. Of several that do, one gets each row.
-template <typename T>
-__device__ void RedoRows(const Attention& attention, const Tile& tile,
-                         RowSet& unsound) {
-#pragma unroll 1
-  for (int first = 0; first < tile.rows; first += 32)
-    tile.block.RedoEach<T, T>(attention, first, unsound.TakeWord(first / 32));
-  __syncwarp();
+// Where the keys are split, a merging kernel finishes the rows.
+template <typename S>
+__device__ void StoreParts(const Attention& attention, const Sharing& sharing,
+                           const Tile& tile, const typename S::Softmax& softmax,
+                           typename S::Outputs& outputs,
+                           const Exchange& exchange) {
+#pragma unroll
+  for (int own = 0; own < 2; ++own) {
+    const int row = S::WarpFirstRow() + outputs.RowOf(own);
+    const RowTotal total = softmax.TotalOf(own, outputs);
+    const auto part = OwnPartOf<typename S::T>(sharing, tile, row);
+    StoreVector(outputs, own, total.factor, exchange, part.outputs,
+                row < tile.rows ? attention.value_size : 0);
+    if ((row < tile.rows) & (threadIdx.x % 4 == 0))
+      *part.log2_total = total.log2;
+  }
+}
+
+// It has a warp of its own, since it would cost the consumers' main loop
+// registers.
+template <typename S>
+__device__ void RedoUnsoundRows(const Attention& attention,
+                                typename S::Shared& shared) {
+  using T = typename S::T;
+  RingCursor tiles(shared.tile_ring);
+  for (uint32_t count = 0;; ++count, tiles.ReleaseByEachLaneAndAdvance()) {
+    tiles.AwaitFull();
+    const Tile& tile = shared.tiles[tiles.stage()];
+    if (tile.rows == 0) return;
+    shared.stored[tiles.stage()].Wait(count / S::kTileStages % 2);
+    const auto redo = [&](auto cache) {
+      shared.unsound_rows[tiles.stage()].template Redo<T, decltype(cache)>(
+          attention, tile);
+    };
+    if constexpr (S::kIsGeneral) {
+      VisitCache<T>(attention, redo);
+    } else {
+      redo(T{});
+    }
+  }
 }
 
 }  // namespace infini::ops::nvidia::sm90

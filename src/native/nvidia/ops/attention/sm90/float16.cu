@@ -2,7 +2,8 @@
 
 namespace infini::ops::nvidia::sm90 {
 
-template void Attend<Float16>(const Context&, const Attention&, bool,
-                              cuda::WriteSet);
+template void Attend<Float16, false>(const Context&, const Attention&,
+                                     const Pass&, const Sharing&,
+                                     cuda::Scratch&, cuda::WriteSet);
 
 }  // namespace infini::ops::nvidia::sm90

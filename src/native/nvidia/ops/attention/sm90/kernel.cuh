@@ -1,32 +1,36 @@
-// Flash attention for Hopper: persistent and warp-specialized, with one block
-// on each SM. Producer warps schedule tiles and load them with TMA, and the
-// consumer warpgroups run wgmma. Prefill is bound by the tensor cores, and
-// decode by memory.
+// Prefill for Hopper: persistent and warp-specialized, with one block on each
+// SM. Producer warps schedule tiles and load them, and the consumer warpgroups
+// run wgmma. Bound by the tensor cores, and with small heads by the
+// exponentials.
 
 #ifndef INFINI_OPS_NATIVE_NVIDIA_OPS_ATTENTION_SM90_KERNEL_CUH_
 #define INFINI_OPS_NATIVE_NVIDIA_OPS_ATTENTION_SM90_KERNEL_CUH_
 
-#include "native/cuda/launch.cuh"
 #include "native/nvidia/ops/attention/sm90/consumer.cuh"
 #include "native/nvidia/ops/attention/sm90/producer.cuh"
 
 namespace infini::ops::nvidia::sm90 {
 
-// In prefill, redoing unsound rows has a warp of its own, since it would cost
-// the consumers' main loop registers. In decode they have some to spare, and
-// the handover would delay the kernel's end.
 template <typename S>
-__device__ void RedoUnsoundRows(const Attention& attention,
-                                typename S::Shared& shared) {
-  RingCursor tiles(shared.tile_ring);
-  for (uint32_t count = 0;; ++count, tiles.ReleaseAndAdvance()) {
-    tiles.AwaitFull();
-    const Tile& tile = shared.tiles[tiles.stage()];
-    if (tile.rows == 0) return;
-    shared.stored[tiles.stage()].Wait(count / S::kTileStages % 2);
-    RedoRows<typename S::T>(attention, tile,
-                            shared.unsound_rows[tiles.stage()]);
+__device__ void InitializeBarriers(typename S::Shared& shared) {
+  constexpr int kConsumerWarps = 4 * S::kConsumers;
+  constexpr int kLoadingWarps = S::kIsGeneral ? 2 * kGatheringWarps : 2;
+  constexpr int kWriters = S::kIsGeneral ? 32 * kGatheringWarps : 1;
+  const int stage = threadIdx.x;
+  if (stage < S::kQueryStages)
+    shared.query_ring.Initialize(stage, kConsumerWarps, 1);
+  if (stage < S::kKeyStages) {
+    shared.key_ring.Initialize(stage, kConsumerWarps, kWriters);
+    shared.value_ring.Initialize(stage, kConsumerWarps, kWriters);
   }
+  if (stage < S::kTileStages) {
+    shared.tile_ring.Initialize(stage,
+                                32 * (kConsumerWarps + kLoadingWarps + 1), 1);
+    shared.stored[stage].Initialize(32 * kConsumerWarps);
+    shared.unsound_rows[stage] = {};
+  }
+  if (stage == 0) shared.edge_values.Initialize(1);
+  ptx::PublishSharedStores();
 }
 
 template <typename S>
@@ -35,45 +39,37 @@ __global__ void __launch_bounds__(S::kThreads, 1)
                     const __grid_constant__ Plan plan) {
   extern __shared__ __align__(1024) char shared_bytes[];
   auto& shared = *reinterpret_cast<typename S::Shared*>(shared_bytes);
-  constexpr int kConsumerWarps = 4 * S::kConsumers;
-  const int warp = __shfl_sync(~0U, threadIdx.x / 32,
-                               0);  // So that the compiler knows it is uniform.
-  if (threadIdx.x == 0) {
-    shared.query_ring.Initialize(kConsumerWarps);
-    shared.key_ring.Initialize(kConsumerWarps);
-    shared.value_ring.Initialize(kConsumerWarps);
-    shared.tile_ring.Initialize(kConsumerWarps + 3);
-    for (ptx::Barrier& stored : shared.stored)
-      stored.Initialize(kConsumerWarps);
-    for (RowSet& rows : shared.unsound_rows) rows = {};
-    for (ptx::Barrier& edge : shared.edge_values) edge.Initialize(1);
-    ptx::PublishSharedStores();
+  const int warp = ptx::Uniform(threadIdx.x / 32);
+  if (warp == 0) InitializeBarriers<S>(shared);
+  if (threadIdx.x == 32) {
     ptx::PrefetchMap(plan.q);
-    ptx::PrefetchMap(plan.k);
-    ptx::PrefetchMap(plan.v);
-  }
-  static_assert(S::kRows <= 32 * RowSet::kWords);
-  if (S::kIsDecode && plan.prefetches && warp == kConsumerWarps) {
-    PrefetchFirstKeys<S>(attention, plan);
-    cuda::AwaitEarlierKernels();
-    ptx::InvalidateL1();  // The indices that it read may be stale.
-  }
-  __syncthreads();
-  cuda::AwaitEarlierKernels();
-
-  if (warp < kConsumerWarps) {
-    if constexpr (S::kConsumers == 2) ptx::GrowRegistersTo<224>();
-    Consumer<S>(attention, plan, shared, warp / 4).Run();
-  } else {
-    if constexpr (S::kConsumers == 2) ptx::ShrinkRegistersTo<56>();
-    const int role = warp - kConsumerWarps;
-    if (role == 0) {
-      ProduceTiles<S>(attention, plan, shared);
-    } else if (role <= 1 + S::kValueWarps) {
-      ProduceVectors<S>(attention, plan, role - 2, shared);
-    } else if constexpr (!S::kIsDecode) {
-      RedoUnsoundRows<S>(attention, shared);
+    if (plan.cache.box_keys > 0) {
+      ptx::PrefetchMap(plan.cache.k);
+      ptx::PrefetchMap(plan.cache.v);
     }
+  }
+  const int role = warp - 4 * S::kConsumers;
+  if (role < 0) {
+    StartOfBlock().MeetOnce();
+    ptx::GrowRegistersTo<S::kConsumerRegisters>();
+    AwaitData(plan.pass);
+    Consumer<S>(attention, plan, shared, warp / 4).Run();
+    return;
+  }
+  ptx::ShrinkRegistersTo<S::kProducerRegisters>();
+  if (role > 0) StartOfBlock().MeetOnce();
+  AwaitIndices(plan.pass);
+  if (role == 0) {
+    ProduceTiles<S>(attention, plan, shared);
+  } else if (role == 1) {
+    AwaitData(plan.pass);
+    RedoUnsoundRows<S>(attention, shared);
+  } else if constexpr (S::kIsGeneral) {
+    if (role >= 4) GatherVectors<S>(attention, plan, role >= 6, shared);
+  } else if (role == 2) {
+    LoadVectors<S>(attention, plan, false, shared.keys, shared);
+  } else {
+    LoadVectors<S>(attention, plan, true, shared.values, shared);
   }
 }
 

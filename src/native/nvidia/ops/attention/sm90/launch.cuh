@@ -1,57 +1,49 @@
 #ifndef INFINI_OPS_NATIVE_NVIDIA_OPS_ATTENTION_SM90_LAUNCH_CUH_
 #define INFINI_OPS_NATIVE_NVIDIA_OPS_ATTENTION_SM90_LAUNCH_CUH_
 
-#include "native/cuda/scratch.h"
-#include "native/nvidia/ops/attention/choice.h"
 #include "native/nvidia/ops/attention/sm90/kernel.cuh"
-#include "native/nvidia/ops/attention/sm90/teams.h"
 
 namespace infini::ops::nvidia::sm90 {
 
-// Of the L2 cache, since each half of it keeps its own copy of what it reads.
-inline constexpr int64_t kCachedBytes = 20 << 20;
-
-template <typename S>
-void LaunchTiles(const Context& context, const Attention& attention,
-                 cuda::WriteSet writes) {
-  Plan plan{};
-  DescribeTensors(attention, S::kRows, S::kKeys, plan);
-  plan.exponent_scale = ExponentScale(attention);
-  plan.has_plain_scores = HasPlainScores(attention);
-
-  cuda::Scratch scratch(context);
-  int blocks = cuda::MultiprocessorCount(context);
-  plan.counters = scratch.TakeCounters(Max(blocks, 2));  // Claims use two.
-  if (S::kIsDecode && attention.requested_splits != 1) {
-    const Teams teams = TeamsFor(attention.kv_heads, blocks);
-    plan.team_size = teams.size;
-    blocks = teams.size * teams.count;
-    // With few keys, scheduling twice costs more than the head start gains.
-    const int64_t key_blocks = int64_t{attention.batches} * attention.kv_heads *
-                               (attention.max_keys / S::kKeys);
-    plan.prefetches = key_blocks > 4 * blocks;
-    plan.partials = scratch.Take<float>(Partials<S>::FloatsFor(
-        blocks, attention.max_queries * attention.group()));
-  } else {
-    const int64_t head_bytes = int64_t{2} * sizeof(typename S::T) *
-                               attention.head_size * Max(attention.max_keys, 1);
-    plan.heads_in_cache = static_cast<int>(
-        Clamp<int64_t>(kCachedBytes / head_bytes, 1, attention.kv_heads));
+// Calls `visitor` with the plain kernel's `Shape`.
+template <typename T, typename Visitor>
+void VisitPlainShape(const Attention& attention, int multiprocessors,
+                     Visitor visitor) {
+  const int size = attention.head_size;
+  if (size <= 80 && PrefersTallTiles(attention, multiprocessors)) {
+    return size <= 64 ? visitor(Shape<T, 64, 64, 128, 3>())
+                      : visitor(Shape<T, 80, 80, 96, 3>());
   }
-  cuda::Launch<AttentionKernel<S>>(
-      context, {blocks, S::kThreads, sizeof(typename S::Shared), writes},
-      attention, plan);
+  if (size <= 64) return visitor(Shape<T, 64, 64, 128>());
+  if (size <= 96) return visitor(Shape<T, 96, 96, 128>());
+  if (size <= 128) return visitor(Shape<T, 128, 128, 128>());
+  if (size > 192) return visitor(Shape<T, 256, 256, 64>());
+  attention.value_size <= 128 ? visitor(Shape<T, 192, 128, 96>())
+                              : visitor(Shape<T, 192, 192, 64>());
 }
 
-template <typename T>
-void Attend(const Context& context, const Attention& attention, bool is_decode,
+template <typename T, bool kIsGeneral>
+void Attend(const Context& context, const Attention& attention,
+            const Pass& pass, const Sharing& sharing, cuda::Scratch& scratch,
             cuda::WriteSet writes) {
-  cuda::VisitPaddedHeadSize(attention, [&](auto size) {
-    using Decode = Shape<T, size, true>;
-    static_assert(Decode::kRows == kMostDecodeRows);
-    if (is_decode) return LaunchTiles<Decode>(context, attention, writes);
-    LaunchTiles<Shape<T, size, false>>(context, attention, writes);
-  });
+  const int multiprocessors = cuda::MultiprocessorCount(context);
+  const auto launch = [&](auto shape) {
+    using S = decltype(shape);
+    const Plan plan =
+        PlanTiles(attention, pass, sharing, S::kRows, S::kKeys, scratch);
+    cuda::Launch<AttentionKernel<S>>(
+        context,
+        {BlocksFor(attention, plan, multiprocessors), S::kThreads,
+         sizeof(typename S::Shared), writes},
+        attention, plan);
+  };
+  if constexpr (kIsGeneral) {
+    cuda::VisitPaddedHeadSize(attention, [&](auto size) {
+      launch(Shape<T, size, size, GeneralKeys(size), 2, true>());
+    });
+  } else {
+    VisitPlainShape<T>(attention, multiprocessors, launch);
+  }
 }
 
 }  // namespace infini::ops::nvidia::sm90

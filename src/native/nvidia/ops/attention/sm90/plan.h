@@ -5,10 +5,9 @@
 
 #include <cuda.h>
 
-#include "core/context.h"
-#include "native/cuda/last_kernel.h"
-#include "native/nvidia/tensor_map.h"
-#include "ops/attention/attention.h"
+#include "native/cuda/scratch.h"
+#include "native/nvidia/ops/attention/cache_maps.h"
+#include "native/nvidia/ops/attention/split/sharing.h"
 
 namespace infini::ops::nvidia::sm90 {
 
@@ -17,31 +16,53 @@ inline constexpr int kStripWidth = kSwizzledBytes / 2;
 
 struct Plan {
   CUtensorMap q;  // Channels, heads, tokens, sequences.
-  CUtensorMap k;  // Channels, tokens, heads, sequences or pages.
-  CUtensorMap v;
+  CacheMaps cache;
+  Pass pass;
+  Sharing sharing;   // It has no teams unless keys are split.
   int tile_queries;  // A tile has these queries of each head of a group.
-  int box_keys;      // Keys that one copy brings; they never straddle pages.
+  Divisor by_tile_queries;
+  int key_multiple;    // A tile's first key is a multiple of this.
+  int heads_in_cache;  // The KV heads whose keys fit the L2 cache together.
   float exponent_scale;
   bool has_plain_scores;
-
-  // For whole tiles.
-  int heads_in_cache;  // The KV heads whose keys fit the L2 cache together.
-
-  // For split keys; `partials` is null without them.
-  int team_size;  // See `Teams`.
-  float* partials;
-  bool prefetches;
-
-  unsigned* counters;  // They start as zeros, and are left so.
+  unsigned* counters;  // Two, which start as zeros and are left so.
 };
 
-// Sets the maps, and the sizes of their boxes.
-void DescribeTensors(const Attention& attention, int tile_rows, int block_keys,
-                     Plan& plan);
+// For a kernel with tiles of `rows` by `keys`.
+Plan PlanTiles(const Attention& attention, const Pass& pass,
+               const Sharing& sharing, int rows, int keys,
+               cuda::Scratch& scratch);
 
-// Each type is compiled in a file of its own.
-template <typename T>
-void Attend(const Context& context, const Attention& attention, bool is_decode,
+int BlocksFor(const Attention& attention, const Plan& plan,
+              int multiprocessors);
+
+inline int TileQueries(const Attention& attention, int rows) {
+  return Min(rows / attention.group(), attention.max_queries);
+}
+
+// Whether small heads should have three consumers to a block, and not two. The
+// third hides more of the softmax, but taller tiles waste more.
+bool PrefersTallTiles(const Attention& attention, int multiprocessors);
+
+// The keys of a step of the general kernel.
+constexpr int GeneralKeys(int channels) {
+  return channels > 128 ? 64 : channels > 64 ? 96 : 128;
+}
+
+inline SplitKernel SplitKernelFor(const Attention& attention) {
+  const int channels = PaddedHeadSize(attention.head_size);
+  return {TileQueries(attention, kMostSplitRows) * attention.group(),
+          GeneralKeys(channels),
+          channels,
+          sizeof(Float16),
+          /*blocks_at_once=*/1,
+          /*merge_steps=*/5};
+}
+
+// Each instance is compiled in a file of its own. See `Shape` for `kIsGeneral`.
+template <typename T, bool kIsGeneral>
+void Attend(const Context& context, const Attention& attention,
+            const Pass& pass, const Sharing& sharing, cuda::Scratch& scratch,
             cuda::WriteSet writes);
 
 }  // namespace infini::ops::nvidia::sm90

@@ -3,37 +3,14 @@
 #ifndef INFINI_OPS_NATIVE_NVIDIA_OPS_ATTENTION_SM90_PRODUCER_CUH_
 #define INFINI_OPS_NATIVE_NVIDIA_OPS_ATTENTION_SM90_PRODUCER_CUH_
 
+#include "native/nvidia/ops/attention/sm90/gather.cuh"
 #include "native/nvidia/ops/attention/sm90/scheduler.cuh"
+#include "native/nvidia/ops/attention/sm90/shape.cuh"
+#include "native/nvidia/ops/attention/sm90/tile_ring.cuh"
+#include "native/nvidia/ops/attention/split/scheduler.cuh"
 #include "native/nvidia/ptx/tma.cuh"
 
 namespace infini::ops::nvidia::sm90 {
-
-// Where the box that starts at `key` lies. Past the sequence's end, nowhere.
-__device__ inline int4 CornerOf(const Attention& attention,
-                                const RowBlock& block, int key) {
-  const KeyPlace place = key < block.sequence.keys
-                             ? attention.PlaceOf(block.sequence, key)
-                             : KeyPlace{-1, 0};
-  return {0, place.token, block.kv_head, place.outer};
-}
-
-// While the kernel before this one ends, brings the first keys to the L2 cache.
-// The indices may still be stale, which costs only a useless prefetch.
-template <typename S>
-__device__ void PrefetchFirstKeys(const Attention& attention,
-                                  const Plan& plan) {
-  ShareKeys<S>(attention, plan, [&](const Tile& tile) {
-    const int key = tile.keys.begin + threadIdx.x % 32 * plan.box_keys;
-    if (key >= Min(tile.keys.end, tile.keys.begin + S::kKeyStages * S::kKeys))
-      return false;
-    for (int4 corner = CornerOf(attention, tile.block, key);
-         corner.x < S::kHeadSize; corner.x += kStripWidth) {
-      ptx::PrefetchBox(plan.k, corner);
-      ptx::PrefetchBox(plan.v, corner);
-    }
-    return false;
-  });
-}
 
 // Hands out the block's tiles, and loads the queries of each.
 template <typename S>
@@ -42,7 +19,9 @@ __device__ void ProduceTiles(const Attention& attention, const Plan& plan,
   RingCursor tiles(shared.tile_ring);
   RingCursor queries(shared.query_ring);
   const bool is_leader = threadIdx.x % 32 == 0;
+  StartOfBlock start;
   const auto announce = [&](const Tile& tile) {
+    start.MeetOnce();
     ptx::Barrier& full = tiles.AwaitEmpty();
     if (is_leader) {
       shared.tiles[tiles.stage()] = tile;
@@ -52,11 +31,12 @@ __device__ void ProduceTiles(const Attention& attention, const Plan& plan,
   };
   const auto take = [&](const Tile& tile) {
     announce(tile);
+    AwaitData(plan.pass);
     ptx::Barrier& full = queries.AwaitEmpty();
     if (is_leader) {
       const RowBlock& block = tile.block;
       full.ArriveExpecting(plan.tile_queries * attention.group() *
-                           S::kHeadSize * sizeof(typename S::T));
+                           S::Queries::kCount * kSwizzledBytes);
       int4 corner{0, block.kv_head * attention.group(),
                   block.sequence.first_query + block.QueryOf(attention, 0),
                   block.sequence.batch};
@@ -66,10 +46,14 @@ __device__ void ProduceTiles(const Attention& attention, const Plan& plan,
       }
     }
     queries.Advance();
-    return true;
+    // Claiming later evens out the end, if this tile is long enough to hide it.
+    constexpr int kShortKeys = S::kHeadSize > 128 ? 0 : 256;
+    if ((S::kHoldsQueries || S::kQueryStages > 1) &&
+        tile.keys.end - tile.keys.begin > kShortKeys)
+      queries.AwaitEmpty();
   };
-  if (S::kIsDecode && plan.partials != nullptr) {
-    ShareKeys<S>(attention, plan, take);
+  if (S::kIsGeneral && plan.sharing.blocks() > 0) {
+    ShareKeys(attention, plan.sharing, is_leader, take);
   } else {
     ClaimTiles(attention, plan, take);
   }
@@ -92,43 +76,38 @@ __device__ void ClearRowsOutside(KeyRange kept, Values& values) {
   __syncwarp();
 }
 
-// Loads the keys, or the values, of each tile. The lanes look up 32 boxes at a
-// time, and each then starts the copies of its own. `value_warp` is -1 for
-// keys.
-template <typename S>
-__device__ void ProduceVectors(const Attention& attention, const Plan& plan,
-                               int value_warp, typename S::Shared& shared) {
-  const bool of_values = value_warp >= 0;
-  const CUtensorMap& map = of_values ? plan.v : plan.k;
-  typename S::Keys* const buffers = of_values ? shared.values : shared.keys;
+// Loads the keys, or the values, with TMA. The lanes look up a box each, and
+// then start the copies of their own.
+template <typename S, typename Buffer, int kStages>
+__device__ void LoadVectors(const Attention& attention, const Plan& plan,
+                            bool of_values, Buffer (&buffers)[kStages],
+                            typename S::Shared& shared) {
+  const CUtensorMap& map = of_values ? plan.cache.v : plan.cache.k;
   RingCursor ring(of_values ? shared.value_ring : shared.key_ring);
-  RingCursor tiles(shared.tile_ring);
-  const uint64_t policy = ptx::CachePolicy(S::kIsDecode);
   const int lane = threadIdx.x % 32;
+  const int keys_at_once = 32 * plan.cache.box_keys / S::kKeys * S::kKeys;
   uint32_t edge_values_lap = 0;
-  while (true) {
-    tiles.AwaitFull();
-    const Tile tile = shared.tiles[tiles.stage()];
-    if (tile.rows == 0) return;
-    __syncwarp();
-    tiles.ReleaseAndAdvance();
+  ForEachTile(shared, [&](const Tile& tile) {
     const Sequence& sequence = tile.block.sequence;
     const KeyRange seen{attention.FirstSeenKey(sequence), sequence.keys};
     for (int first = tile.keys.begin; first < tile.keys.end;) {
-      const int own_key = first + lane * plan.box_keys;
-      int4 corner = CornerOf(attention, tile.block, own_key);
-      const int end = Min(first + 32 * plan.box_keys, tile.keys.end);
+      const int own_key = first + lane * plan.cache.box_keys;
+      const KeyPlace place = own_key < seen.end
+                                 ? attention.PlaceOf(sequence, own_key)
+                                 : KeyPlace{-1, 0};
+      int4 corner{0, place.token, tile.block.kv_head, place.outer};
+      AwaitData(plan.pass);
+      const int end = Min(first + keys_at_once, tile.keys.end);
       for (; first < end; first += S::kKeys, ring.Advance()) {
-        if (of_values && ring.stage() % S::kValueWarps != value_warp) continue;
         ptx::Barrier& full = ring.AwaitEmpty();
         const bool clears =
             of_values && (first < seen.begin || first + S::kKeys > seen.end);
-        ptx::Barrier& arrived = clears ? shared.edge_values[value_warp] : full;
-        if (lane == 0) arrived.ArriveExpecting(sizeof(typename S::Keys));
+        ptx::Barrier& arrived = clears ? shared.edge_values : full;
+        if (lane == 0) arrived.ArriveExpecting(sizeof(Buffer));
         __syncwarp();
         if (InRange(own_key - first, S::kKeys)) {
           for (auto& strip : buffers[ring.stage()].elements) {
-            ptx::LoadBox(strip[own_key - first], map, corner, arrived, policy);
+            ptx::LoadBox(strip[own_key - first], map, corner, arrived);
             corner.x += kStripWidth;
           }
         }
@@ -140,7 +119,21 @@ __device__ void ProduceVectors(const Attention& attention, const Plan& plan,
         if (lane == 0) full.Arrive();
       }
     }
-  }
+  });
+}
+
+inline constexpr int kGatheringWarps = 2;  // For the keys, and for the values.
+
+template <typename S>
+__device__ void GatherVectors(const Attention& attention, const Plan& plan,
+                              bool of_values, typename S::Shared& shared) {
+  Gatherer<typename S::T, typename S::Keys, S::kKeyStages, kGatheringWarps,
+           Min(S::kKeyStages - 2, 1)>
+      gatherer(attention, plan.cache, of_values, /*is_read_once=*/false,
+               of_values ? shared.values : shared.keys,
+               of_values ? shared.value_ring : shared.key_ring);
+  ForEachTile(shared,
+              [&](const Tile& tile) { gatherer.Load(tile, plan.pass); });
 }
 
 }  // namespace infini::ops::nvidia::sm90

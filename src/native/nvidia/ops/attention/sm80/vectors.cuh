@@ -1,5 +1,5 @@
-#ifndef INFINI_OPS_NATIVE_NVIDIA_OPS_ATTENTION_SM80_TILE_CUH_
-#define INFINI_OPS_NATIVE_NVIDIA_OPS_ATTENTION_SM80_TILE_CUH_
+#ifndef INFINI_OPS_NATIVE_NVIDIA_OPS_ATTENTION_SM80_VECTORS_CUH_
+#define INFINI_OPS_NATIVE_NVIDIA_OPS_ATTENTION_SM80_VECTORS_CUH_
 
 // Vectors in shared memory, and how they get there.
 
@@ -15,7 +15,7 @@ inline constexpr int kThreads = 128;
 // Each row's chunks are permuted by the row's low bits, so that the same chunk
 // of eight rows lies in eight different banks.
 template <typename T, int kRows, int kWidth>
-struct alignas(128) Tile {
+struct alignas(128) Vectors {
   static constexpr int kChunk = 16 / sizeof(T);
   static constexpr int kChunks = kWidth / kChunk;
   static constexpr int kRowsAtOnce = kThreads / kChunks;
@@ -45,7 +45,7 @@ struct alignas(128) Tile {
 
   // Starts loading vectors of `size` elements. What is beyond that, and null
   // vectors, become zeros. `aligned` says that they are made of whole chunks.
-  __device__ void Load(T* const* vectors, int size, bool aligned) {
+  __device__ void Load(const T* const* vectors, int size, bool aligned) {
     if (aligned) {
       return ForEachChunk<kRows>([&](int row, int chunk) {
         const T* const vector = vectors[row];
@@ -85,4 +85,4 @@ struct alignas(128) Tile {
 
 }  // namespace infini::ops::nvidia::sm80
 
-#endif  // INFINI_OPS_NATIVE_NVIDIA_OPS_ATTENTION_SM80_TILE_CUH_
+#endif  // INFINI_OPS_NATIVE_NVIDIA_OPS_ATTENTION_SM80_VECTORS_CUH_
