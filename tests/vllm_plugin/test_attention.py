@@ -124,6 +124,7 @@ def choose_on_a_gpu(config, monkeypatch):
 
 def test_a_gpu_prefers_ours(choose_on_a_gpu):
     assert choose_on_a_gpu() == choose_on_a_gpu(kv_cache_dtype="bfloat16") == "InfiniOpsBackend"
+    assert choose_on_a_gpu(kv_cache_dtype="fp8", has_sink=True) == "InfiniOpsBackend"
     assert choose_on_a_gpu(use_mla=True, head_size=576) == "InfiniOpsLatentBackend"
 
 
@@ -133,9 +134,7 @@ def test_a_gpu_prefers_ours(choose_on_a_gpu):
         dict(named=AttentionBackendEnum.FLASH_ATTN),
         dict(head_size=512),
         dict(dtype=torch.float32),
-        dict(kv_cache_dtype="fp8"),
         dict(kv_cache_dtype="float16"),
-        dict(has_sink=True),
         dict(attn_type="encoder_only"),
         dict(use_mm_prefix=True),
         dict(use_kv_connector=True),

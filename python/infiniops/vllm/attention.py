@@ -24,7 +24,7 @@ _FLOAT8_CACHES = ("fp8", "fp8_e4m3", "fp8_e5m2")
 class Batch:
     num_actual_tokens: int
     query_start_loc: Tensor
-    key_start_loc: Tensor
+    seq_lens: Tensor
     max_query_len: int
     max_seq_len: int
     block_table: Tensor
@@ -38,23 +38,17 @@ class BatchBuilder(AttentionMetadataBuilder):
     def __init__(
         self, kv_cache_spec: Any, layer_names: list[str], vllm_config: Any, device: torch.device
     ) -> None:
+        """It is abstract in vLLM."""
         super().__init__(kv_cache_spec, layer_names, vllm_config, device)
-        # Graphs keep its address. Chunked local attention may make a sequence of each token.
-        limits = vllm_config.scheduler_config
-        most_sequences = limits.max_num_seqs + limits.max_num_batched_tokens
-        self._key_starts = torch.zeros(most_sequences + 1, dtype=torch.int32, device=device)
 
     def build(
         self, common_prefix_len: int, common_attn_metadata: Any, fast_build: bool = False
     ) -> Batch:
         step, count = common_attn_metadata, common_attn_metadata.num_reqs
-        # Passing the lengths as `seqused_k` would leave the tensor cores.
-        key_starts = self._key_starts[: count + 1]
-        torch.cumsum(step.seq_lens[:count], 0, dtype=torch.int32, out=key_starts[1:])
         return Batch(
             step.num_actual_tokens,
             step.query_start_loc[: count + 1],
-            key_starts,
+            step.seq_lens[:count],
             step.max_query_len,
             step.max_seq_len,
             step.block_table_tensor[:count],
@@ -132,7 +126,8 @@ class PagedAttention(AttentionImpl):
             key_cache,
             value_cache,
             batch.query_start_loc,
-            batch.key_start_loc,
+            batch.query_start_loc,  # Unread, since the paged keys are counted.
+            seqused_k=batch.seq_lens,
             max_seqlen_q=batch.max_query_len,
             max_seqlen_k=batch.max_seq_len,
             block_table=batch.block_table,
@@ -197,13 +192,11 @@ class InfiniOpsBackend(AttentionBackend):
 
     @classmethod
     def supports_kv_cache_dtype(cls, kv_cache_dtype: str | None) -> bool:
-        if kv_cache_dtype in _FLOAT8_CACHES:
-            return bool(current_platform.is_cpu())
-        return kv_cache_dtype in (None, *cls.supported_kv_cache_dtypes)
+        return kv_cache_dtype in (None, *_FLOAT8_CACHES, *cls.supported_kv_cache_dtypes)
 
     @classmethod
     def supports_sink(cls) -> bool:
-        return bool(current_platform.is_cpu())
+        return True
 
     @classmethod
     def supports_sliding_window(cls) -> bool:
