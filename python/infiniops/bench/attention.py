@@ -34,11 +34,13 @@ class Heads:
         return f"{self.query}/{self.kv} heads of {self.size}{values}"
 
 
-class _Batch:
+class Batch:
     """Sequences end to end. The queries are the last tokens of each."""
 
-    def __init__(self, queries: Sequence[int], keys: Sequence[int], heads: Heads) -> None:
-        self.queries, self.keys = queries, keys
+    def __init__(
+        self, queries: Sequence[int], keys: Sequence[int], heads: Heads, causal: bool = True
+    ) -> None:
+        self.queries, self.keys, self.causal = queries, keys, causal
         sizes = heads.size, heads.value_size
         self.q, self.out = (random(sum(queries), heads.query, size) for size in sizes)
         self.k, self.v = (random(sum(keys), heads.kv, size) for size in sizes)
@@ -68,7 +70,7 @@ class _Batch:
             *longest,
             0.0,
             None,
-            True,
+            self.causal,
             _NO_WINDOW,
             0.0,
             False,
@@ -126,7 +128,7 @@ class _Batch:
             each.unflatten(0, (len(self.keys), -1)).transpose(1, 2)
             for each in (self.q, self.k, self.v)
         )
-        causal = self.queries[0] > 1
+        causal = self.causal and self.queries[0] > 1
 
         def call() -> object:
             with sdpa_kernel(backend):
@@ -139,7 +141,7 @@ def _prefill(name: str, queries: Sequence[int], prefix: int, heads: Heads, paged
     keys = [prefix + each for each in queries]
 
     def prepare() -> Contenders:
-        batch = _Batch(queries, keys, heads)
+        batch = Batch(queries, keys, heads)
         contenders = {OURS: batch.prefill(paged=paged)}
         return contenders | (
             {"ours unpaged": batch.prefill(paged=False)} if paged else batch.peers()
@@ -176,7 +178,7 @@ def ragged_prefill(batch: int, shortest: int, longest: int, heads: Heads) -> Cas
 
 def _decode(name: str, keys: Sequence[int], queries: int, heads: Heads) -> Case:
     def prepare() -> Contenders:
-        batch = _Batch([queries] * len(keys), keys, heads)
+        batch = Batch([queries] * len(keys), keys, heads)
         return {OURS: batch.decode(), **batch.peers()}
 
     size = 4 * sum(keys) * heads.kv * heads.size
@@ -190,7 +192,7 @@ def decode(batch: int, keys: int, heads: Heads, queries: int = 1) -> Case:
 
 def float8_decode(batch: int, keys: int, heads: Heads) -> Case:
     def prepare() -> Contenders:
-        data = _Batch([1] * batch, [keys] * batch, heads)
+        data = Batch([1] * batch, [keys] * batch, heads)
         return {OURS: data.decode("fp8_e4m3"), "ours in bf16": data.decode()}
 
     size = 2 * batch * keys * heads.kv * heads.size
@@ -217,7 +219,7 @@ def with_option(
     is_decode = queries == 1
 
     def prepare() -> Contenders:
-        data = _Batch([queries] * batch, [keys] * batch, heads)
+        data = Batch([queries] * batch, [keys] * batch, heads)
 
         def call(**options: Any) -> Call:
             return data.decode(**options) if is_decode else data.prefill(paged=True, **options)
@@ -233,19 +235,20 @@ def with_option(
     )
 
 
-def mixed_step(chunk: int, decodes: int, keys: int, heads: Heads) -> Case:
-    """A prompt's first chunk and some decodes, in one call with `seqused_k`."""
+def mixed_step(chunk: int, decodes: int, keys: int, heads: Heads, prefix: int = 0) -> Case:
+    """A chunk of a prompt, after `prefix` tokens, and some decodes, in one call."""
 
     def prepare() -> Contenders:
-        both = _Batch([chunk] + [1] * decodes, [chunk] + [keys] * decodes, heads)
+        both = Batch([chunk] + [1] * decodes, [prefix + chunk] + [keys] * decodes, heads)
         counts = torch.tensor(both.keys, dtype=torch.int32)
-        first = _Batch([chunk], [chunk], heads).prefill(paged=True)
-        second = _Batch([1] * decodes, [keys] * decodes, heads).decode()
+        first = Batch([chunk], [prefix + chunk], heads).prefill(paged=True)
+        second = Batch([1] * decodes, [keys] * decodes, heads).decode()
         return {
             OURS: both.prefill(paged=True, seqused_k=counts),
-            "ours with offsets": both.prefill(paged=True),
             "ours in two calls": lambda: (first(), second()),
         }
 
-    name = f"attention step of {chunk} tokens and {decodes}x{keys}, {heads}"
-    return Case(name, prepare, operator="flash_attn_varlen_func")
+    after = f" after {prefix}" if prefix else ""
+    name = f"attention step of {chunk} tokens{after} and {decodes}x{keys}, {heads}"
+    size = 4 * (prefix + decodes * keys) * heads.kv * heads.size
+    return Case(name, prepare, footprint=size if on_gpu() else 0, operator="flash_attn_varlen_func")

@@ -119,6 +119,7 @@ def gpu_cases() -> list[Case]:
             for shape in ((8, 2048, 2048), (1, 1, 32768), (64, 1, 4096))
         ),
         attention.mixed_step(512, 64, 4096, heads),
+        attention.mixed_step(512, 4, 24000, heads),
         attention.prefill(8, 2048, _EXPANDED_LATENTS),
         *(latent.decode(64, 4096, count) for count in (16, 128)),
         latent.decode(64, 4096, 16, float8=True),

@@ -25,8 +25,8 @@ class Timings:
     probe_seconds: list[float] = field(default_factory=list)
 
 
-def _graph_timer(calls: Sequence[Call]) -> Timer:
-    count = max(len(calls), _FEWEST_GRAPH_CALLS)
+def _graph_timer(calls: Sequence[Call], fewest_calls: int) -> Timer:
+    count = max(len(calls), fewest_calls)
     graph = torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph):
         for index in range(count):
@@ -65,7 +65,10 @@ def _clock_timer(calls: Sequence[Call], waits: bool) -> Timer:
 
 
 def measure(
-    case: Case, skipped_peers: Collection[str] = (), probes: Sequence[Call] = ()
+    case: Case,
+    skipped_peers: Collection[str] = (),
+    probes: Sequence[Call] = (),
+    fewest_graph_calls: int = _FEWEST_GRAPH_CALLS,
 ) -> Timings:
     """The median of several rounds, in which the contenders and the probes take turns."""
     set_count = min(round(_ROTATED_BYTES / case.footprint), _MOST_CALLS) if case.footprint else 1
@@ -79,7 +82,7 @@ def measure(
             for call in calls:
                 call()
             if on_gpu() and case.clock == "graph":
-                timers[name] = _graph_timer(calls)
+                timers[name] = _graph_timer(calls, fewest_graph_calls)
             else:
                 timers[name] = _clock_timer(calls, waits=case.clock != "host")
         except Exception as error:  # A peer may fail in any way; that is a result too.
