@@ -7,10 +7,11 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+from infini import ops
 from support.accuracy import assert_identical, assert_rounded, exact
 from support.arena import Arena
 from support.sampling import cleaned, distribution, packed, penalized
-from support.targets import DOUBLES, FLOATS, each_target
+from support.targets import DOUBLES, FLOATS, GPU, each_target, needs_gpu
 
 INF = math.inf
 dtypes = st.sampled_from([*FLOATS, *DOUBLES])
@@ -95,6 +96,22 @@ def test_no_bias_brings_a_masked_token_back(op):
     logits, bias = torch.tensor([[[1.0, 2, 3]], [[INF, 0, -INF]]], device=op.device)
     bitmask = torch.tensor([[0b110]], dtype=torch.int32, device=op.device)
     assert op(logits, bitmask=bitmask, bias=bias).tolist() == [[-INF, 2, -INF]]
+
+
+@each_target("adjust_logits")
+def test_a_token_is_not_known_by_its_low_word(op):
+    history = torch.tensor([[2**32, 1 - 2**32, 2]], device=op.device)
+    logits = torch.ones(1, 3, device=op.device)
+    assert op(logits, output_tokens=history, presence_penalty=1).tolist() == [[1, 1, 0]]
+
+
+@needs_gpu
+def test_a_gpu_refuses_lists_that_are_too_wide_together():
+    logits, tokens = torch.ones(1, 3, device=GPU), torch.zeros(1, 32768, device=GPU).int()
+    call = dict(bias=tokens.float(), bias_tokens=tokens, presence_penalty=1)
+    assert ops.adjust_logits(logits, **call, output_tokens=tokens[:, 3:]).tolist() == [[0, 1, 1]]
+    with pytest.raises(NotImplementedError, match="`bias_tokens` times those of `output_tokens`"):
+        ops.adjust_logits(logits, **call, output_tokens=tokens)
 
 
 @each_target("filter_logits")

@@ -48,15 +48,33 @@ class Filters:
 TOP_P, ALL_FILTERS = Filters(top_p=0.95), Filters(50, 0.95, 0.02)
 
 
-def _flashinfer_draw(logits: torch.Tensor, filters: Filters) -> object:
-    theirs, draws = __import__("flashinfer").sampling, dict(seed=0, offset=0)
-    if filters.top_k:
-        return theirs.top_k_top_p_sampling_from_logits(
-            logits, filters.top_k, filters.top_p or 1.0, **draws
-        )
-    if filters.top_p:
-        return theirs.top_p_sampling_from_probs(theirs.softmax(logits), filters.top_p, **draws)
-    return theirs.sampling_from_logits(logits, **draws)
+def _flashinfer() -> Any:
+    return __import__("flashinfer").sampling if on_gpu() and installed("flashinfer") else None
+
+
+def _flashinfer_draws(logits: torch.Tensor, filters: Filters) -> Contenders:
+    theirs, draws = _flashinfer(), dict(seed=0, offset=0)
+    k, p, min_p = filters.top_k, filters.top_p, filters.min_p
+    if theirs is None or (min_p and (k or p)):
+        return {}
+
+    def from_probs() -> object:
+        probs = theirs.softmax(logits)
+        if min_p:
+            return theirs.min_p_sampling_from_probs(probs, min_p, **draws)
+        if p:
+            return theirs.top_p_sampling_from_probs(probs, p, **draws)
+        return theirs.sampling_from_probs(probs, **draws)
+
+    if k:
+        sample = theirs.top_k_top_p_sampling_from_logits
+        return {"FlashInfer": lambda: sample(logits, k, p or 1.0, **draws)}
+    if p or min_p:
+        return {"FlashInfer": from_probs}
+    return {
+        "FlashInfer": from_probs,
+        "FlashInfer, Gumbel": lambda: theirs.sampling_from_logits(logits, **draws),
+    }
 
 
 def _adjustments(rows: int, vocabulary: int) -> dict[str, Any]:
@@ -88,6 +106,11 @@ def _torch_adjust(logits: torch.Tensor, given: dict[str, Any]) -> torch.Tensor:
     )
 
 
+def _torch_logprobs(logits: torch.Tensor, tokens: torch.Tensor) -> object:
+    logprobs = logits.log_softmax(-1)
+    return logprobs.gather(1, tokens[:, None]), logprobs.topk(_LOGPROBS)
+
+
 def _case(
     operator: str,
     shape: tuple[int, int],
@@ -107,25 +130,30 @@ def _case(
 
 
 def sample_tokens(
-    rows: int, vocabulary: int, filters: Filters, spread: float, adjusts: bool = False
+    rows: int,
+    vocabulary: int,
+    filters: Filters,
+    spread: float,
+    adjusts: bool = False,
+    reports: bool = False,
 ) -> Case:
     """Every setting is given for each row, on the device."""
 
     def contenders(logits: torch.Tensor) -> Contenders:
         given = filters.by_row(rows) | dict(seed=torch.arange(rows), offset=torch.arange(rows))
-        given |= dict(temperature=torch.ones(rows), out=torch.empty(rows, dtype=torch.int32))
+        given |= dict(temperature=torch.ones(rows))
         given |= _adjustments(rows, vocabulary) if adjusts else {}
-        calls: Contenders = {
-            OURS: lambda: ops.sample_tokens(logits, **given),
-            "torch": lambda: torch_draw(
-                filters.torch_probs(_torch_adjust(logits, given) if adjusts else logits)
-            ),
-        }
-        if on_gpu() and installed("flashinfer") and not (adjusts or filters.min_p):
-            calls["FlashInfer"] = lambda: _flashinfer_draw(logits, filters)
-        return calls
+        given |= dict(num_logprobs=_LOGPROBS) if reports else {}
 
-    note = f"{filters}{', adjusted' if adjusts else ''}"
+        def with_torch() -> object:
+            adjusted = _torch_adjust(logits, given) if adjusts else logits
+            tokens = torch_draw(filters.torch_probs(adjusted))
+            return _torch_logprobs(logits, tokens) if reports else tokens
+
+        peers = {} if adjusts or reports else _flashinfer_draws(logits, filters)
+        return {OURS: lambda: ops.sample_tokens(logits, **given), "torch": with_torch, **peers}
+
+    note = str(filters) + ", adjusted" * adjusts + f", best {_LOGPROBS}" * reports
     return _case("sample_tokens", (rows, vocabulary), contenders, note, spread)
 
 
@@ -141,12 +169,21 @@ def adjust_logits(rows: int, vocabulary: int) -> Case:
 
 
 def filter_logits(rows: int, vocabulary: int, filters: Filters) -> Case:
+    """With top-k or top-p, but not both."""
+
     def contenders(logits: torch.Tensor) -> Contenders:
         given, out = filters.by_row(rows), torch.empty_like(logits)
-        return {
+        calls: Contenders = {
             OURS: lambda: ops.filter_logits(logits, **given, return_probs=True, out=out),
             "torch": lambda: filters.torch_probs(logits),
         }
+        if theirs := _flashinfer():
+            calls["FlashInfer"] = lambda: (
+                theirs.softmax(theirs.top_k_mask_logits(logits, filters.top_k))
+                if filters.top_k
+                else theirs.top_p_renorm_probs(theirs.softmax(logits), filters.top_p)
+            )
+        return calls
 
     return _case("filter_logits", (rows, vocabulary), contenders, str(filters), writes=True)
 
@@ -155,14 +192,9 @@ def token_logprobs(rows: int, vocabulary: int) -> Case:
     def contenders(logits: torch.Tensor) -> Contenders:
         tokens = torch.randint(vocabulary, [rows])
         outputs = ops.token_logprobs(logits, tokens, _LOGPROBS)
-
-        def with_torch() -> object:
-            logprobs = logits.log_softmax(-1)
-            return logprobs.gather(1, tokens[:, None]), logprobs.topk(_LOGPROBS)
-
         return {
             OURS: lambda: ops.token_logprobs(logits, tokens, _LOGPROBS, *outputs),
-            "torch": with_torch,
+            "torch": lambda: _torch_logprobs(logits, tokens),
         }
 
     return _case("token_logprobs", (rows, vocabulary), contenders, f"best {_LOGPROBS}")
@@ -201,6 +233,7 @@ def cases(rows: int, vocabulary: int) -> list[Case]:
         *(sample_tokens(*shape, Filters(k, 0.95), 3) for k in (50, 1024)),
         sample_tokens(*shape, Filters(min_p=0.02), 3),
         *(sample_tokens(*shape, ALL_FILTERS, spread, adjusts=True) for spread in SPREADS),
+        sample_tokens(*shape, ALL_FILTERS, 3, adjusts=True, reports=True),
         adjust_logits(*shape),
         *(filter_logits(*shape, each) for each in (TOP_P, Filters(top_k=50))),
         token_logprobs(*shape),

@@ -36,18 +36,30 @@ using TokenLists = RowLists<int64_t, IndexTypes>;
 // 1 if it is in the prompt.
 using Mentions = unsigned;
 
-struct Penalties {
+class Penalties {
+ public:
+  // Whatever a tensor holds, a repetition penalty of 0 or less is none.
+  INFINI_OPS_HOST_DEVICE Penalties(float repetition, float frequency,
+                                   float presence)
+      : repetition_(repetition > 0 ? repetition : 1),
+        reciprocal_(1 / repetition_),
+        frequency_(frequency),
+        presence_(presence) {}
+
+  // With no branch or division, since a GPU applies it to every logit.
   INFINI_OPS_HOST_DEVICE float Apply(float logit, Mentions mentions) const {
-    if (mentions == 0) return logit;
-    logit = logit > 0 ? logit / repetition : logit * repetition;
-    const unsigned count = mentions / 2;
-    if (count == 0) return logit;
-    return fmaf(-frequency, static_cast<float>(count), logit) - presence;
+    const float factor = logit > 0 ? reciprocal_ : repetition_;
+    const float scaled = mentions > 0 ? logit * factor : logit;
+    const float charged =
+        fmaf(-frequency_, static_cast<float>(mentions / 2), scaled) - presence_;
+    return mentions > 1 ? charged : scaled;
   }
 
-  float repetition;
-  float frequency;
-  float presence;
+ private:
+  float repetition_;
+  float reciprocal_;
+  float frequency_;
+  float presence_;
 };
 
 struct Adjustments : LogitRows {
@@ -61,10 +73,8 @@ struct Adjustments : LogitRows {
     return mask;
   }
 
-  // Whatever a tensor holds, a repetition penalty of 0 or less is none.
   INFINI_OPS_HOST_DEVICE Penalties PenaltiesOf(int64_t row) const {
-    const float factor = repetition[row];
-    return {factor > 0 ? factor : 1, frequency[row], presence[row]};
+    return {repetition[row], frequency[row], presence[row]};
   }
 
   INFINI_OPS_HOST_DEVICE float& Out(int64_t row, int64_t token) const {

@@ -12,6 +12,7 @@ enum class Purpose : uint32_t { kToken, kAcceptance, kReplacement };
 
 // A call's random numbers.
 struct Draws {
+  Draws() = default;
   // Without a seed, it takes a fresh one.
   Draws(const TensorOr<int64_t>& given_seed,
         const TensorOr<int64_t>& given_offset);
@@ -21,15 +22,20 @@ struct Draws {
   INFINI_OPS_HOST_DEVICE uint64_t BitsOf(int64_t row, int64_t in_row,
                                          int64_t in_call,
                                          Purpose purpose) const {
-    return Philox(
-        seed[row],
-        static_cast<uint64_t>(offset[row]) + (is_by_row ? in_row : in_call),
-        static_cast<uint32_t>(purpose));
+    return BitsFrom(seed[row], offset[row], in_row, in_call, purpose);
+  }
+
+  INFINI_OPS_HOST_DEVICE uint64_t BitsFrom(uint64_t row_seed,
+                                           uint64_t row_offset, int64_t in_row,
+                                           int64_t in_call,
+                                           Purpose purpose) const {
+    return Philox(row_seed, row_offset + (is_by_row ? in_row : in_call),
+                  static_cast<uint32_t>(purpose));
   }
 
   RowIntegers seed;
   RowIntegers offset;
-  bool is_by_row;
+  bool is_by_row = false;
 };
 
 // A point within `total`, each as likely as the next.

@@ -18,6 +18,7 @@ INFINI_OPS_HOST_DEVICE float CleanLogit(float logit) {
 struct LogitRows {
   explicit LogitRows(const Tensor& matrix)
       : logits(matrix.data()),
+        dtype(matrix.dtype()),
         rows(Extent(matrix, 0)),
         vocabulary(Extent(matrix, 1)),
         row_stride(matrix.stride(0)),
@@ -29,6 +30,7 @@ struct LogitRows {
   }
 
   const void* logits;
+  DataType dtype;
   int64_t rows;
   int64_t vocabulary;
   int64_t row_stride;
@@ -38,6 +40,8 @@ struct LogitRows {
 // A value for each row, or one for all.
 template <typename T, typename Types>
 struct RowValues {
+  RowValues() = default;
+
   template <typename Number>
   RowValues(const TensorOr<Number>& given, Number fallback)
       : vector(given.tensor),
@@ -57,7 +61,7 @@ struct RowValues {
   }
 
   AnyVector<T, Types> vector;
-  T constant;
+  T constant = {};
 };
 
 using RowFloats = RowValues<float, StoredFloatTypes>;

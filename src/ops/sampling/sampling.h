@@ -7,12 +7,17 @@
 // ranking. Each kept token has a whole-number mass, so sums do not depend on
 // their order, and the draw walks those masses by index. Nothing is computed in
 // double, which some GPUs lack.
+//
+// With no filter, the masses in each stretch of tokens are beside its own best,
+// and their running sum is then `Scaled` by that token's mass. So one pass over
+// the logits is enough.
 
 #include <cfloat>
 #include <cmath>
 #include <cstdint>
 
 #include "ops/sampling/draws.h"
+#include "ops/sampling/odds.h"
 
 namespace infini::ops {
 
@@ -20,6 +25,7 @@ struct SampleTokensArgs;
 struct TopKTopPSamplingFromLogitsArgs;
 
 inline constexpr int kMostLogprobs = 4096;
+inline constexpr int kStretch = 1024;
 
 // A token as one number: unique, and larger for a better token.
 using Rank = uint64_t;
@@ -51,17 +57,22 @@ INFINI_OPS_HOST_DEVICE uint64_t ShareOf(Float64 share, uint64_t total) {
       64);
 }
 
+// `sum * mass / kBestOdds`, to within rounding, and exactly for the best.
+INFINI_OPS_HOST_DEVICE uint64_t Scaled(uint64_t sum, uint32_t mass) {
+  const uint64_t share = uint64_t{mass} + (mass >> 24) + (mass >> 31);
+  return (sum >> 32) * share + ((sum & UINT32_MAX) * share >> 32);
+}
+
 // One row's parameters.
 struct Filter {
-  // How likely a token is, beside the best.
-  INFINI_OPS_HOST_DEVICE float OddsOf(float logit, float best) const {
-    return logit == best ? 1 : exp2f((logit - best) * sharpness);
+  INFINI_OPS_HOST_DEVICE bool PassesMinP(float odds) const {
+    return odds >= min_p * kBestOdds;
   }
 
-  // The best token has mass 2^32, and one that min-p drops has none.
-  INFINI_OPS_HOST_DEVICE uint64_t MassOf(float logit, float best) const {
-    const float odds = OddsOf(logit, best);
-    return odds >= min_p ? static_cast<uint64_t>(odds * 0x1p32F) : 0;
+  // A token that min-p drops has none.
+  INFINI_OPS_HOST_DEVICE uint32_t MassOf(float logit, float best) const {
+    const float odds = OddsOf(logit, best, sharpness);
+    return PassesMinP(odds) ? static_cast<uint32_t>(odds) : 0;
   }
 
   // `logit / temperature`, but for a shift of the whole row where the best
@@ -74,6 +85,10 @@ struct Filter {
   }
 
   INFINI_OPS_HOST_DEVICE bool has_top_p() const { return p.is_fraction(); }
+
+  INFINI_OPS_HOST_DEVICE bool KeepsAll(int64_t vocabulary) const {
+    return k == vocabulary && !has_top_p() && min_p == 0;
+  }
 
   // The mass that the kept prefix must reach.
   INFINI_OPS_HOST_DEVICE uint64_t Quota(uint64_t total) const {
@@ -93,12 +108,16 @@ struct Kept {
   INFINI_OPS_HOST_DEVICE float ResultOf(const Filter& filter, Rank rank,
                                         bool is_probability) const {
     const float logit = LogitOf(rank);
-    if (rank < bound || logit == -kInfinity ||
-        (filter.min_p > 0 && !(filter.OddsOf(logit, best) >= filter.min_p)))
+    if (rank < bound || logit == -kInfinity)
       return is_probability ? 0 : -kInfinity;
-    if (!is_probability) return filter.Tempered(logit, best);
-    return static_cast<float>(filter.MassOf(logit, best)) /
-           static_cast<float>(mass);
+    if (is_probability) {
+      return static_cast<float>(filter.MassOf(logit, best)) /
+             static_cast<float>(mass);
+    }
+    return filter.min_p == 0 ||
+                   filter.PassesMinP(OddsOf(logit, best, filter.sharpness))
+               ? filter.Tempered(logit, best)
+               : -kInfinity;
   }
 
   float best;
@@ -117,11 +136,14 @@ struct FilteredRows : LogitRows {
         min_p(min_p, 0.0) {}
 
   INFINI_OPS_HOST_DEVICE Filter FilterOf(int64_t row) const {
-    const float heat = temperature[row];
+    return FilterFrom(temperature[row], top_k[row], top_p[row], min_p[row]);
+  }
+
+  INFINI_OPS_HOST_DEVICE Filter FilterFrom(float heat, int64_t k, Float64 p,
+                                           float least_share) const {
     if (!(heat > 0)) return {1, Float64(1), kLog2E};
-    const int64_t k = top_k[row];
-    return {k <= 0 || k > vocabulary ? vocabulary : k, top_p[row],
-            kLog2E / heat, fminf(fmaxf(min_p[row], 0), 1), heat};
+    return {k <= 0 || k > vocabulary ? vocabulary : k, p, kLog2E / heat,
+            Saturate(least_share), heat};
   }
 
   RowFloats temperature;
@@ -138,13 +160,21 @@ struct Sampling : FilteredRows {
     return indices ? indices[output] : output;
   }
 
-  INFINI_OPS_HOST_DEVICE uint64_t Draw(int64_t output, uint64_t total) const {
-    return PointWithin(total, draws.BitsOf(output, 0, output, Purpose::kToken));
+  INFINI_OPS_HOST_DEVICE uint64_t BitsOf(int64_t output) const {
+    return draws.BitsOf(output, 0, output, Purpose::kToken);
   }
 
-  // Whether a row with this best logit gives -1. Otherwise all its tokens tie.
-  INFINI_OPS_HOST_DEVICE bool Refuses(float best) const {
-    return refuses_empty_rows && best == -kInfinity;
+  // The draw from a row of only -inf: none, or one among ties.
+  INFINI_OPS_HOST_DEVICE int64_t FromEmptyRow(const Filter& filter,
+                                              uint64_t bits) const {
+    if (refuses_empty_rows) return -1;
+    constexpr auto kEach = static_cast<uint64_t>(kBestOdds);
+    const uint64_t quota =
+        filter.Quota((joint ? vocabulary : filter.k) * kEach);
+    const uint64_t nucleus =
+        filter.has_top_p() ? CeilDiv(quota, kEach) : filter.k;
+    return static_cast<int64_t>(
+        PointWithin(Min<uint64_t>(nucleus, filter.k), bits));
   }
 
   INFINI_OPS_HOST_DEVICE void Store(int64_t output, int64_t token) const {

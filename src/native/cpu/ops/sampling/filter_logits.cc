@@ -3,7 +3,7 @@
 
 #include "infini/ops/operators/filter_logits.h"
 #include "core/context.h"
-#include "native/cpu/ops/sampling/selection.h"
+#include "native/cpu/ops/sampling/stretches.h"
 
 namespace infini::ops::cpu::INFINI_OPS_ISA {
 
@@ -12,7 +12,9 @@ namespace {
 template <typename T>
 void FilterRow(Run<const T> logits, int64_t vocabulary, const Filter& filter,
                bool gives_probabilities, Run<float> out) {
-  const Selection kept = Select(logits, vocabulary, filter);
+  const Kept kept = filter.KeepsAll(vocabulary)
+                        ? Kept(Stretches<T>(logits, vocabulary, filter))
+                        : Kept(Select(logits, vocabulary, filter));
   const auto write = [&](int64_t begin, int64_t end) {
     for (int64_t token = begin; token < end; ++token) {
       out[token] = kept.ResultOf(filter, RankOf(LogitAt(logits, token), token),
@@ -21,7 +23,7 @@ void FilterRow(Run<const T> logits, int64_t vocabulary, const Filter& filter,
   };
   int64_t token = 0;
   if constexpr (kIsOneOf<T, FloatTypes>) {
-    const float lowest = LogitOf(kept.bound);
+    const float lowest = kept.bound == 0 ? -kInfinity : LogitOf(kept.bound);
     const Vec dropped = Splat(gives_probabilities ? 0 : -kInfinity);
     for (; AreDense(logits, out) && token + kLanes <= vocabulary;
          token += kLanes) {

@@ -5,7 +5,7 @@
 #include "native/cpu/scratch.h"
 #include "ops/legacy/random_sample.h"
 
-namespace infini::ops::cpu {
+namespace infini::ops::cpu::INFINI_OPS_ISA {
 
 void RandomSampleInfinilm(const Context& /*context*/,
                           const RandomSampleInfinilmArgs& args) {
@@ -26,4 +26,4 @@ void RandomSampleInfinilm(const Context& /*context*/,
       TokenOf(NucleusBound(ranks, filter.k, filter, best, quota)), 0);
 }
 
-}  // namespace infini::ops::cpu
+}  // namespace infini::ops::cpu::INFINI_OPS_ISA

@@ -1,12 +1,20 @@
 #include <algorithm>
-#include <functional>
 
 #include "native/cpu/ops/sampling/ranks.h"
 
-namespace infini::ops::cpu {
+namespace infini::ops::cpu::INFINI_OPS_ISA {
+
+namespace {
+
+// Unlike `std::greater`, it gives each instruction set its own sorts.
+struct Better {
+  bool operator()(Rank a, Rank b) const { return a > b; }
+};
+
+}  // namespace
 
 Rank KeepBest(Rank* ranks, int64_t size, int64_t count) {
-  std::nth_element(ranks, ranks + count - 1, ranks + size, std::greater<>());
+  std::nth_element(ranks, ranks + count - 1, ranks + size, Better());
   return ranks[count - 1];
 }
 
@@ -28,7 +36,7 @@ Rank NucleusBound(Rank* ranks, int64_t size, const Filter& filter, float best,
 }
 
 void SortBestFirst(Rank* ranks, int64_t size) {
-  std::sort(ranks, ranks + size, std::greater<>());
+  std::sort(ranks, ranks + size, Better());
 }
 
 uint64_t MassOf(const Rank* ranks, int64_t size, const Filter& filter,
@@ -118,4 +126,4 @@ Rank Selection::BoundOfNucleus(uint64_t quota) const {
   return 0;
 }
 
-}  // namespace infini::ops::cpu
+}  // namespace infini::ops::cpu::INFINI_OPS_ISA

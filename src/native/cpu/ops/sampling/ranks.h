@@ -6,7 +6,7 @@
 
 #include "ops/sampling/sampling.h"
 
-namespace infini::ops::cpu {
+namespace infini::ops::cpu::INFINI_OPS_ISA {
 
 // Moves the `count` best ranks to the front, and returns the worst of them.
 Rank KeepBest(Rank* ranks, int64_t size, int64_t count);
@@ -45,6 +45,6 @@ class Selection : public Kept {
   int64_t size_ = 0;
 };
 
-}  // namespace infini::ops::cpu
+}  // namespace infini::ops::cpu::INFINI_OPS_ISA
 
 #endif  // INFINI_OPS_NATIVE_CPU_OPS_SAMPLING_RANKS_H_

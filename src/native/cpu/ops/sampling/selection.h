@@ -69,26 +69,6 @@ Selection Select(Run<const T> row, int64_t vocabulary, const Filter& filter,
   return kept;
 }
 
-template <typename T>
-int64_t DrawToken(const Sampling& sampling, int64_t output) {
-  const int64_t row = sampling.RowOf(output);
-  const Filter filter = sampling.FilterOf(row);
-  Selection kept = Select(RowOf<T>(sampling, row), sampling.vocabulary, filter,
-                          sampling.joint);
-  if (sampling.Refuses(kept.best)) return -1;
-  // A whole row is in that order already.
-  if (filter.k < sampling.vocabulary) kept.SortByToken();
-  return kept.TokenAt(sampling.Draw(output, kept.mass));
-}
-
-// Threads share the rows.
-template <typename T>
-void DrawTokens(const Sampling& sampling) {
-  ParallelForEach(sampling.outputs, sampling.vocabulary, [&](int64_t output) {
-    sampling.Store(output, DrawToken<T>(sampling, output));
-  });
-}
-
 }  // namespace infini::ops::cpu::INFINI_OPS_ISA
 
 #endif  // INFINI_OPS_NATIVE_CPU_OPS_SAMPLING_SELECTION_H_

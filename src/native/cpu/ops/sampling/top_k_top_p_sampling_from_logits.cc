@@ -1,6 +1,6 @@
 #include "infini/ops/operators/top_k_top_p_sampling_from_logits.h"
 #include "core/context.h"
-#include "native/cpu/ops/sampling/selection.h"
+#include "native/cpu/ops/sampling/draw.h"
 #include "ops/checks.h"
 
 namespace infini::ops::cpu::INFINI_OPS_ISA {

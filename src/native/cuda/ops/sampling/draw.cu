@@ -1,118 +1,190 @@
-// A block for each draw. Where the shortlist does not serve, the k-th best of
-// the threads' own best tokens bounds the k best from below, so a second pass
-// can list the few tokens above it in shared memory, and all selection runs on
-// that list. When there would be too many, it runs on the row. Bound by how
-// fast one multiprocessor reads.
+// The kernel after the survey; see `survey.h`. A draw walks the masses of the
+// stretches, and then those of one stretch's tokens, unless a list has all the
+// tokens that are kept.
 
 #include "native/cuda/ops/sampling/draw.h"
 
-#include "native/cuda/ops/sampling/shortlist.cuh"
-#include "native/cuda/ops/sampling/tokens.cuh"
+#include "native/cuda/ops/sampling/filtering.cuh"
 
 namespace infini::ops::cuda {
 
 namespace {
 
-// Lists the tokens that reach the `wanted`-th best peak, if they fit.
-template <typename T>
-__device__ void ListAtLeast(int64_t wanted, const float* peaks, int count,
-                            Tokens<T>& tokens) {
-  const Rank bound = SelectBound<false>(64, wanted, [&](auto visit) {
-    for (int i = threadIdx.x; i < count; i += kSelectThreads)
-      visit(RankOf(CleanLogit(peaks[i]), i), One());
+// Each way to draw gives its token to one thread, and this to the others.
+constexpr int kNoToken = -1;
+
+__device__ int ForOneThread(uint32_t token) {
+  return threadIdx.x == 0 ? static_cast<int>(token) : kNoToken;
+}
+
+// The token of a stretch at which the running sum of `mass_of(logit, token)`,
+// once `scaled`, reaches the quota.
+template <typename MassOf, typename Scale>
+__device__ int WalkStretch(const FloatRun& logits, Crossing stretch,
+                           MassOf mass_of, Scale scaled) {
+  const int first = stretch.place * kStretch + threadIdx.x * kQuad;
+  Quad quads[1];
+  logits.Fetch(quads, [&](int /*i*/) {
+    return threadIdx.x * kQuad < kStretch ? first : logits.size();
   });
-  tokens.RaiseBound(bound >> 32 << 32);
-  tokens.TryToList();
+  uint32_t masses[kQuad];
+  uint64_t sum = 0;
+#pragma unroll
+  for (int i = 0; i < kQuad; ++i) {
+    masses[i] = mass_of(CleanLogit(quads[0][i]), first + i);
+    sum += masses[i];
+  }
+  uint64_t through = ScanBlock(sum).earlier;
+  if (scaled(through) >= stretch.quota || scaled(through + sum) < stretch.quota)
+    return kNoToken;
+  int token = first;
+#pragma unroll
+  for (int i = 0; i < kQuad - 1; ++i) {
+    through += masses[i];
+    token += scaled(through) < stretch.quota;
+  }
+  return token;
 }
 
-// The general draw. `row_mass` is 0 unless top-p is measured against the whole
-// row.
-template <typename T>
-__device__ int DrawToken(const Sampling& sampling, int64_t output,
-                         const Filter& filter, float best, uint64_t row_mass,
-                         const float* peaks, int peak_count,
-                         Tokens<T>& tokens) {
-  const auto mass_of = [&](Rank rank) {
-    return filter.MassOf(LogitOf(rank), best);
-  };
-  if (filter.k <= Min(peak_count, kListCapacity)) {
-    ListAtLeast(filter.k, peaks, peak_count, tokens);
-  } else if (row_mass > 0) {
-    // A guess at the nucleus, for as many as the list is likely to hold.
-    ListAtLeast(Min(peak_count * 7 / 8, kListCapacity / 2), peaks, peak_count,
-                tokens);
-    if (tokens.Mass(filter, best) < filter.Quota(row_mass)) tokens.StartOver();
+__device__ int DrawUnfiltered(const RowSummary& row, const Tokens& tokens,
+                              uint64_t bits) {
+  const Filter& filter = tokens.filter;
+  const bool is_long = row.stretch_count > kBins;
+  const uint64_t row_mass = is_long ? row.TotalMass(filter, tokens.best) : 0;
+  Crossing stretch{-1, 0};
+  for (int first = 0; !stretch.exists(); first += kBins) {
+    const int own = first + 2 * threadIdx.x;
+    stretch = WalkPairs(
+        row.MassOf(own, filter, tokens.best),
+        row.MassOf(own + 1, filter, tokens.best), [&](uint64_t total) {
+          if (first > 0) return stretch.quota;
+          return PointWithin(is_long ? row_mass : total, bits) + 1;
+        });
+    if (stretch.exists()) stretch.place += first;
   }
-  tokens.KeepTopK(filter.k);
-  tokens.template KeepTopP<false>(filter, best, row_mass);
-
-  // The draw is one more selection, with keys that descend as tokens ascend.
-  const int last = tokens.vocabulary - 1;
-  const uint64_t point = sampling.Draw(output, tokens.Mass(filter, best));
-  return last - SelectBound<true>(32 - __clz(last), point + 1, [&](auto visit) {
-           tokens.ForEach([&](Rank rank) {
-             visit(last - TokenOf(rank), [&] { return mass_of(rank); });
-           });
-         });
+  const float peak = row.stretches[stretch.place].peak;
+  const uint32_t of_peak = filter.MassOf(peak, tokens.best);
+  return WalkStretch(
+      tokens.logits, stretch,
+      [&](float logit, int /*token*/) { return filter.MassOf(logit, peak); },
+      [&](uint64_t sum) { return Scaled(sum, of_peak); });
 }
 
-template <typename T>
-__global__ void __launch_bounds__(kSelectThreads)
-    DrawKernel(const INFINI_OPS_GRID_CONSTANT Sampling sampling,
-               const Peaks peaks) {
-  __shared__ union {
-    Shortlist list;
-    Rank ranks[kListCapacity];
-  } shared;
-  AwaitEarlierKernels();
-  const int64_t output = blockIdx.x;
-  const int64_t row = sampling.RowOf(output);
-  const auto store = [&](int token) {
-    if (threadIdx.x == 0) sampling.Store(output, token);
-  };
-  if (!InRange(row, sampling.rows)) return store(-1);
-  const Filter filter = sampling.FilterOf(row);
-  const float* const row_peaks = peaks.values + output * peaks.count;
-  if (!FindBound(row_peaks, peaks.count,
-                 Min<int64_t>(filter.k, kLongestShortlist), shared.list))
-    return store(-1);
-
-  const float best = shared.list.best;
-  if (sampling.Refuses(best)) return store(-1);
-  Tokens<T> tokens(sampling, row, shared.ranks);
-  uint64_t row_mass = 0;
-  if (filter.has_top_p() && (sampling.joint || filter.k == tokens.vocabulary)) {
-    tokens.ForEachLogit([&](float logit, int) {
-      row_mass += filter.MassOf(CleanLogit(logit), best);
-    });
-    row_mass = ReduceTeam(row_mass, Plus());
-  }
-  const bool may_be_short = filter.k <= kLongestShortlist || row_mass > 0;
-  if (may_be_short &&
-      ListTokens(sampling, tokens.row, row_peaks, peaks.count, shared.list) &&
-      DrawFromList(sampling, output, filter, row_mass, shared.list)) {
-    return;
+// Both filters and the draw, among as few tokens as `Finalists` holds.
+__device__ int DrawAmongFew(const Tokens& tokens, uint64_t row_mass,
+                            uint64_t bits) {
+  // Above the masses, so that one sum has both.
+  constexpr uint64_t kOne = uint64_t{1} << 48;
+  const Filter& filter = tokens.filter;
+  Finalists& finalists = Finalists::Shared();
+  const bool leads = Finalists::LeadsTeam() && Finalists::Place() < tokens.size;
+  const Rank rank = Tokens::SharedList()[Finalists::Place()];
+  uint64_t mass = tokens.MassOf(rank);
+  if (leads) finalists.items[Finalists::Place()] = {rank, kOne + mass};
+  __syncthreads();
+  const uint64_t above = finalists.Weigh(rank, tokens.size).above;
+  const int64_t count = Min<int64_t>(filter.k, tokens.size);
+  if (leads && above / kOne == count - 1) {
+    finalists.result =
+        filter.has_top_p()
+            ? filter.Quota(row_mass > 0 ? row_mass : above % kOne + mass)
+            : UINT64_MAX;
   }
   __syncthreads();
-  store(DrawToken(sampling, output, filter, best, row_mass, row_peaks,
-                  peaks.count, tokens));
+  if (above / kOne >= count || above % kOne >= finalists.result) mass = 0;
+  const auto key = static_cast<uint32_t>(rank);
+  if (leads) finalists.items[Finalists::Place()] = {key, mass};
+  __syncthreads();
+  const auto [earlier, total] = finalists.Weigh(key, tokens.size);
+  return leads && PointWithin(total, bits) - earlier < mass
+             ? static_cast<int>(TokenOf(rank))
+             : kNoToken;
+}
+
+struct StretchTally {
+  __device__ void operator()(uint32_t token, uint32_t mass) const {
+    tallies.Add(token / kStretch, mass);
+  }
+
+  Tallies& tallies;
+};
+
+__device__ int DrawAboveBound(const Tokens& band, const PairMasses& masses,
+                              uint64_t bits) {
+  Tallies& in_band = Tallies::Cleared();
+  __syncthreads();
+  AddMasses(band, StretchTally{in_band});
+  __syncthreads();
+  const Crossing stretch =
+      WalkPairs(masses.pair[0].above_band + in_band.Own(0),
+                masses.pair[1].above_band + in_band.Own(1),
+                [&](uint64_t total) { return PointWithin(total, bits) + 1; });
+  const Rank bound = BoundOfBand(band);
+  return WalkStretch(
+      band.logits, stretch,
+      [&](float logit, int token) {
+        return RankOf(logit, token) >= bound
+                   ? band.filter.MassOf(logit, band.best)
+                   : 0;
+      },
+      [](uint64_t sum) { return sum; });
+}
+
+__device__ int DrawFromCandidates(Tokens& tokens, const RowPlan& plan,
+                                  bool joint) {
+  const uint64_t row_mass =
+      joint && plan.filter.has_top_p()
+          ? TotalMass({tokens.logits, tokens.filter, tokens.best})
+          : 0;
+  if (tokens.size <= Finalists::kCapacity && plan.method == Method::kPeaks)
+    return DrawAmongFew(tokens, row_mass, plan.bits);
+  ApplyFilters(tokens, row_mass);
+  return ForOneThread(TokenOf(Select(tokens, {Goal::kDraw, plan.bits})));
+}
+
+template <int kBlocksOnEach>
+__global__ void __launch_bounds__(kRowThreads, kBlocksOnEach)
+    DrawKernel(const INFINI_OPS_GRID_CONSTANT Sampling sampling,
+               const INFINI_OPS_GRID_CONSTANT Survey survey, int parts) {
+  const Part part(parts);
+  const Row& row =
+      Row::Open(survey, part.output, [] { AwaitEarlierKernels(); });
+  const RowPlan& plan = row.plan;
+  if (!(row.best > -kInfinity)) {
+    if (part.index > 0 || threadIdx.x > 0) return;
+    const bool is_refused = row.best != row.best;
+    return sampling.Store(
+        part.output,
+        is_refused ? -1 : sampling.FromEmptyRow(plan.filter, plan.bits));
+  }
+  if (part.index > 0 && plan.method != Method::kBins) return;
+  Tokens tokens{plan.logits, plan.filter, row.best};
+  int token = kNoToken;
+  if (plan.method == Method::kSums) {
+    token = DrawUnfiltered(row.summary, tokens, plan.bits);
+  } else if (plan.filter.k == 1) {
+    token = ForOneThread(FindFirstBest(row.summary, tokens));
+  } else {
+    FindCandidates(
+        row, part, tokens,
+        [&] { token = DrawFromCandidates(tokens, plan, sampling.joint); },
+        [&](const PairMasses& masses) {
+          token = DrawAboveBound(tokens, masses, plan.bits);
+        });
+  }
+  if (token != kNoToken) sampling.Store(part.output, token);
 }
 
 }  // namespace
 
-void DrawTokens(const Context& context, Scratch& scratch,
-                const Sampling& sampling, DataType dtype) {
-  Peaks peaks{nullptr,
-              static_cast<int>(CeilDiv(sampling.vocabulary, kStretch))};
-  peaks.values = scratch.Take<float>(sampling.outputs * peaks.count);
-  VisitType(FloatAndDoubleTypes{}, dtype, [&](auto type) {
-    using T = decltype(type);
-    const int64_t warps =
-        sampling.outputs * CeilDiv(peaks.count, kWarpStretches);
-    Launch<PeaksKernel<T>>(context, TeamsFor(warps, kWarpSize), sampling,
-                           peaks);
-    Launch<DrawKernel<T>>(context, {sampling.outputs, kSelectThreads}, sampling,
-                          peaks);
+void DrawTokens(const Context& context, const Sampling& sampling,
+                const Survey& survey) {
+  const int parts = PartsFor(context, survey, sampling.outputs);
+  // Two blocks slow each other, but that is better than a second wave.
+  const int on_each = sampling.outputs <= MultiprocessorCount(context) ? 1 : 2;
+  VisitConstant<1, 2>(on_each, [&](auto blocks) {
+    Launch<DrawKernel<blocks>>(context, {sampling.outputs * parts, kRowThreads},
+                               sampling, survey, parts);
   });
 }
 

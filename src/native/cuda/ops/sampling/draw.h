@@ -1,14 +1,13 @@
 #ifndef INFINI_OPS_NATIVE_CUDA_OPS_SAMPLING_DRAW_H_
 #define INFINI_OPS_NATIVE_CUDA_OPS_SAMPLING_DRAW_H_
 
-#include "native/cuda/scratch.h"
-#include "ops/sampling/sampling.h"
+#include "native/cuda/ops/sampling/survey.h"
 
 namespace infini::ops::cuda {
 
-// The parameters must be on the device. `dtype` is the logits'.
-void DrawTokens(const Context& context, Scratch& scratch,
-                const Sampling& sampling, DataType dtype);
+// After the survey.
+void DrawTokens(const Context& context, const Sampling& sampling,
+                const Survey& survey);
 
 }  // namespace infini::ops::cuda
 

@@ -1,33 +1,77 @@
-// A block for each row, which it reads once for each digit of a selection.
-// Bound by how fast one multiprocessor reads.
+// After the survey, one kernel finds what each row keeps, as the draw's does,
+// and another streams the rows again. Bound by memory.
 
 #include "infini/ops/operators/filter_logits.h"
+
+#include "native/cuda/ops/sampling/filtering.cuh"
 #include "native/cuda/ops/sampling/parameters.cuh"
-#include "native/cuda/ops/sampling/tokens.cuh"
-#include "native/shared/strided.h"
 
 namespace infini::ops::cuda {
 
 namespace {
 
-template <typename T>
-__global__ void __launch_bounds__(kSelectThreads)
-    FilterKernel(const INFINI_OPS_GRID_CONSTANT FilteredRows rows,
-                 bool gives_probabilities, const shared::Typed<float, 2> out) {
+struct Verdict {
+  Filter filter;
+  Kept kept;
+};
+
+__global__ void __launch_bounds__(kRowThreads, 1)
+    KeepKernel(const INFINI_OPS_GRID_CONSTANT Survey survey, int parts,
+               Verdict* verdicts) {
+  const Part part(parts);
+  const Row& row =
+      Row::Open(survey, part.output, [] { AwaitEarlierKernels(); });
+  const Filter& filter = row.plan.filter;
+  const auto store = [&](Rank bound, uint64_t mass) {
+    if (threadIdx.x == 0)
+      verdicts[part.output] = {filter, {row.best, bound, mass}};
+  };
+  const bool is_empty = row.best == -kInfinity;
+  if (part.index > 0 && (is_empty || row.plan.method != Method::kBins)) return;
+  if (is_empty) return store(0, 0);
+  if (row.plan.method == Method::kSums)
+    return store(0, row.summary.TotalMass(filter, row.best));
+  Tokens tokens{row.plan.logits, filter, row.best};
+  FindCandidates(
+      row, part, tokens,
+      [&] {
+        ApplyFilters(tokens);
+        store(tokens.low, TotalMass(tokens));
+      },
+      [&](const PairMasses& masses) {
+        store(BoundOfBand(tokens),
+              masses.Total().above_band + TotalMass(tokens));
+      });
+}
+
+// The last slices come first, since the survey left them in the cache.
+__global__ void __launch_bounds__(kSliceThreads, kResidentSlices)
+    WriteKernel(const INFINI_OPS_GRID_CONSTANT LogitRows rows,
+                const SliceGrid grid, const Verdict* verdicts,
+                bool gives_probabilities, const FloatOutput out) {
+  const Slice slice = grid.At(gridDim.x - 1 - blockIdx.x);
   AwaitEarlierKernels();
-  const int64_t row = blockIdx.x;
-  const Filter filter = rows.FilterOf(row);
-  Tokens<T> tokens(rows, row, nullptr);
-  const float best = tokens.FindBest();
-  tokens.KeepTopK(filter.k);
-  tokens.template KeepTopP<true>(filter, best);
-  const uint64_t mass = tokens.Mass(filter, best);
-  const Kept kept{best, tokens.bound, mass};
-  tokens.ForEachLogit([&](float logit, int token) {
-    out.Store(kept.ResultOf(filter, RankOf(CleanLogit(logit), token),
-                            gives_probabilities),
-              row, token);
-  });
+  Quad quads[kSteps];
+  FloatRun(rows, slice.row).FetchStretch(quads, slice.stretch());
+  const auto [filter, kept] = verdicts[slice.row];
+  const float lowest = LogitOf(kept.bound);
+  const float dropped = gives_probabilities ? 0 : -kInfinity;
+#pragma unroll
+  for (int step = 0; step < kSteps; ++step) {
+    Quad& quad = quads[step];
+    if (LargestOf(quad) < lowest) {
+      quad = {dropped, dropped, dropped, dropped};
+      continue;
+    }
+    const int first =
+        slice.stretch() * kStretch + step * kWarpStep + Lane() * kQuad;
+#pragma unroll
+    for (int i = 0; i < kQuad; ++i) {
+      quad.Set(i, kept.ResultOf(filter, RankOf(CleanLogit(quad[i]), first + i),
+                                gives_probabilities));
+    }
+  }
+  out.StoreStretch(quads, slice.row, slice.stretch());
 }
 
 }  // namespace
@@ -38,10 +82,17 @@ void FilterLogits(const Context& context, const FilterLogitsArgs& args) {
                     args.min_p);
   BringFiltersToDevice(context, scratch, args, rows);
   BringToDevice(context, scratch, args.min_p, rows.min_p);
-  VisitType(FloatAndDoubleTypes{}, args.logits.dtype(), [&](auto type) {
-    Launch<FilterKernel<decltype(type)>>(context, {rows.rows, kSelectThreads},
-                                         rows, args.return_probs, args.out);
-  });
+  auto* const verdicts = scratch.Take<Verdict>(rows.rows);
+  SurveyCall call{rows, rows.rows};
+  const Survey& survey = call.for_filters =
+      NewSurvey(scratch, rows.rows, rows.vocabulary);
+  RunSurvey(context, call);
+  const int parts = PartsFor(context, survey, rows.rows);
+  Launch<KeepKernel>(context, {rows.rows * parts, kRowThreads}, survey, parts,
+                     verdicts);
+  const SliceGrid grid(rows.vocabulary);
+  Launch<WriteKernel>(context, grid.For(rows.rows), rows, grid, verdicts,
+                      args.return_probs, FloatOutput(args.out));
 }
 
 }  // namespace infini::ops::cuda

@@ -1,154 +1,231 @@
-// The usual draw, in which the filters keep few tokens. The k-th best of some
-// peaks bounds the k best tokens from below, so only the stretches that reach
-// it are read again. Their few tokens are ranked by comparing all pairs. Bound
-// by the latency of its barriers.
+// `Method::kPeaks`. The k-th best of the groups' peaks bounds the k best tokens
+// from below, so only the groups that reach it are read again. One block does
+// it all. Bound by the latency of its loads and barriers.
 
 #ifndef INFINI_OPS_NATIVE_CUDA_OPS_SAMPLING_SHORTLIST_CUH_
 #define INFINI_OPS_NATIVE_CUDA_OPS_SAMPLING_SHORTLIST_CUH_
 
-#include "native/cuda/ops/sampling/peaks.cuh"
-#include "native/cuda/ops/sampling/radix_select.cuh"
+#include "native/cuda/ops/sampling/select.cuh"
+#include "native/cuda/ops/sampling/summary.cuh"
 
 namespace infini::ops::cuda {
 
-inline constexpr int kTeamPeaks =
-    4;  // Threads that find one of the peaks that are compared.
-inline constexpr int kComparedPeaks = kSelectThreads / kTeamPeaks;
-// Beyond this, the bound would let through more tokens than there are threads.
-inline constexpr int kLongestShortlist = kComparedPeaks * 3 / 4;
+inline constexpr int kMostGroups = sizeof(Tallies) / sizeof(uint16_t);
 
-struct Shortlist {
-  alignas(16) float peaks[kComparedPeaks];
-  float best;
-  float bound;
-  int stretch_count;
-  int token_count;
-  uint64_t top_k_mass;
-  int stretches[kSelectThreads];
-  Rank ranks[kSelectThreads];
-  uint64_t masses[kSelectThreads];
+// Beyond this, the teams' bound may let through more than `Finalists` holds.
+inline constexpr int kMostForTeams = 56;
+
+// The logits from one up, and of those that equal it, up to an index.
+struct Threshold {
+  __device__ bool Admits(float value, uint32_t index) const {
+    return (value > logit) | ((value == logit) & (index <= last));
+  }
+
+  float logit;
+  uint32_t last = UINT32_MAX;
 };
 
-// Sets `best`, and a `bound` that at least `wanted` tokens reach. Returns false
-// on a NaN.
-__device__ inline bool FindBound(const float* peaks, int count, int wanted,
-                                 Shortlist& list) {
-  const int team = threadIdx.x / kTeamPeaks;
-  const int member = threadIdx.x % kTeamPeaks;
-  float own = -kInfinity;
-  bool has_nan = false;
-#pragma unroll 2
-  for (int i = team + member * kComparedPeaks; i < count; i += kSelectThreads) {
-    has_nan |= peaks[i] != peaks[i];
-    own = fmaxf(own, peaks[i]);
-  }
-  own = ReduceLanes(own, kTeamPeaks, Larger());
-  if (member == 0) list.peaks[team] = own;
-  if (threadIdx.x == 0) list.stretch_count = list.token_count = 0;
-  if (__syncthreads_or(has_nan)) return false;
+// Of two quads of peaks, the second of which lies further on.
+struct PeakBatch {
+  static constexpr int kStep = kRowThreads * kQuad;
 
-  int above = 0;
-#pragma unroll
-  for (int step = 0; step < kComparedPeaks / 4 / kTeamPeaks; ++step) {
-    const int first = (step * kTeamPeaks + member) * 4;
-    const Pack<float, 4> others = LoadPack<4>(list.peaks + first);
-#pragma unroll
-    for (int i = 0; i < 4; ++i)
-      above += others[i] > own || (others[i] == own && first + i < team);
+  __device__ int GroupAt(int i, int j) const { return first + i * kStep + j; }
+
+  int first;
+  Quad quads[2];
+};
+
+// Calls `visit(batch)` on this thread's share of the peaks.
+template <typename Visit>
+__device__ void ForEachBatch(const RowSummary& row, Visit visit) {
+  const int count = row.stretch_count * (kStretch / kGroup);
+#pragma unroll 1
+  for (int first = threadIdx.x * kQuad; first < count;
+       first += 2 * PeakBatch::kStep) {
+    PeakBatch batch{first,
+                    {LoadPack<kQuad>(row.peaks + first), QuadOf(-kInfinity)}};
+    if (batch.GroupAt(1, 0) < count)
+      batch.quads[1] = LoadPack<kQuad>(row.peaks + batch.GroupAt(1, 0));
+    visit(batch);
   }
-  above = ReduceLanes(above, kTeamPeaks, Plus());
-  if (member == 0 && above == 0) list.best = own;
-  if (member == 0 && above == wanted - 1) list.bound = own;
-  __syncthreads();
-  return true;
 }
 
-// Lists the tokens that reach the bound. Returns false if they are too many.
-template <typename T>
-__device__ bool ListTokens(const Sampling& sampling, const T* row,
-                           const float* peaks, int count, Shortlist& list) {
-  for (int i = threadIdx.x; i < count; i += kSelectThreads) {
-    if (peaks[i] < list.bound) continue;
-    const int place = atomicAdd(&list.stretch_count, 1);
-    if (place < kSelectThreads) list.stretches[place] = i;
+// Calls `visit(peak, group, place in its quad)`.
+template <typename Visit>
+__device__ void ForEachPeak(const RowSummary& row, Visit visit) {
+  ForEachBatch(row, [&](const PeakBatch& batch) {
+    ForEachOf(batch.quads, [&](float peak, int i, int j) {
+      visit(peak, batch.GroupAt(i, j), j);
+    });
+  });
+}
+
+// The first token with the best logit.
+__device__ inline int FindFirstBest(const RowSummary& row,
+                                    const Tokens& tokens) {
+  unsigned first = 0;  // Its complement, so that the first is the largest.
+  ForEachPeak(row, [&](float peak, unsigned group, int /*place*/) {
+    if (peak == tokens.best) first = Max(first, ~group);
+  });
+  const int token =
+      Min<int>(~ReduceBlock(first, WarpLargest()) * kGroup + Lane(),
+               tokens.logits.size() - 1);
+  return ~LargestOfWarp<unsigned>(tokens.logits[token] == tokens.best ? ~token
+                                                                      : 0);
+}
+
+// Both give a logit that `wanted` peaks reach.
+
+// Deals the groups out to the teams, and compares all pairs of the teams' best.
+__device__ inline float BoundByTeams(const RowSummary& row, int wanted) {
+  constexpr int kTeams = Finalists::kCapacity;
+  __shared__ alignas(16) unsigned keys[kTeams];
+  __shared__ unsigned chosen;
+  if (threadIdx.x < kTeams) keys[threadIdx.x] = 0;
+  Quad own = QuadOf(-kInfinity);
+  ForEachPeak(row, [&](float peak, int /*group*/, int place) {
+    own.Set(place, fmaxf(own[place], peak));
+  });
+  __syncthreads();
+#pragma unroll
+  for (int i = 0; i < kQuad; ++i) {
+    // The team in the low bits makes each key unique.
+    const unsigned team = threadIdx.x % (kTeams / kQuad) + i * (kTeams / kQuad);
+    atomicMax(&keys[team], KeyOf(own[i]) / kTeams * kTeams + team);
   }
   __syncthreads();
-  if (list.stretch_count > kSelectThreads) return false;
+  const unsigned key = keys[Finalists::Place()];
+  int above = 0;
+#pragma unroll
+  for (int first = 0; first < kTeams; first += kQuad * Finalists::kTeam) {
+    const auto others =
+        LoadPack<kQuad>(keys + first + threadIdx.x % Finalists::kTeam * kQuad);
+#pragma unroll
+    for (int i = 0; i < kQuad; ++i) above += others[i] > key;
+  }
+  above = ReduceLanes(above, Finalists::kTeam, Plus());
+  if (Finalists::LeadsTeam() && above == wanted - 1) chosen = key;
+  __syncthreads();
+  return ValueOf(chosen / kTeams * kTeams);
+}
 
-  constexpr int kAtOnce = 8;
-  constexpr int kStep = kSelectThreads / kStretch;
-  for (int first = threadIdx.x / kStretch; first < list.stretch_count;
+// With a histogram whose bins span the peaks.
+__device__ inline float BoundByBins(const RowSummary& row, float best,
+                                    int64_t wanted) {
+  constexpr float kWidestSpan = 64;
+  Tallies& tallies = Tallies::Cleared();
+  float span = 0;
+  ForEachPeak(row, [&](float peak, int /*group*/, int /*place*/) {
+    if (peak != -kInfinity) span = fmaxf(span, best - peak);
+  });
+  span = Min(ReduceBlock(span, WarpLargest()), kWidestSpan);
+  // The last bin takes only what is lower still.
+  const float width = Max(span * (1.0F / (kBins - 3)), 0x1p-100F);
+  const float scale = 1 / (width * (kBins - 1));
+  ForEachPeak(row, [&](float peak, int /*group*/, int /*place*/) {
+    const float depth = Saturate((best - peak) * scale);
+    tallies.Count(BitCast<unsigned>(fmaf(depth, kBins - 1, 0x1p23F)) % kBins);
+  });
+  __syncthreads();
+  const int bin = WalkPairs<unsigned>(tallies.Own(0), tallies.Own(1),
+                                      FixedQuota{static_cast<uint64_t>(wanted)})
+                      .place;
+  return InRange(bin, kBins - 1) ? best - (bin + 0.51F) * width : -kInfinity;
+}
+
+// Lists the groups that reach the threshold, and gives how many they are.
+__device__ inline int ListGroups(const RowSummary& row, const FloatRun& logits,
+                                 Threshold threshold, uint16_t* groups,
+                                 int& count) {
+  ForEachBatch(row, [&](const PeakBatch& batch) {
+    unsigned hits = 0;
+    ForEachOf(batch.quads, [&](float peak, int i, int j) {
+      hits += threshold.Admits(peak, batch.GroupAt(i, j)) ? 1 << (i * kQuad + j)
+                                                          : 0;
+    });
+    ForEachHit(hits, count, kMostGroups, [&](int place, int i, int j) {
+      groups[place] = batch.GroupAt(i, j);
+      logits.Prefetch(batch.GroupAt(i, j) * kGroup);
+    });
+  });
+  __syncthreads();
+  return count;
+}
+
+// The same for the tokens of those groups.
+__device__ inline int ListTokens(const FloatRun& logits, const uint16_t* groups,
+                                 int group_count, float least, int& count) {
+  constexpr int kAtOnce = 4;
+  constexpr int kGroupLanes = kGroup / kQuad;
+  constexpr int kStep = kRowThreads / kGroupLanes;
+#pragma unroll 1
+  for (int first = threadIdx.x / kGroupLanes; first < group_count;
        first += kAtOnce * kStep) {
-    int tokens[kAtOnce];
-    T logits[kAtOnce];
+    const auto start_of = [&](int i) {
+      return groups[first + i * kStep] * kGroup +
+             threadIdx.x % kGroupLanes * kQuad;
+    };
+    int starts[kAtOnce];
 #pragma unroll
-    for (int i = 0; i < kAtOnce; ++i) {
-      const int place = first + i * kStep;
-      tokens[i] =
-          place < list.stretch_count
-              ? list.stretches[place] * kStretch + threadIdx.x % kStretch
-              : INT_MAX;
-      if (tokens[i] < sampling.vocabulary)
-        logits[i] = row[tokens[i] * sampling.token_stride];
-    }
-#pragma unroll
-    for (int i = 0; i < kAtOnce; ++i) {
-      if (tokens[i] >= sampling.vocabulary) continue;
-      const float logit = CleanLogit(static_cast<float>(Widen(logits[i])));
-      if (logit < list.bound) continue;
-      const int place = atomicAdd(&list.token_count, 1);
-      if (place < kSelectThreads) list.ranks[place] = RankOf(logit, tokens[i]);
-    }
+    for (int i = 0; i < kAtOnce; ++i)
+      starts[i] = first + i * kStep < group_count ? start_of(i) : logits.size();
+    Quad quads[kAtOnce];
+    logits.Fetch(quads, [&](int i) { return starts[i]; });
+    unsigned hits = 0;
+    ForEachOf(quads, [&](float logit, int i, int j) {
+      hits += logit >= least ? 1 << (i * kQuad + j) : 0;
+    });
+    ForEachHit(hits, count, kListCapacity, [&](int place, int i, int j) {
+      const int token = start_of(i) + j;
+      Tokens::SharedList()[place] = RankOf(logits[token] + 0.0F, token);
+    });
   }
   __syncthreads();
-  return list.token_count <= kSelectThreads;
+  return count;
 }
 
-// Draws from the list, a thread for each token. `row_mass` is 0 where top-p is
-// measured against the top k. Returns false if the nucleus is longer than the
-// list.
-__device__ inline bool DrawFromList(const Sampling& sampling, int64_t output,
-                                    const Filter& filter, uint64_t row_mass,
-                                    Shortlist& list) {
-  const int count = list.token_count;
-  const int seen = threadIdx.x < count ? count : 0;
-  const Rank own = seen > 0 ? list.ranks[threadIdx.x] : 0;
-  const uint64_t mass = seen > 0 ? filter.MassOf(LogitOf(own), list.best) : 0;
-  list.masses[threadIdx.x] = mass;
-  __syncthreads();
+// Of exactly the `wanted` best groups, for when too many tie.
+__device__ inline __noinline__ Threshold ExactThreshold(const RowSummary& row,
+                                                        const Tokens tokens,
+                                                        int64_t wanted) {
+  const FloatRun peaks(row.peaks, DataType::kFloat32, 0, 1,
+                       row.stretch_count * (kStretch / kGroup));
+  const Rank rank =
+      SelectUnshared({peaks, tokens.filter, tokens.best},
+                     {Goal::kCount, static_cast<uint64_t>(wanted)});
+  if (!(LogitOf(rank) > -kInfinity)) return {-FLT_MAX};
+  return {LogitOf(rank), TokenOf(rank)};
+}
 
-  int above = 0;
-  uint64_t mass_above = 0;
-#pragma unroll 8
-  for (int i = 0; i < seen; ++i) {
-    above += list.ranks[i] > own;
-    mass_above += list.ranks[i] > own ? list.masses[i] : 0;
+// Leaves in `tokens` the `wanted` best and some more, but none of -inf. They
+// are listed if they fit.
+__device__ inline void Shortlist(const RowSummary& row, int64_t wanted,
+                                 Tokens& tokens) {
+  auto* const groups = Tallies::Borrow<uint16_t>();
+  __shared__ int counts[2][2];
+  if (threadIdx.x < 4) counts[threadIdx.x / 2][threadIdx.x % 2] = 0;
+  const float bound = wanted <= kMostForTeams
+                          ? BoundByTeams(row, static_cast<int>(wanted))
+                          : BoundByBins(row, tokens.best, wanted);
+  Threshold threshold{fmaxf(bound, -FLT_MAX) + 0.0F};
+  tokens.low = RankOf(threshold.logit, UINT32_MAX);
+  if (tokens.logits.size() > kGroup << 16) return;
+#pragma unroll 1
+  for (int attempt = 0; attempt < 2; ++attempt) {
+    if (attempt > 0) {
+      threshold = ExactThreshold(row, tokens, wanted);
+      tokens.low = RankOf(threshold.logit,
+                          Min(threshold.last, 1U << 26) * kGroup + kGroup - 1);
+    }
+    const int group_count =
+        ListGroups(row, tokens.logits, threshold, groups, counts[attempt][0]);
+    if (group_count > kMostGroups) continue;
+    const int size = ListTokens(tokens.logits, groups, group_count,
+                                threshold.logit, counts[attempt][1]);
+    if (size > kListCapacity) continue;
+    tokens.size = size;
+    return;
   }
-  if (seen > 0 && above == Min<int64_t>(filter.k, count) - 1)
-    list.top_k_mass = mass_above + mass;
-  __syncthreads();
-
-  const uint64_t quota =
-      filter.has_top_p()
-          ? filter.Quota(row_mass > 0 ? row_mass : list.top_k_mass)
-          : UINT64_MAX;
-  if (count < filter.k && (row_mass == 0 || list.top_k_mass < quota))
-    return false;
-  const uint64_t kept = above < filter.k && mass_above < quota ? mass : 0;
-  list.masses[threadIdx.x] = kept;
-  __syncthreads();
-  if (kept == 0) return true;
-
-  uint64_t earlier = 0;
-  uint64_t total = 0;
-#pragma unroll 8
-  for (int i = 0; i < seen; ++i) {
-    total += list.masses[i];
-    earlier += TokenOf(list.ranks[i]) < TokenOf(own) ? list.masses[i] : 0;
-  }
-  if (sampling.Draw(output, total) - earlier < kept)
-    sampling.Store(output, TokenOf(own));
-  return true;
 }
 
 }  // namespace infini::ops::cuda

@@ -7,8 +7,12 @@ namespace infini::ops::cuda {
 void TopKTopPSamplingFromLogits(const Context& context,
                                 const TopKTopPSamplingFromLogitsArgs& args) {
   Scratch scratch(context);
-  DrawTokens(context, scratch, SamplingOnDevice(context, scratch, args),
-             args.logits.dtype());
+  const Sampling sampling = SamplingOnDevice(context, scratch, args);
+  SurveyCall call{sampling, sampling.outputs, sampling.indices,
+                  sampling.check_nan, sampling.draws};
+  call.for_filters = NewSurvey(scratch, sampling.outputs, sampling.vocabulary);
+  RunSurvey(context, call);
+  DrawTokens(context, sampling, call.for_filters);
 }
 
 }  // namespace infini::ops::cuda

@@ -4,15 +4,23 @@
 #include <functional>
 
 #include "core/context.h"
+#include "infini/ops/operators/adjust_logits.h"
 #include "infini/ops/operators/sample_tokens.h"
+#include "infini/ops/operators/token_logprobs.h"
 
 namespace infini::ops::shared {
 
-using DrawStep = std::function<void(const Context&, const Tensor& adjusted)>;
+// The steps that a device may fuse with its draw. Either may be null.
+struct DrawSteps {
+  const Context& context;
+  const AdjustLogitsArgs* adjusting;
+  const Tensor& adjusted;              // What to draw from.
+  const TokenLogprobsArgs* reporting;  // Of the logits as they were given.
+};
 
-// `sample_tokens` as separate operators, with `draw` for its filters and draw.
+// `sample_tokens` as separate operators, around a device's own `draw`.
 void SampleInSteps(const Context& context, const SampleTokensArgs& args,
-                   const DrawStep& draw);
+                   const std::function<void(const DrawSteps&)>& draw);
 
 }  // namespace infini::ops::shared
 

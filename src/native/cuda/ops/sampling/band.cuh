@@ -1,0 +1,273 @@
+// `Method::kBins`. The survey's histogram gives a band of logits within which
+// the filters end. Several blocks then share a second pass over the row, which
+// adds up the masses above the band, and lists the tokens in it. The last block
+// to finish selects among those. That pass is bound by its instructions.
+//
+// The band is only an estimate, with room for the masses' spread in each bin.
+// The result is exact, and should the band miss, the whole row is searched.
+
+#ifndef INFINI_OPS_NATIVE_CUDA_OPS_SAMPLING_BAND_CUH_
+#define INFINI_OPS_NATIVE_CUDA_OPS_SAMPLING_BAND_CUH_
+
+#include "native/cuda/ops/sampling/bins.cuh"
+#include "native/cuda/ops/sampling/select.cuh"
+#include "native/cuda/ops/sampling/summary.cuh"
+
+namespace infini::ops::cuda {
+
+// The blocks that share each output's row, each on a multiprocessor of its own.
+inline int PartsFor(const Context& context, const Survey& survey,
+                    int64_t outputs) {
+  if (survey.band_capacity == 0 || outputs == 0) return 1;
+  return static_cast<int>(Clamp<int64_t>(MultiprocessorCount(context) / outputs,
+                                         1, 2 * survey.slices));
+}
+
+// This block's. The first parts come first, since most methods use no other.
+struct Part {
+  __device__ explicit Part(int count)
+      : count(count),
+        index(blockIdx.x / (gridDim.x / count)),
+        output(blockIdx.x % (gridDim.x / count)) {}
+
+  int count;
+  int index;
+  int output;
+};
+
+// Logits from `low` to `high`.
+struct Band {
+  float low;
+  float high;
+};
+
+// Bounds on a mass.
+struct Estimate {
+  __device__ Estimate operator+(Estimate other) const {
+    return {least + other.least, most + other.most};
+  }
+
+  float least;
+  float most;
+};
+
+// The least logit that may have any mass.
+__device__ inline float FloorOf(const Filter& filter, float best) {
+  const float octaves = Min(-log2f(filter.min_p), 32.0F) + 0.01F;
+  return fmaxf(best - octaves / filter.sharpness, -FLT_MAX);
+}
+
+// How many of the row's tokens are in this thread's pair of bins.
+__device__ inline Pack<unsigned, 2> CountsOf(const RowSummary& row,
+                                             int top_bin) {
+  const int own_bin = top_bin - 2 * static_cast<int>(threadIdx.x);
+  const auto* const pairs = reinterpret_cast<const unsigned*>(row.counts) +
+                            BinGrid::SlotOf(own_bin) / 2;
+  const int* const top_bins = row.top_bins;
+  Pack<unsigned, 2> sums{};
+#pragma unroll 1
+  for (int first = 0; first < row.slices; first += kCountedTogether) {
+    const auto tops = LoadPack<kCountedTogether>(top_bins + first);
+    unsigned own[kCountedTogether];
+#pragma unroll
+    for (int i = 0; i < kCountedTogether; ++i)
+      own[i] = first + i < row.slices ? pairs[(first + i) * (kBins / 2)] : 0;
+#pragma unroll
+    for (int i = 0; i < kCountedTogether; ++i) {
+      if (own_bin > tops[i]) continue;
+      sums.items[0] += own[i] & 0xffff;
+      sums.items[1] += own[i] >> 16;
+    }
+  }
+  return sums;
+}
+
+// For top-k, the band starts at the best token. Its tokens may then have no
+// mass.
+__device__ inline Band FindBand(const RowSummary& row, const Tokens& tokens) {
+  const Filter& filter = tokens.filter;
+  const bool has_top_k = filter.k < tokens.logits.size();
+  if (!NeedsBand(filter, tokens.logits.size())) return {kInfinity, -kInfinity};
+  const float floor = has_top_k ? -FLT_MAX : FloorOf(filter, tokens.best);
+  const BinGrid grid(filter, tokens.logits.size());
+  if (!grid.Resolves(tokens.best)) return {floor, kInfinity};
+  const int top_bin = grid.TopBin(tokens.best);
+  const auto counts = CountsOf(row, top_bin);
+  const auto edge_of = [&](float place) { return grid.EdgeOf(place, top_bin); };
+  if (has_top_k) {
+    const int place = WalkPairs(counts[0], counts[1],
+                                FixedQuota{static_cast<uint64_t>(filter.k)})
+                          .place;
+    return {InRange(place, kBins - 1) ? edge_of(place + 1.125F) : floor,
+            kInfinity};
+  }
+
+  float masses[3];
+#pragma unroll
+  for (int i = 0; i < 3; ++i)
+    masses[i] = filter.MassOf(edge_of(2 * threadIdx.x + i), tokens.best);
+  const Estimate own[2] = {{counts[0] * masses[1], counts[0] * masses[0]},
+                           {counts[1] * masses[2], counts[1] * masses[1]}};
+  const auto [earlier, total] = ScanBlock(own[0] + own[1]);
+  // The nucleus passes an edge if (1 - p) * above < p * below.
+  const auto p = static_cast<float>(filter.p);
+  const float slack = 0x1p-18F * total.most;
+  constexpr int kMaybe = 1 << 16;
+  unsigned passed = 0;  // Edges that it surely passes, and that it may.
+  Estimate above = earlier;
+#pragma unroll
+  for (const Estimate& bin : own) {
+    above = above + bin;
+    passed += (1 - p) * above.most + slack < p * (total.least - above.least);
+    passed += (1 - p) * above.least - slack < p * (total.most - above.most)
+                  ? kMaybe
+                  : 0;
+  }
+  passed = ReduceBlock(passed, WarpSum());
+  return {fmaxf(edge_of(passed / kMaybe + 1.125F), floor),
+          edge_of(passed % kMaybe - 0.125F)};
+}
+
+// A warp's pass over a stretch. Gives a bit for each token in the band.
+__device__ inline unsigned WeighStretch(const Tokens& tokens, Band band,
+                                        int stretch, StretchMasses& masses) {
+  Quad quads[kSteps];
+  tokens.logits.FetchStretch(quads, stretch);
+  Clean(quads);
+  const Filter filter = tokens.filter;
+  unsigned hits = 0;
+  ForEachOf(quads, [&](float logit, int step, int i) {
+    const uint32_t mass = filter.MassOf(logit, tokens.best);
+    const bool is_above = logit > band.high;
+    masses.all += mass;
+    masses.above_band += is_above ? mass : 0;
+    hits += !is_above & (logit >= band.low) ? 1U << (step * kQuad + i) : 0;
+  });
+  masses = {WarpSum()(masses.above_band), WarpSum()(masses.all)};
+  return hits;
+}
+
+// Otherwise most stretches may be passed over.
+__device__ inline bool WeighsAll(const Tokens& tokens) {
+  return tokens.filter.k == tokens.logits.size() && tokens.filter.min_p == 0;
+}
+
+// Lists this part's tokens of the band in shared memory, and gives how many.
+__device__ inline int ListPart(const RowSummary& row, const Part& part,
+                               const Tokens& tokens, Band band) {
+  __shared__ int count;
+  if (threadIdx.x == 0) count = 0;
+  __syncthreads();
+  const bool has_top_k = tokens.filter.k < tokens.logits.size();
+  const float floor =
+      has_top_k ? band.low : FloorOf(tokens.filter, tokens.best);
+  for (int stretch = Warp() * part.count + part.index;
+       stretch < row.stretch_count; stretch += kRowWarps * part.count) {
+    if (WeighsAll(tokens))
+      tokens.logits.PrefetchStretch(stretch + kRowWarps * part.count);
+    StretchMasses masses{};
+    unsigned hits = row.stretches[stretch].peak >= floor
+                        ? WeighStretch(tokens, band, stretch, masses)
+                        : 0;
+    if (Lane() == 0) row.masses[stretch] = masses;
+    ForEachHit(hits, count, kListCapacity, [&](int place, int step, int i) {
+      const int token =
+          stretch * kStretch + step * kWarpStep + Lane() * kQuad + i;
+      Tokens::SharedList()[place] = RankOf(tokens.logits[token] + 0.0F, token);
+    });
+  }
+  __syncthreads();
+  return count;
+}
+
+// Adds this part's tokens of the band to the row's list. Gives true to the last
+// part to finish.
+__device__ inline bool ListBand(const RowSummary& row, const Part& part,
+                                Tokens& tokens) {
+  __shared__ unsigned start;
+  if (WeighsAll(tokens))
+    tokens.logits.PrefetchStretch(Warp() * part.count + part.index);
+  const Band band = FindBand(row, tokens);
+  tokens.low = RankOf(band.low + 0.0F, UINT32_MAX);
+  tokens.high = RankOf(band.high + 0.0F, 0);
+  Rank* const own = Tokens::SharedList();
+  const int count = ListPart(row, part, tokens, band);
+  if (count > 0) {
+    if (threadIdx.x == 0) {
+      start = atomicAdd(&row.progress->listed,
+                        count > kListCapacity ? row.band_capacity + 1 : count);
+    }
+    __syncthreads();
+    if (count <= kListCapacity && start + count <= row.band_capacity) {
+      for (int i = threadIdx.x; i < count; i += kRowThreads)
+        row.band[start + i] = own[i];
+    }
+  }
+  __syncthreads();
+  bool is_last = false;
+  if (threadIdx.x == 0) {
+    __threadfence();
+    is_last = atomicAdd(&row.progress->finished, 1) + 1 == part.count;
+    if (is_last) __threadfence();
+  }
+  return __syncthreads_or(is_last) != 0;
+}
+
+// Gives `tokens` the row's list, if the band fits it.
+__device__ inline void FetchBand(const RowSummary& row, Tokens& tokens) {
+  constexpr int kAtOnce = 4;
+  const unsigned size = row.progress->listed;
+  // The first loads do not wait for the size.
+  static_assert(kListCapacity % (kAtOnce * kRowThreads) == 0);
+  int first = threadIdx.x;
+  do {
+    Rank ranks[kAtOnce];
+#pragma unroll
+    for (int i = 0; i < kAtOnce; ++i)
+      ranks[i] = row.band[first + i * kRowThreads];
+#pragma unroll
+    for (int i = 0; i < kAtOnce; ++i)
+      Tokens::SharedList()[first + i * kRowThreads] = ranks[i];
+    first += kAtOnce * kRowThreads;
+  } while (first < size && size <= kListCapacity);
+  if (size > row.band_capacity) return;
+  tokens.size = size;
+  tokens.global_list = row.band;
+}
+
+// Of this thread's pair of stretches.
+struct PairMasses {
+  __device__ explicit PairMasses(const RowSummary& row) {
+#pragma unroll
+    for (int i = 0; i < 2; ++i) {
+      const int stretch = 2 * threadIdx.x + i;
+      pair[i] =
+          stretch < row.stretch_count ? row.masses[stretch] : StretchMasses{};
+    }
+  }
+
+  __device__ StretchMasses Total() const {
+    const StretchMasses own{pair[0].above_band + pair[1].above_band,
+                            pair[0].all + pair[1].all};
+    return ReduceBlock(own, [](StretchMasses each) {
+      return StretchMasses{WarpSum()(each.above_band), WarpSum()(each.all)};
+    });
+  }
+
+  StretchMasses pair[2];
+};
+
+// With no top-k: cuts the band in `tokens` where top-p ends. Gives false if
+// that is not in it.
+__device__ inline bool CutBand(Tokens& tokens, const PairMasses& masses) {
+  if (!tokens.filter.has_top_p()) return true;
+  const StretchMasses total = masses.Total();
+  const uint64_t quota = tokens.filter.Quota(total.all);
+  if (quota <= total.above_band) return false;
+  tokens.low = Select(tokens, {Goal::kMass, quota - total.above_band});
+  return tokens.low != 0;
+}
+
+}  // namespace infini::ops::cuda
+
+#endif  // INFINI_OPS_NATIVE_CUDA_OPS_SAMPLING_BAND_CUH_
