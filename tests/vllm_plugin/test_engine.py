@@ -112,6 +112,13 @@ def test_experts_and_sliding_windows(family, tmp_path):
     assert run.operators() >= DENSE - {"SiluAndMul"} | {"FusedMoe"}
 
 
+def test_gemma_s_gate_and_norms(tmp_path):
+    model = saved(tmp_path, "gemma2", head_dim=16, attn_implementation="eager")
+    run = generate(tmp_path, BATCHES)
+    assert_greedy(run, model)
+    assert run.operators() >= LLAMA - {"SiluAndMul"} | {"GeluAndMul"}
+
+
 def test_latent_decode(tmp_path):
     """Its experts have a grouped router, and shared ones beside them."""
     options = dict(

@@ -1,13 +1,16 @@
 """vLLM's own layers with our kernels in them, against float64."""
 
+import re
 from types import SimpleNamespace
 
 import pytest
 import torch
 from engines import IS_0_24
+from torch._dynamo.backends.common import aot_autograd
+from torch.utils._pytree import tree_leaves
 from vllm import _custom_ops, ir
 from vllm.model_executor.kernels.linear import MPLinearLayerConfig
-from vllm.model_executor.layers import fused_moe
+from vllm.model_executor.layers import activation, fused_moe, layernorm
 from vllm.model_executor.layers.linear import ReplicatedLinear
 from vllm.model_executor.layers.quantization import get_quantization_config
 from vllm.model_executor.layers.rotary_embedding import get_rope
@@ -169,8 +172,74 @@ def test_rotary_embeddings(parameters, is_neox):
 
 
 def test_a_rotary_embedding_with_code_of_its_own_stays_with_vllm():
-    rotary = get_rope(16, 64, True, {"rope_type": "default", "mrope_section": [2, 3, 3]})
-    assert type(rotary).__name__ == "MRotaryEmbedding"
+    rotary = get_rope(16, 64, True, LLAMA_3 | {"rope_type": "deepseek_yarn"})
+    assert type(rotary).__name__ == "DeepseekScalingRotaryEmbedding"
+
+
+def assert_served(layer, inputs, expected, operator):
+    """Eager and compiled, with `operator` of ours, or with none."""
+    graphs = []
+
+    def keep(graph, _):
+        graphs.append(graph.code)
+        return graph
+
+    torch.compiler.reset()
+    backend = aot_autograd(fw_compiler=keep)
+    for form in layer, torch.compile(layer, fullgraph=True, dynamic=True, backend=backend):
+        for result, each in zip(tree_leaves(form(*inputs)), tree_leaves(expected), strict=True):
+            assert_rounded(result, each, absolute=1e-3)
+    assert set(re.findall(r"ops\.infini\.(\w+)", graphs[0])) == {operator} - {None}
+
+
+@pytest.mark.parametrize("axes", [(3,), ()], ids=["image", "text"])
+@pytest.mark.parametrize(
+    ("section", "interleaved", "is_neox"),
+    [([2, 3, 3], False, True), ([2, 1, 1], True, True), ([2, 3, 3], False, False)],
+)
+def test_positions_on_three_axes(section, interleaved, is_neox, axes):
+    parameters = dict(rope_type="default", mrope_section=section, mrope_interleaved=interleaved)
+    parameters["partial_rotary_factor"] = sum(section) / 8
+    rotary = get_rope(16, 64, is_neox, parameters, dtype=torch.float32)
+    positions = torch.randint(64, [*axes, 5])
+    q, k, _ = torch.randn(5, 128).float().split([64, 32, 32], -1)
+    expected = rotary.forward_native(positions, q.double(), k.double())
+    assert_served(rotary, (positions, q, k), expected, "mrope" if is_neox else None)
+
+
+@pytest.mark.parametrize(
+    ("kind", "arguments", "operator"),
+    [
+        (activation.SiluAndMul, (), "silu_and_mul"),
+        (activation.GeluAndMul, ("none",), "gelu_and_mul"),
+        (activation.GeluAndMul, ("tanh",), "gelu_and_mul"),
+        (activation.SwigluOAIAndMul, (1.5, 3.0), "swigluoai_and_mul"),
+        (activation.QuickGELU, (), "quick_gelu"),
+    ],
+)
+def test_activations(kind, arguments, operator):
+    layer, x = kind(*arguments), 3 * torch.randn(2, 3, 64)
+    assert_served(layer, [x], layer.forward_native(x.double()), operator)
+
+
+@pytest.mark.parametrize(
+    "change", [{}, {"norm_before_gate": False}, {"activation": "sigmoid"}, {"group_size": 16}]
+)
+def test_the_gated_norm(change):
+    layer = layernorm.RMSNormGated(64, **{"norm_before_gate": True} | change)
+    layer.weight.normal_()
+    x, gate = torch.randn(5, 128).chunk(2, 1)
+    expected = layer.forward_native(x.double(), gate.double())
+    assert_served(layer, (x, gate), expected, None if change else "gated_rms_norm")
+
+
+@pytest.mark.skipif(IS_0_24, reason="it has no hook for LayerNorm")
+@pytest.mark.parametrize("dtype", [torch.float16, torch.float32])
+def test_layer_norm(dtype):
+    layer, x = layernorm.LayerNorm(64, dtype=dtype), torch.randn(5, 64)
+    weight, bias = (each.normal_().double() for each in layer.parameters())
+    expected = torch.nn.functional.layer_norm(x.double(), [64], weight, bias)
+    assert_served(layer, [x], expected, "layer_norm")
 
 
 def test_norms_that_we_lack_stay_with_vllm(config):

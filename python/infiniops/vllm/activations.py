@@ -1,11 +1,11 @@
-"""The SiLU gate."""
+"""Gates and activations."""
 
 from torch import Tensor
-from vllm.model_executor.custom_op import CustomOp
-from vllm.model_executor.layers.activation import SiluAndMul
+from vllm.model_executor.layers.activation import GeluAndMul, QuickGELU, SiluAndMul, SwigluOAIAndMul
 
 from infini import ops
 from infiniops.vllm.graphs import saveable
+from infiniops.vllm.layers import replace_forward
 
 
 @saveable()
@@ -13,11 +13,23 @@ def _silu_and_mul(x: Tensor) -> Tensor:
     return ops.silu_and_mul(x)
 
 
-class InfiniOpsSiluAndMul(SiluAndMul):
-    # Not `forward_cuda`, which vLLM passes over when Inductor compiles the model.
-    def forward(self, x: Tensor) -> Tensor:
-        return _silu_and_mul(x)
+@saveable()
+def _gelu_and_mul(x: Tensor, approximate: str) -> Tensor:
+    return ops.gelu_and_mul(x, approximate)
+
+
+@saveable()
+def _swigluoai_and_mul(x: Tensor, alpha: float, limit: float) -> Tensor:
+    return ops.swigluoai_and_mul(x, alpha, limit, interleaved=True)
+
+
+@saveable()
+def _quick_gelu(x: Tensor) -> Tensor:
+    return ops.quick_gelu(x)
 
 
 def install() -> None:
-    CustomOp.register_oot(InfiniOpsSiluAndMul, name="SiluAndMul")
+    replace_forward(SiluAndMul, lambda self, x: _silu_and_mul(x))
+    replace_forward(GeluAndMul, lambda self, x: _gelu_and_mul(x, self.approximate))
+    replace_forward(SwigluOAIAndMul, lambda self, x: _swigluoai_and_mul(x, self.alpha, self.limit))
+    replace_forward(QuickGELU, lambda self, x: _quick_gelu(x))

@@ -1,12 +1,16 @@
-"""RMS norms, as a provider of vLLM's IR operators."""
+"""RMS norms, as a provider of vLLM's IR operators, and the norms that are layers of their own."""
 
 from typing import Any
 
 from torch import Tensor
 from vllm import ir
+from vllm.model_executor.layers import layernorm
 from vllm.platforms import current_platform
 
 from infini import ops
+from infiniops.vllm.graphs import saveable
+from infiniops.vllm.layers import replace_forward
+from infiniops.vllm.plugin import RELEASE
 
 _PROVIDER = "infiniops"
 
@@ -47,7 +51,29 @@ def _fused_add_rms_norm(
     return x, x_residual
 
 
+@saveable()
+def _gated_rms_norm(x: Tensor, gate: Tensor, weight: Tensor, eps: float) -> Tensor:
+    return ops.gated_rms_norm(x, gate, weight, eps)
+
+
+def _forward_gated(self: Any, x: Tensor, z: Tensor | None = None) -> Tensor:
+    is_served = self.norm_before_gate and self.group_size is None and self.activation != "sigmoid"
+    if z is None or z.dtype != x.dtype or not is_served:
+        return self._forward_method(x, z)
+    return _gated_rms_norm(x, z, self.weight, self.eps)
+
+
+@saveable()
+def _layer_norm(x: Tensor, weight: Tensor | None, bias: Tensor | None, eps: float) -> Tensor:
+    return ops.layer_norm(x, weight, bias, eps)
+
+
 def install() -> None:
+    replace_forward(layernorm.RMSNormGated, _forward_gated)
+    if RELEASE != "0.24":  # There it cannot be replaced.
+        replace_forward(
+            layernorm.LayerNorm, lambda self, x: _layer_norm(x, self.weight, self.bias, self.eps)
+        )
     ir.ops.rms_norm.register_impl(_PROVIDER, supports_args=_serves)(_rms_norm)
     ir.ops.fused_add_rms_norm.register_impl(
         _PROVIDER, supports_args=_serves_with_residual, inplace=True

@@ -1,15 +1,15 @@
-"""Rotary embeddings that differ from the plain one only in their table."""
+"""Rotary embeddings that differ from the plain one only in their table, and M-RoPE."""
 
 from collections.abc import Iterator
 from typing import Any
 
 import torch
 from torch import Tensor
-from vllm.model_executor.custom_op import CustomOp
-from vllm.model_executor.layers.rotary_embedding import RotaryEmbedding
+from vllm.model_executor.layers.rotary_embedding import MRotaryEmbedding, RotaryEmbedding
 
 from infini import ops
 from infiniops.vllm.graphs import saveable
+from infiniops.vllm.layers import replace_forward
 
 
 @saveable("query", "key")
@@ -30,6 +30,32 @@ def _forward(
     return query, key
 
 
+@saveable()
+def _mrope(
+    positions: Tensor,
+    query: Tensor,
+    key: Tensor,
+    table: Tensor,
+    sizes: list[int],
+    interleaved: bool,
+) -> tuple[Tensor, Tensor]:
+    (cos, sin), (head, time, height, width) = table.chunk(2, -1), sizes
+    rotated = table.shape[-1]
+    return ops.mrope(
+        query, key, cos, sin, positions, head, rotated, time, height, width, interleaved
+    )
+
+
+def _forward_on_axes(
+    self: Any, positions: Tensor, query: Tensor, key: Tensor, offsets: Tensor | None = None
+) -> tuple[Tensor, Tensor]:
+    if not self.is_neox_style or len(self.mrope_section or ()) != 3:
+        return self._forward_method(positions, query, key, offsets)
+    table, sizes = self._match_cos_sin_cache_dtype(query), [self.head_size, *self.mrope_section]
+    q, k = _mrope(positions, query.flatten(1), key.flatten(1), table, sizes, self.mrope_interleaved)
+    return q.view_as(query), k.view_as(key)
+
+
 def _plain_kinds(kind: Any) -> Iterator[Any]:
     yield kind
     for each in kind.__subclasses__():
@@ -38,7 +64,6 @@ def _plain_kinds(kind: Any) -> Iterator[Any]:
 
 
 def install() -> None:
-    # vLLM replaces a class by its name, and not its subclasses with it.
     for kind in list(_plain_kinds(RotaryEmbedding)):
-        ours = type(f"InfiniOps{kind.__name__}", (kind,), {"forward": _forward})
-        CustomOp.register_oot(ours, name=kind.__name__)
+        replace_forward(kind, _forward)
+    replace_forward(MRotaryEmbedding, _forward_on_axes)
