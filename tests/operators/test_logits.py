@@ -99,6 +99,14 @@ def test_no_bias_brings_a_masked_token_back(op):
 
 
 @each_target("adjust_logits")
+@pytest.mark.parametrize("kind", ["repetition", "frequency", "presence"])
+def test_a_penalty_of_nan_is_none(op, kind):
+    logits = torch.tensor([[2.0, -2, 1]], device=op.device)
+    call = {"output_tokens": torch.tensor([[0, 1]]), f"{kind}_penalty": torch.tensor([math.nan])}
+    assert_identical(op(logits, **{name: x.to(op.device) for name, x in call.items()}), logits)
+
+
+@each_target("adjust_logits")
 def test_a_token_is_not_known_by_its_low_word(op):
     history = torch.tensor([[2**32, 1 - 2**32, 2]], device=op.device)
     logits = torch.ones(1, 3, device=op.device)

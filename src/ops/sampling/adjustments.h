@@ -38,13 +38,13 @@ using Mentions = unsigned;
 
 class Penalties {
  public:
-  // Whatever a tensor holds, a repetition penalty of 0 or less is none.
+  // Whatever a tensor holds, NaN is no penalty, nor is a repetition penalty of 0 or less.
   INFINI_OPS_HOST_DEVICE Penalties(float repetition, float frequency,
                                    float presence)
       : repetition_(repetition > 0 ? repetition : 1),
         reciprocal_(1 / repetition_),
-        frequency_(frequency),
-        presence_(presence) {}
+        frequency_(frequency == frequency ? frequency : 0),
+        presence_(presence == presence ? presence : 0) {}
 
   // With no branch or division, since a GPU applies it to every logit.
   INFINI_OPS_HOST_DEVICE float Apply(float logit, Mentions mentions) const {
