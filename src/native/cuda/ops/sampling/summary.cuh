@@ -15,7 +15,7 @@ struct RowSummary {
         stretches(survey.stretches + output * stretch_count),
         peaks(survey.peaks + output * slices * (kSlice / kGroup)),
         counts(survey.counts + output * slices * kBins),
-        top_bins(survey.top_bins + output * RoundUp(slices, kCountedTogether)),
+        top_bins(survey.TopBinsOf(output)),
         masses(survey.masses + output * stretch_count),
         band(survey.bands + output * survey.band_capacity),
         band_capacity(survey.band_capacity),

@@ -152,11 +152,8 @@ __device__ inline void SurveyForFilters(const Logits& logits, bool has_nan,
 #pragma unroll
   for (const float each : stretch_peaks) peak = fmaxf(peak, each);
   const BinGrid grid(filter, rows.vocabulary);
-  if (threadIdx.x == 0) {
-    survey
-        .top_bins[size_t{slice.row} * RoundUp(survey.slices, kCountedTogether) +
-                  slice.index] = grid.TopBin(peak);
-  }
+  if (threadIdx.x == 0)
+    survey.TopBinsOf(slice.row)[slice.index] = grid.TopBin(peak);
   StoreHistogram(logits, grid, grid.TopBin(peak), counts,
                  survey.counts + size_t{blockIdx.x} * kBins);
 }

@@ -60,8 +60,12 @@ struct Progress {
 
 struct RowPlan;
 
-// Each array has as much for each output of the call.
+// Each array has an equal part for each of the call's outputs.
 struct Survey {
+  INFINI_OPS_HOST_DEVICE int* TopBinsOf(int64_t output) const {
+    return top_bins + output * RoundUp(slices, kCountedTogether);
+  }
+
   int slices;
   int band_capacity;
   RowPlan* plans;

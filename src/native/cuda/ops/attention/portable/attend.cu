@@ -6,7 +6,7 @@
 // and keys are not split, a row's bits do not depend on the rows beside it.
 
 #include "native/cuda/ops/attention/portable/attend.h"
-#include "native/cuda/ops/attention/splits.cuh"
+#include "native/cuda/ops/attention/portable/splits.cuh"
 
 namespace infini::ops::cuda::portable {
 

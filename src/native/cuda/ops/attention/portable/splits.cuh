@@ -1,5 +1,5 @@
-#ifndef INFINI_OPS_NATIVE_CUDA_OPS_ATTENTION_SPLITS_CUH_
-#define INFINI_OPS_NATIVE_CUDA_OPS_ATTENTION_SPLITS_CUH_
+#ifndef INFINI_OPS_NATIVE_CUDA_OPS_ATTENTION_PORTABLE_SPLITS_CUH_
+#define INFINI_OPS_NATIVE_CUDA_OPS_ATTENTION_PORTABLE_SPLITS_CUH_
 
 // Splitting the keys of few rows among several blocks, and merging what they
 // find.
@@ -161,4 +161,4 @@ void MergeSplits(const Context& context, const Attention& attention,
 
 }  // namespace infini::ops::cuda
 
-#endif  // INFINI_OPS_NATIVE_CUDA_OPS_ATTENTION_SPLITS_CUH_
+#endif  // INFINI_OPS_NATIVE_CUDA_OPS_ATTENTION_PORTABLE_SPLITS_CUH_
