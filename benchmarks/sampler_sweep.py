@@ -18,7 +18,9 @@ Cases = Callable[[int, int], list[Case]]  # For some rows, and a vocabulary.
 
 
 def _draws(filters: Filters, spreads: Sequence[float] = SPREADS, **more: bool) -> Cases:
-    return lambda *shape: [cases.sample_tokens(*shape, filters, each, **more) for each in spreads]
+    return lambda rows, vocabulary: [
+        cases.sample_tokens(rows, vocabulary, filters, each, **more) for each in spreads
+    ]
 
 
 def _step(case: Callable[[int, int], Case]) -> Cases:

@@ -107,6 +107,11 @@ def test_a_penalty_of_nan_is_none(op, kind):
 
 
 @each_target("adjust_logits")
+def test_adjusting_gives_no_negative_zero(op):
+    assert not op(torch.full([1, 3], -0.0, device=op.device)).signbit().any()
+
+
+@each_target("adjust_logits")
 def test_a_token_is_not_known_by_its_low_word(op):
     history = torch.tensor([[2**32, 1 - 2**32, 2]], device=op.device)
     logits = torch.ones(1, 3, device=op.device)

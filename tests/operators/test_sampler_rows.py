@@ -18,6 +18,8 @@ def first_is(value, logits):
 
 KINDS = {
     "nearly level": lambda x: x / 100,
+    "a dummy model's": lambda x: x / 1e5,
+    "very flat": lambda x: x / 10,
     "flat": lambda x: x,
     "peaked": lambda x: 6 * x,
     "many ties": lambda x: (x + 12).bfloat16().float(),
@@ -112,6 +114,15 @@ def test_a_replay_follows_each_row_to_another_method():
         graph.replay()
         on_cpu = {name: tensor.cpu() for name, tensor in call.items()}
         assert_identical(tokens, ops.sample_tokens(**on_cpu, seed=1))
+
+
+@needs_gpu
+@pytest.mark.parametrize("spread", [0.01, 0.05, 0.1])
+@pytest.mark.parametrize("rows", [1, 140])
+def test_the_gpu_agrees_however_many_blocks_share_a_row(rows, spread):
+    logits = spread * torch.randn(rows, 128256, generator=torch.Generator().manual_seed(0))
+    call = dict(top_p=torch.linspace(0.5, 0.99, rows), seed=2)
+    assert_identical(*(ops.sample_tokens(x, **call) for x in (logits.to(GPU), logits)))
 
 
 @needs_gpu

@@ -76,9 +76,10 @@ class Adjuster {
       const unsigned is_allowed = memory.is_allowed[own / 32] >> own % 32;
 #pragma unroll
       for (int i = 0; i < kQuad; ++i) {
+        // As `CleanLogit`, in fewer instructions.
         const float logit = penalties.Apply(quad[i], notes[i]);
-        quad.Set(i,
-                 is_allowed & 1 << i ? fmaxf(logit, -kInfinity) : -kInfinity);
+        quad.Set(i, is_allowed & 1 << i ? fmaxf(logit + 0.0F, -kInfinity)
+                                        : -kInfinity);
       }
     }
     out_.StoreStretch(quads, slice.row, slice.stretch());

@@ -21,17 +21,24 @@ inline int PartsFor(const Context& context, const Survey& survey,
                                          1, 2 * survey.slices));
 }
 
-// This block's. The first parts come first, since most methods use no other.
+// A block's share of a row. The first parts come first, since most methods use
+// no other.
 struct Part {
-  __device__ explicit Part(int count)
-      : count(count),
-        index(blockIdx.x / (gridDim.x / count)),
-        output(blockIdx.x % (gridDim.x / count)) {}
+  static __device__ Part Own(int count) {
+    const int outputs = static_cast<int>(gridDim.x) / count;
+    const auto block = static_cast<int>(blockIdx.x);
+    return {count, block / outputs, block % outputs};
+  }
 
   int count;
   int index;
   int output;
 };
+
+__device__ inline void Confine(Tokens& tokens, Band band) {
+  tokens.low = RankOf(band.low + 0.0F, UINT32_MAX);
+  tokens.high = RankOf(band.high + 0.0F, 0);
+}
 
 // A warp's pass over a stretch. Gives a bit for each token in the band.
 __device__ inline unsigned WeighStretch(const Tokens& tokens, Band band,
@@ -57,7 +64,27 @@ __device__ inline bool WeighsAll(const Tokens& tokens) {
   return tokens.filter.k == tokens.logits.size() && tokens.filter.min_p == 0;
 }
 
-// Lists this part's tokens of the band in shared memory, and gives how many.
+// Those that shared memory cannot hold go straight to the row's list.
+__device__ inline void ListHits(const RowSummary& row, const FloatRun& logits,
+                                int stretch, unsigned hits, int& count) {
+  int place = atomicAdd(&count, __popc(hits));
+  const int spilled = Min(place + __popc(hits) - kListCapacity, __popc(hits));
+  unsigned in_row = spilled > 0 ? atomicAdd(&row.progress->listed, spilled) : 0;
+#pragma unroll 1
+  for (; hits != 0 && in_row < row.band_capacity; hits &= hits - 1) {
+    const unsigned bit = __ffs(hits) - 1;
+    const int token = stretch * kStretch + bit / kQuad * kWarpStep +
+                      Lane() * kQuad + bit % kQuad;
+    const Rank rank = RankOf(logits[token] + 0.0F, token);
+    if (place < kListCapacity) {
+      Tokens::SharedList()[place++] = rank;
+    } else {
+      row.band[in_row++] = rank;
+    }
+  }
+}
+
+// Lists this part's tokens of the band, and gives how many they are.
 __device__ inline int ListPart(const RowSummary& row, const Part& part,
                                const Tokens& tokens, Band band) {
   __shared__ int count;
@@ -71,15 +98,11 @@ __device__ inline int ListPart(const RowSummary& row, const Part& part,
     if (WeighsAll(tokens))
       tokens.logits.PrefetchStretch(stretch + kRowWarps * part.count);
     StretchMasses masses{};
-    unsigned hits = row.stretches[stretch].peak >= floor
-                        ? WeighStretch(tokens, band, stretch, masses)
-                        : 0;
+    const unsigned hits = row.stretches[stretch].peak >= floor
+                              ? WeighStretch(tokens, band, stretch, masses)
+                              : 0;
     if (Lane() == 0) row.masses[stretch] = masses;
-    ForEachHit(hits, count, kListCapacity, [&](int place, int step, int i) {
-      const int token =
-          stretch * kStretch + step * kWarpStep + Lane() * kQuad + i;
-      Tokens::SharedList()[place] = RankOf(tokens.logits[token] + 0.0F, token);
-    });
+    if (hits != 0) ListHits(row, tokens.logits, stretch, hits, count);
   }
   __syncthreads();
   return count;
@@ -93,18 +116,15 @@ __device__ inline bool ListBand(const RowSummary& row, const Part& part,
   if (WeighsAll(tokens))
     tokens.logits.PrefetchStretch(Warp() * part.count + part.index);
   const Band band = FindBand(row, tokens);
-  tokens.low = RankOf(band.low + 0.0F, UINT32_MAX);
-  tokens.high = RankOf(band.high + 0.0F, 0);
+  Confine(tokens, band);
   Rank* const own = Tokens::SharedList();
   const int count = ListPart(row, part, tokens, band);
   if (count > 0) {
-    if (threadIdx.x == 0) {
-      start = atomicAdd(&row.progress->listed,
-                        count > kListCapacity ? row.band_capacity + 1 : count);
-    }
+    const int held = Min(count, kListCapacity);
+    if (threadIdx.x == 0) start = atomicAdd(&row.progress->listed, held);
     __syncthreads();
-    if (count <= kListCapacity && start + count <= row.band_capacity) {
-      for (int i = threadIdx.x; i < count; i += kRowThreads)
+    if (start + held <= row.band_capacity) {
+      for (int i = threadIdx.x; i < held; i += kRowThreads)
         row.band[start + i] = own[i];
     }
   }

@@ -1,5 +1,4 @@
-// The bins of `Method::kBins`. They lie on one grid whatever a row's best logit
-// is, so that slices can count their tokens before that is known.
+// How histograms divide logits.
 
 #ifndef INFINI_OPS_NATIVE_CUDA_OPS_SAMPLING_BINS_CUH_
 #define INFINI_OPS_NATIVE_CUDA_OPS_SAMPLING_BINS_CUH_
@@ -13,6 +12,8 @@ __device__ inline bool NeedsBand(const Filter& filter, int64_t vocabulary) {
   return filter.k < vocabulary || filter.has_top_p();
 }
 
+// The survey's bins lie on one grid whatever a row's best logit is, so that
+// slices can count their tokens before that is known.
 class BinGrid {
  public:
   // `kBins` reach down to where masses end, or for top-k 32 logits down.
@@ -55,6 +56,33 @@ class BinGrid {
     return BitCast<int>(fmaf(logit, scale_, kRounder));
   }
 
+  float scale_;
+};
+
+// `kBins` from `top` down by `span`. The last takes only what is lower still.
+class EvenBins {
+ public:
+  __device__ EvenBins(float top, float span)
+      : top_(top),
+        width_(Max(span * (1.0F / (kBins - 3)), 0x1p-100F)),
+        scale_(1 / (width_ * (kBins - 1))) {}
+
+  __device__ unsigned PlaceOf(float logit) const {
+    const float depth = Saturate((top_ - logit) * scale_);
+    return BitCast<unsigned>(fmaf(depth, kBins - 1, 0x1p23F)) % kBins;
+  }
+
+  // A place's edges, with room for rounding.
+  __device__ float Below(int place) const {
+    return top_ - (place + 0.51F) * width_;
+  }
+  __device__ float Above(int place) const {
+    return top_ - (place - 0.51F) * width_;
+  }
+
+ private:
+  float top_;
+  float width_;
   float scale_;
 };
 

@@ -146,7 +146,7 @@ template <int kBlocksOnEach>
 __global__ void __launch_bounds__(kRowThreads, kBlocksOnEach)
     DrawKernel(const INFINI_OPS_GRID_CONSTANT Sampling sampling,
                const INFINI_OPS_GRID_CONSTANT Survey survey, int parts) {
-  const Part part(parts);
+  const Part part = Part::Own(parts);
   const Row& row =
       Row::Open(survey, part.output, [] { AwaitEarlierKernels(); });
   const RowPlan& plan = row.plan;

@@ -18,7 +18,7 @@ struct Verdict {
 __global__ void __launch_bounds__(kRowThreads, 1)
     KeepKernel(const INFINI_OPS_GRID_CONSTANT Survey survey, int parts,
                Verdict* verdicts) {
-  const Part part(parts);
+  const Part part = Part::Own(parts);
   const Row& row =
       Row::Open(survey, part.output, [] { AwaitEarlierKernels(); });
   const Filter& filter = row.plan.filter;

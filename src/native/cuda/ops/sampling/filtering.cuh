@@ -5,6 +5,7 @@
 
 #include "native/cuda/ops/sampling/band.cuh"
 #include "native/cuda/ops/sampling/shortlist.cuh"
+#include "native/cuda/ops/sampling/zoom.cuh"
 
 namespace infini::ops::cuda {
 
@@ -19,9 +20,15 @@ __device__ void FindCandidates(const Row& row, const Part& part, Tokens& tokens,
     Shortlist(row.summary, tokens.filter.k, tokens);
   } else {
     if (!ListBand(row.summary, part, tokens)) return;
-    const PairMasses masses(row.summary);
+    PairMasses masses(row.summary);
     FetchBand(row.summary, tokens);
     if (tokens.filter.k == tokens.logits.size()) {
+      if (tokens.size == INT_MAX) {
+        const Zoomed zoomed = ZoomIn(row.summary, tokens);
+        Confine(tokens, zoomed.band);
+        tokens.size = zoomed.size;
+        masses = PairMasses(row.summary);
+      }
       if (CutBand(tokens, masses)) return from_band(masses);
       tokens.StartOver();
     }

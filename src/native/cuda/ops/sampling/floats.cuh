@@ -33,19 +33,6 @@ __device__ __forceinline__ void ForEachOf(Quads& quads, Visit visit) {
   }
 }
 
-// Takes a place in a list for each bit of `hits`, which has `kQuad` for each
-// quad. Calls `keep(place, i, j)` on those that fit.
-template <typename Keep>
-__device__ void ForEachHit(unsigned hits, int& count, int capacity, Keep keep) {
-  if (hits == 0) return;
-#pragma unroll 1
-  for (int place = atomicAdd(&count, __popc(hits));
-       hits != 0 && place < capacity; hits &= hits - 1) {
-    const unsigned bit = __ffs(hits) - 1;
-    keep(place++, bit / kQuad, bit % kQuad);
-  }
-}
-
 // Floats of any type and stride. The type is looked at once for each batch of
 // loads, so that one kernel serves all.
 class FloatRun {

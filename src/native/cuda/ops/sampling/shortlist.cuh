@@ -5,6 +5,7 @@
 #ifndef INFINI_OPS_NATIVE_CUDA_OPS_SAMPLING_SHORTLIST_CUH_
 #define INFINI_OPS_NATIVE_CUDA_OPS_SAMPLING_SHORTLIST_CUH_
 
+#include "native/cuda/ops/sampling/bins.cuh"
 #include "native/cuda/ops/sampling/select.cuh"
 #include "native/cuda/ops/sampling/summary.cuh"
 
@@ -119,18 +120,28 @@ __device__ inline float BoundByBins(const RowSummary& row, float best,
     if (peak != -kInfinity) span = fmaxf(span, best - peak);
   });
   span = Min(ReduceBlock(span, WarpLargest()), kWidestSpan);
-  // The last bin takes only what is lower still.
-  const float width = Max(span * (1.0F / (kBins - 3)), 0x1p-100F);
-  const float scale = 1 / (width * (kBins - 1));
+  const EvenBins bins(best, span);
   ForEachPeak(row, [&](float peak, int /*group*/, int /*place*/) {
-    const float depth = Saturate((best - peak) * scale);
-    tallies.Count(BitCast<unsigned>(fmaf(depth, kBins - 1, 0x1p23F)) % kBins);
+    tallies.Count(bins.PlaceOf(peak));
   });
   __syncthreads();
   const int bin = WalkPairs<unsigned>(tallies.Own(0), tallies.Own(1),
                                       FixedQuota{static_cast<uint64_t>(wanted)})
                       .place;
-  return InRange(bin, kBins - 1) ? best - (bin + 0.51F) * width : -kInfinity;
+  return InRange(bin, kBins - 1) ? bins.Below(bin) : -kInfinity;
+}
+
+// Takes a place in a list for each bit of `hits`, which has `kQuad` for each
+// quad. Calls `keep(place, i, j)` on those that fit.
+template <typename Keep>
+__device__ void ForEachHit(unsigned hits, int& count, int capacity, Keep keep) {
+  if (hits == 0) return;
+#pragma unroll 1
+  for (int place = atomicAdd(&count, __popc(hits));
+       hits != 0 && place < capacity; hits &= hits - 1) {
+    const unsigned bit = __ffs(hits) - 1;
+    keep(place++, bit / kQuad, bit % kQuad);
+  }
 }
 
 // Lists the groups that reach the threshold, and gives how many they are.
