@@ -111,9 +111,10 @@ class Engine:
     def logprobs(self) -> list[list[float]]:
         """Of the same tokens on any engine: a row from decode steps, and a row from prefill."""
         pairs = [(self._tokens(_PROMPT), self._tokens(1)) for _ in range(_SCORED_SEQUENCES)]
-        # A request that allows one token repeats it, and reports its unmasked log-probability.
+        # A request that favours one token repeats it, and reports its unbiased log-probability.
+        # On a GPU, the V2 runner of vLLM 0.24 does not always keep to `allowed_token_ids`.
         steps = dict(max_tokens=_SCORED_STEPS, logprobs=0)
-        decodes = self._generate([(x, steps | {"allowed_token_ids": led}) for x, led in pairs])
+        decodes = self._generate([(x, steps | {"logit_bias": {led[0]: 100}}) for x, led in pairs])
         whole = dict(max_tokens=1, prompt_logprobs=0)
         prefills = self._generate([(x + led * _SCORED_STEPS, whole) for x, led in pairs])
 

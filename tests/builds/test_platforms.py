@@ -54,7 +54,7 @@ PRODUCTS = {
 # The first two have float64 parameters, and compilers that refuse double precision.
 KERNELS = {
     "iluvatar": ["indexing.embedding"],
-    "moore": ["sampling.draw"],
+    "moore": ["sampling.draw", "sampling.survey"],
     "hygon": ["elementwise.copy_tensor"],
 }
 OPERATORS = {"iluvatar": "embedding", "moore": "top_k_top_p_sampling_from_logits"}

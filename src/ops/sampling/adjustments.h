@@ -38,7 +38,8 @@ using Mentions = unsigned;
 
 class Penalties {
  public:
-  // Whatever a tensor holds, NaN is no penalty, nor is a repetition penalty of 0 or less.
+  // Whatever a tensor holds, NaN is no penalty, nor is a repetition penalty of
+  // 0 or less.
   INFINI_OPS_HOST_DEVICE Penalties(float repetition, float frequency,
                                    float presence)
       : repetition_(repetition > 0 ? repetition : 1),
