@@ -51,8 +51,9 @@ class Penalties {
   INFINI_OPS_HOST_DEVICE float Apply(float logit, Mentions mentions) const {
     const float factor = logit > 0 ? reciprocal_ : repetition_;
     const float scaled = mentions > 0 ? logit * factor : logit;
+    const unsigned count = mentions / 2;
     const float charged =
-        fmaf(-frequency_, static_cast<float>(mentions / 2), scaled) - presence_;
+        fmaf(-frequency_, static_cast<float>(count), scaled) - presence_;
     return mentions > 1 ? charged : scaled;
   }
 
