@@ -82,29 +82,20 @@ class PagedAttention(AttentionImpl):
             torch.tensor(alibi_slopes, dtype=torch.float32) if alibi_slopes else None
         )
 
-    def _keys_and_values(self, kv_cache: Tensor) -> tuple[Tensor, ...]:
-        return kv_cache.transpose(1, 2).chunk(2, dim=-1)
-
-    def _storage(self, layer: Any) -> dict[str, Any]:
-        if self.kv_cache_dtype not in _FLOAT8_CACHES:
-            return {}
-        return dict(
-            kv_cache_dtype=self.kv_cache_dtype, k_scale=layer._k_scale, v_scale=layer._v_scale
-        )
+    def cache_arguments(self, layer: Any, kv_cache: Tensor) -> dict[str, Any]:
+        key_cache, value_cache = kv_cache.transpose(1, 2).chunk(2, dim=-1)
+        arguments: dict[str, Any] = dict(key_cache=key_cache, value_cache=value_cache)
+        if self.kv_cache_dtype in _FLOAT8_CACHES:
+            scales = dict(k_scale=layer._k_scale, v_scale=layer._v_scale)
+            arguments |= dict(kv_cache_dtype=self.kv_cache_dtype, **scales)
+        return arguments
 
     def do_kv_cache_update(
         self, layer: Any, key: Tensor, value: Tensor, kv_cache: Tensor, slot_mapping: Tensor
     ) -> None:
-        key_cache, value_cache = self._keys_and_values(kv_cache)
         tokens = len(slot_mapping)  # Piecewise graphs pad the keys, but not the slots.
-        ops.reshape_and_cache_flash(
-            key[:tokens],
-            value[:tokens],
-            slot_mapping,
-            key_cache=key_cache,
-            value_cache=value_cache,
-            **self._storage(layer),
-        )
+        cache = self.cache_arguments(layer, kv_cache)
+        ops.reshape_and_cache_flash(key[:tokens], value[:tokens], slot_mapping, **cache)
 
     def forward(
         self,
@@ -120,11 +111,11 @@ class PagedAttention(AttentionImpl):
     ) -> Tensor:
         if (batch := attn_metadata) is None:  # vLLM is profiling memory, and has no cache yet.
             return output.zero_()
-        key_cache, value_cache = self._keys_and_values(kv_cache)
+        cache = self.cache_arguments(layer, kv_cache)
         ops.flash_attn_varlen_func(
             query[: batch.num_actual_tokens],
-            key_cache,
-            value_cache,
+            cache.pop("key_cache"),
+            cache.pop("value_cache"),
             batch.query_start_loc,
             batch.query_start_loc,  # Unread, since the paged keys are counted.
             seqused_k=batch.seq_lens,
@@ -138,7 +129,7 @@ class PagedAttention(AttentionImpl):
             alibi_slopes=self.alibi_slopes,
             sinks=self.sinks,
             out=output[: batch.num_actual_tokens],
-            **self._storage(layer),
+            **cache,
         )
         return output
 

@@ -6,7 +6,6 @@ from torch import Tensor
 from vllm import _custom_ops
 from vllm.model_executor.layers.fused_moe import UnquantizedFusedMoEMethod
 from vllm.model_executor.layers.fused_moe.routed_experts import RoutedExperts
-from vllm.platforms import current_platform
 
 from infini import ops
 from infiniops.vllm.plugin import RELEASE
@@ -83,5 +82,5 @@ def install() -> None:
         return InfiniOpsExperts(moe_config) if is_served else theirs
 
     RoutedExperts._get_quant_method = choose
-    if current_platform.is_cpu() and RELEASE == "0.24":  # It routes only inside its own experts.
+    if RELEASE == "0.24":
         _custom_ops.topk_softmax, _custom_ops.topk_sigmoid = _topk_softmax, _topk_sigmoid

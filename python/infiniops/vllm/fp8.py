@@ -8,7 +8,7 @@ from vllm.model_executor.kernels import linear
 from vllm.platforms import current_platform
 
 from infini import ops
-from infiniops.vllm.graphs import saveable
+from infiniops.vllm.graphs import graph_operator
 from infiniops.vllm.plugin import RELEASE
 
 if RELEASE == "0.24":
@@ -21,7 +21,7 @@ else:
     )
 
 
-@saveable()
+@graph_operator
 def _scaled_mm(
     a: Tensor, b: Tensor, scale_a: Tensor, scale_b: Tensor, bias: Tensor | None, dtype: torch.dtype
 ) -> Tensor:

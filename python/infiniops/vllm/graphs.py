@@ -1,4 +1,4 @@
-"""Our calls inside the graph that vLLM compiles and saves."""
+"""The operators that stand for our calls in the graph that vLLM traces, fuses and saves."""
 
 from collections.abc import Callable
 from typing import Any
@@ -8,17 +8,13 @@ import torch
 _LIBRARY = torch.library.Library("infini_vllm", "FRAGMENT")
 
 
-def saveable(*written: str) -> Callable[[Callable[..., Any]], Any]:
-    """Makes a function into an operator of torch, which may write the named arguments.
+def graph_operator(function: Callable[..., Any]) -> Any:
+    """Makes a function that writes no argument into an operator of torch.
 
-    Dynamo would record our C functions, and torch saves only graphs of its own operators.
-    This one is composite, so Inductor still sees the calls inside it.
+    torch saves only graphs of its own operators. This one is composite, so Inductor still sees the
+    calls inside it, and plans their memory.
     """
-
-    def define(function: Callable[..., Any]) -> Any:
-        name = function.__name__.lstrip("_")
-        _LIBRARY.define(name + torch.library.infer_schema(function, mutates_args=written))
-        _LIBRARY.impl(name, function, "CompositeImplicitAutograd")
-        return getattr(torch.ops.infini_vllm, name).default
-
-    return define
+    name = function.__name__.lstrip("_")
+    _LIBRARY.define(name + torch.library.infer_schema(function, mutates_args=()))
+    _LIBRARY.impl(name, function, "CompositeImplicitAutograd")
+    return getattr(torch.ops.infini_vllm, name).default

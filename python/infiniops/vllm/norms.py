@@ -8,11 +8,11 @@ from vllm.model_executor.layers import layernorm
 from vllm.platforms import current_platform
 
 from infini import ops
-from infiniops.vllm.graphs import saveable
+from infiniops.vllm.graphs import graph_operator
 from infiniops.vllm.layers import replace_forward
 from infiniops.vllm.plugin import RELEASE
 
-_PROVIDER = "infiniops"
+PROVIDER = "infiniops"
 
 
 # vLLM requires its own names for the parameters of these four.
@@ -51,7 +51,7 @@ def _fused_add_rms_norm(
     return x, x_residual
 
 
-@saveable()
+@graph_operator
 def _gated_rms_norm(x: Tensor, gate: Tensor, weight: Tensor, eps: float) -> Tensor:
     return ops.gated_rms_norm(x, gate, weight, eps)
 
@@ -63,7 +63,7 @@ def _forward_gated(self: Any, x: Tensor, z: Tensor | None = None) -> Tensor:
     return _gated_rms_norm(x, z, self.weight, self.eps)
 
 
-@saveable()
+@graph_operator
 def _layer_norm(x: Tensor, weight: Tensor | None, bias: Tensor | None, eps: float) -> Tensor:
     return ops.layer_norm(x, weight, bias, eps)
 
@@ -74,9 +74,9 @@ def install() -> None:
         replace_forward(
             layernorm.LayerNorm, lambda self, x: _layer_norm(x, self.weight, self.bias, self.eps)
         )
-    ir.ops.rms_norm.register_impl(_PROVIDER, supports_args=_serves)(_rms_norm)
+    ir.ops.rms_norm.register_impl(PROVIDER, supports_args=_serves)(_rms_norm)
     ir.ops.fused_add_rms_norm.register_impl(
-        _PROVIDER, supports_args=_serves_with_residual, inplace=True
+        PROVIDER, supports_args=_serves_with_residual, inplace=True
     )(_fused_add_rms_norm)
 
     # The user's `--ir-op-priority` comes before these defaults.
@@ -85,8 +85,8 @@ def install() -> None:
 
     def priorities(vllm_config: Any) -> Any:
         theirs = their_priorities(vllm_config)
-        theirs.rms_norm = [_PROVIDER, *theirs.rms_norm]
-        theirs.fused_add_rms_norm = [_PROVIDER, *theirs.fused_add_rms_norm]
+        theirs.rms_norm = [PROVIDER, *theirs.rms_norm]
+        theirs.fused_add_rms_norm = [PROVIDER, *theirs.fused_add_rms_norm]
         return theirs
 
     platform.get_default_ir_op_priority = staticmethod(priorities)

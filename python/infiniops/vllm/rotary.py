@@ -8,29 +8,32 @@ from torch import Tensor
 from vllm.model_executor.layers.rotary_embedding import MRotaryEmbedding, RotaryEmbedding
 
 from infini import ops
-from infiniops.vllm.graphs import saveable
+from infiniops.vllm.graphs import graph_operator
 from infiniops.vllm.layers import replace_forward
 
 
-@saveable("query", "key")
-def _rotate(
-    positions: Tensor, query: Tensor, key: Tensor | None, table: Tensor, size: int, is_neox: bool
-) -> None:
-    ops.rotary_embedding(positions, query, key, table, size, is_neox)
+@graph_operator
+def rotated(
+    positions: Tensor, heads: list[Tensor], table: Tensor, head_size: int, is_neox: bool
+) -> list[Tensor]:
+    """Copies of the queries and any keys. Inductor cannot write into slices of QKV."""
+    query, *keys = (each.clone(memory_format=torch.contiguous_format) for each in heads)
+    ops.rotary_embedding(positions, query, keys[0] if keys else None, table, head_size, is_neox)
+    return [query, *keys]
 
 
 def _forward(
     self: Any, positions: Tensor, query: Tensor, key: Tensor | None = None
 ) -> tuple[Tensor, Tensor | None]:
-    if torch.compiler.is_compiling():
-        # To write into slices of QKV, Inductor would copy them out, and then all of QKV back.
-        query, key = query.contiguous(), None if key is None else key.contiguous()
-    table = self._match_cos_sin_cache_dtype(query)
-    _rotate(positions, query, key, table, self.head_size, self.is_neox_style)
-    return query, key
+    settings = self._match_cos_sin_cache_dtype(query), self.head_size, self.is_neox_style
+    if not torch.compiler.is_compiling():
+        ops.rotary_embedding(positions, query, key, *settings)
+        return query, key
+    query, *keys = rotated(positions, [query] if key is None else [query, key], *settings)
+    return query, keys[0] if keys else None
 
 
-@saveable()
+@graph_operator
 def _mrope(
     positions: Tensor,
     query: Tensor,

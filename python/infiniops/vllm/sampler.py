@@ -1,6 +1,6 @@
-"""Top-k, top-p and the draw, in both model runners. vLLM has no registry for samplers.
+"""The filters and the draw, in both model runners. vLLM has no registry for samplers.
 
-Penalties, biases, temperature, min-p and log-probabilities stay with it.
+Penalties, biases and log-probabilities stay with it.
 """
 
 from typing import Any
@@ -66,6 +66,15 @@ def _sample_in_v2(
     return tokens, logits
 
 
+def _needs_adjusting(sampler: Any, host_rows: Any) -> bool:
+    uses = (
+        sampler.logit_bias_state.use_logit_bias,
+        sampler.penalties_state.use_penalty,
+        sampler.bad_words_state.num_bad_words.np,
+    )
+    return any(each[host_rows].any() for each in uses)
+
+
 def _process_and_sample(
     self: Any,
     logits: Tensor,
@@ -75,12 +84,26 @@ def _process_and_sample(
     *history: Tensor,
     return_logprobs: bool = False,
 ) -> tuple[Tensor, Tensor]:
-    """In vLLM 0.24, the draw has no method of its own."""
-    logits = self.apply_sampling_params(
-        logits, rows, host_rows, pos, *history, skip_top_k_top_p=True
+    """In vLLM 0.24, the draw has no method of its own. Most steps need no copy of the logits."""
+    states = self.sampling_states
+    top_k, top_p = states.get_top_k_top_p(rows, host_rows)
+    if _needs_adjusting(self, host_rows) or _wants_filtered_logits(self):
+        logits = self.apply_sampling_params(
+            logits, rows, host_rows, pos, *history, skip_top_k_top_p=True
+        )
+        return _sample_in_v2(self, logits, rows, host_rows, pos, top_k, top_p)
+    if not states.temperature.np[host_rows].any():
+        return _draw(logits, temperature=0), logits
+    tokens = _draw(
+        logits,
+        temperature=states.temperature.gpu[rows],
+        min_p=states.min_p.gpu[rows] if states.min_p.np[host_rows].any() else None,
+        top_k=top_k,
+        top_p=top_p,
+        seed=states.seeds.gpu[rows],
+        offset=pos,
     )
-    top_k, top_p = self.sampling_states.get_top_k_top_p(rows, host_rows)
-    return _sample_in_v2(self, logits, rows, host_rows, pos, top_k, top_p)
+    return tokens, logits
 
 
 def install() -> None:

@@ -15,6 +15,7 @@ PARTS = (
     "fp8",
     "experts",
     "sampler",
+    "fusions",
 )
 
 
