@@ -85,7 +85,7 @@ def test_fused_linear_sums_deep_float32_products_accurately(op, rows, n, k):
 @each_target("rotary_and_cache")
 @given(
     st.data(),
-    st.sampled_from([(128, 128), (64, 32), (256, 256), (130, 6), (2, 2)]),
+    st.sampled_from([(128, 128), (64, 32), (256, 256), (80, 48), (130, 6), (2, 2)]),
     floats,
     floats,
     st.booleans(),

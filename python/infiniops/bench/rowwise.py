@@ -148,3 +148,27 @@ def rotary_embedding(tokens: int, heads: int = 32, kv_heads: int = 8, size: int 
     turned, table_bytes = 2 * tokens * (heads + kv_heads) * size, 4 * tokens * size
     name = f"rotary_embedding {tokens} tokens"
     return Case(name, prepare, "copy", 2 * turned + table_bytes, turned + table_bytes)
+
+
+def rotary_and_cache(tokens: int, heads: int = 32, kv_heads: int = 8, size: int = 128) -> Case:
+    def prepare() -> Contenders:
+        positions = slots = torch.arange(tokens)
+        angles = random(tokens, size // 2, dtype=torch.float32)
+        table = torch.cat([angles.cos(), angles.sin()], -1)
+        q, k, v = random(tokens, heads + 2 * kv_heads, size).split([heads, kv_heads, kv_heads], 1)
+        keys, values = random(2, -(-tokens // 16), 16, kv_heads, size)
+
+        def in_two_calls() -> None:
+            ops.rotary_embedding(positions, q, k, table, size, True)
+            ops.reshape_and_cache_flash(k, v, slots, keys, values)
+
+        return {
+            OURS: lambda: ops.rotary_and_cache(
+                positions, q, k, v, None, None, table, slots, 1e-6, True, keys, values
+            ),
+            "ours, in two calls": in_two_calls,
+        }
+
+    read, cached = 2 * tokens * size * (heads + 2 * kv_heads + 2), 4 * tokens * size * kv_heads
+    moved = read + 2 * tokens * size * (heads + kv_heads) + cached
+    return Case(f"rotary_and_cache {tokens} tokens", prepare, "copy", moved, read + cached)

@@ -55,6 +55,7 @@ def gpu_cases() -> list[Case]:
         *(rowwise.fused_add_rms_norm(rows, 4096) for rows in (1, 16384)),
         *(rowwise.silu_and_mul(rows, 14336) for rows in (1, 64, 8192)),
         *(rowwise.rotary_embedding(tokens) for tokens in (1, 16384)),
+        *(rowwise.rotary_and_cache(tokens) for tokens in (1, 256, 16384)),
         *(each for rows in (1, 8192) for each in rowwise_variants.cases(rows)),
         *(each for size in ((1, 8192), (1, 1), (64, 1)) for each in linear_attention.cases(*size)),
         *(sampling.sampling(rows, _VOCABULARY) for rows in (1, 64)),

@@ -1,11 +1,13 @@
-// A warp for each head of a token's query, key and value, with the head in its
-// registers. In decode the launch bounds the speed, and otherwise memory.
+// A team of lanes for each head of a token's query, key and value, with the
+// head in their registers. In decode the launch bounds the speed, and otherwise
+// memory.
 
 #include "core/views.h"
 #include "infini/ops/operators/rotary_and_cache.h"
 #include "native/cuda/device/pack.cuh"
 #include "native/cuda/device/reduce.cuh"
 #include "native/cuda/launch.cuh"
+#include "native/cuda/ops/attention/turn.cuh"
 #include "ops/attention/attention.h"
 #include "ops/attention/cache_rules.h"
 #include "ops/attention/token_store.h"
@@ -17,6 +19,10 @@ namespace {
 enum Kind { kQuery, kKey, kValue, kKinds };
 
 struct Preparation {
+  INFINI_OPS_HOST_DEVICE int64_t heads() const {
+    return query_heads + 2 * kv_heads;
+  }
+
   Heads tokens[kKinds];
   Heads caches[kKinds];  // The query has none.
   const void* norms[kKinds];
@@ -41,8 +47,13 @@ struct Preparation {
 // Writes to a cache of the tokens' own type.
 template <typename T>
 struct PlainStore {
+  using Element = T;
+
   struct Head {
-    __device__ void Set(int channel, T value) const { data[channel] = value; }
+    template <int kSize>
+    __device__ void Set(int channel, const Pack<T, kSize>& pack) const {
+      StorePack(pack, data + channel);
+    }
 
     T* data;
   };
@@ -68,14 +79,21 @@ struct CacheScales {
 };
 
 struct Float8Store {
+  using Element = uint8_t;
+
   struct Head {
-    template <typename T>
-    __device__ void Set(int channel, T value) const {
+    template <typename T, int kSize>
+    __device__ void Set(int channel, const Pack<T, kSize>& pack) const {
       const float largest = LargestOf(dtype);
-      const float scaled = Clamp(Widen(value) / scale, -largest, largest);
-      data[channel] = dtype == DataType::kFloat8E4M3
-                          ? BitCast<uint8_t>(Float8E4M3(scaled))
-                          : BitCast<uint8_t>(Float8E5M2(scaled));
+      Pack<uint8_t, kSize> codes;
+#pragma unroll
+      for (int i = 0; i < kSize; ++i) {
+        const float scaled = Clamp(pack[i] / scale, -largest, largest);
+        codes.items[i] = dtype == DataType::kFloat8E4M3
+                             ? BitCast<uint8_t>(Float8E4M3(scaled))
+                             : BitCast<uint8_t>(Float8E5M2(scaled));
+      }
+      StorePack(codes, data + channel);
     }
 
     uint8_t* data;
@@ -95,89 +113,133 @@ struct Float8Store {
   CacheScales values;
 };
 
-// Every channel is in a pair, whether it turns or not. A lane has `kPairs` of
-// them.
-template <typename T, typename Entry, int kPairs, typename Store>
+// Or zeros. As words, since halves would each take a register across the
+// branch, and be unpacked before the next load starts.
+template <int kSize, typename T>
+__device__ Pack<T, kSize> LoadPackIf(bool exists, const T* data) {
+  using Word = std::conditional_t<kSize == 1, T, uint32_t>;
+  constexpr int kWords = sizeof(Pack<T, kSize>) / sizeof(Word);
+  Pack<Word, kWords> words = {};
+  if (exists) words = *reinterpret_cast<const Pack<Word, kWords>*>(data);
+  return BitCast<Pack<T, kSize>>(words);
+}
+
+// Every channel of a head is in a pair, whether it turns or not, and `kSize`
+// pairs fill two packs. A lane has this many packs.
+template <int kSize>
+constexpr int kLanePacks = 2 * CeilDiv(kMaxHeadSize / 2 / kSize, kWarpSize);
+
+// Calls `body(pack, its first pair, its first channel)`.
+template <int kSize, typename Body>
+__device__ void ForEachPack(const Preparation& task, Body body) {
+#pragma unroll
+  for (int pack = 0; pack < kLanePacks<kSize>; ++pack) {
+    const int pair = (threadIdx.x + pack / 2 * kWarpSize) * kSize;
+    body(pack, pair,
+         task.is_neox && pair < task.pairs ? pair + pack % 2 * task.pairs
+                                           : 2 * pair + pack % 2 * kSize);
+  }
+}
+
+// Every lane of the warp must call it, even if its kind of head has no norm.
+template <typename T, int kSize>
+__device__ void Normalize(const Preparation& task, int kind,
+                          Pack<T, kSize>* x) {
+  const auto* const norm = static_cast<const T*>(task.norms[kind]);
+  Pack<T, kSize> weights[kLanePacks<kSize>];
+  float squares = 0;
+  ForEachPack<kSize>(task, [&](int pack, int, int channel) {
+    weights[pack] =
+        LoadPackIf<kSize>(norm != nullptr && channel < task.head_size,
+                          norm + channel * task.norm_strides[kind]);
+#pragma unroll
+    for (int i = 0; i < kSize; ++i) squares += x[pack][i] * x[pack][i];
+  });
+  const float scale = rsqrtf(
+      ReduceLanes(squares, blockDim.x, Plus()) / task.head_size + task.eps);
+  if (norm == nullptr) return;
+  ForEachPack<kSize>(task, [&](int pack, int, int) {
+#pragma unroll
+    for (int i = 0; i < kSize; ++i)
+      x[pack].Set(i,
+                  x[pack][i] * scale * (weights[pack][i] + task.norm_offset));
+  });
+}
+
+template <typename T, typename Entry, int kSize, typename Store>
 __global__ void PrepareKernel(const INFINI_OPS_GRID_CONSTANT Preparation task,
                               const Store store) {
-  const int64_t heads = task.query_heads + 2 * task.kv_heads;
-  const int64_t token = RowIndex() / heads;
-  int64_t head = RowIndex() - token * heads;
-  const int kind = head < task.query_heads        ? kQuery
-                   : head < heads - task.kv_heads ? kKey
-                                                  : kValue;
+  // A team past the end has no channels, but stays for its warp's shuffles.
+  const int64_t token = Min(RowIndex() / task.heads(), task.token_count - 1);
+  int64_t head = RowIndex() - token * task.heads();
+  const int size = head < task.heads() ? task.head_size : 0;
+  const int kind = head < task.query_heads                   ? kQuery
+                   : head < task.query_heads + task.kv_heads ? kKey
+                                                             : kValue;
   if (kind != kQuery) head -= task.query_heads + (kind - kKey) * task.kv_heads;
-  const auto for_each_channel = [&](auto body) {
-#pragma unroll
-    for (int i = 0; i < 2 * kPairs; ++i) {
-      const int pair = threadIdx.x + i / 2 * kWarpSize;
-      const int channel = task.is_neox && pair < task.pairs
-                              ? pair + i % 2 * task.pairs
-                              : 2 * pair + i % 2;
-      if (channel < task.head_size) body(i, pair, channel);
-    }
-  };
-  AwaitEarlierKernels();
-  if (token >= task.token_count) return;
-
   T* const vector = task.tokens[kind].At<T>(0, token, head);
-  const auto* const norm = static_cast<const T*>(task.norms[kind]);
+  AwaitEarlierKernels();
+
   const int64_t position = task.positions[token];
   const int64_t slot = task.slots[token];
-  float x[2 * kPairs] = {};
-  float weights[2 * kPairs] = {};
-  for_each_channel([&](int i, int, int channel) {
-    x[i] = Widen(vector[channel]);
-    if (norm != nullptr)
-      weights[i] = Widen(norm[channel * task.norm_strides[kind]]);
+  Pack<T, kSize> x[kLanePacks<kSize>];
+  ForEachPack<kSize>(task, [&](int pack, int, int channel) {
+    x[pack] = LoadPackIf<kSize>(channel < size, vector + channel);
   });
   const int turning =
       kind != kValue && InRange(position, task.table_rows) ? task.pairs : 0;
   const Entry* const entries =
       static_cast<const Entry*>(task.table) + position * task.table_stride;
-  float angles[2 * kPairs];  // A cosine, then a sine.
-  for_each_channel([&](int i, int pair, int) {
-    if (pair < turning) angles[i] = Widen(entries[pair + i % 2 * task.pairs]);
+  Pack<Entry, kSize> angles[kLanePacks<kSize>];  // Cosines, then sines.
+  ForEachPack<kSize>(task, [&](int pack, int pair, int) {
+    angles[pack] = LoadPackIf<kSize>(pair < turning,
+                                     entries + pair + pack % 2 * task.pairs);
   });
-
-  if (norm != nullptr) {
-    float squares = 0;
-    for (const float each : x) squares += each * each;
-    const float scale = rsqrtf(
-        ReduceLanes(squares, kWarpSize, Plus()) / task.head_size + task.eps);
-    for_each_channel([&](int i, int, int) {
-      x[i] = Widen(Narrow<T>(x[i] * scale * (weights[i] + task.norm_offset)));
-    });
-  }
-  const bool is_cached = kind != kQuery && InRange(slot, task.slot_count);
+  const bool is_cached =
+      kind != kQuery && size > 0 && InRange(slot, task.slot_count);
   const auto cached =
       is_cached ? store.At(task.caches[kind], kind, slot / task.block_size,
                            slot % task.block_size, head)
                 : typename Store::Head{};
-  for_each_channel([&](int i, int pair, int channel) {
-    const float partner = i % 2 == 0 ? -x[i ^ 1] : x[i ^ 1];
-    const T result = Narrow<T>(pair < turning ? x[i] * angles[i & ~1] +
-                                                    partner * angles[i | 1]
-                                              : x[i]);
-    if (kind != kValue) vector[channel] = result;
-    if (is_cached) cached.Set(channel, result);
+
+  if (task.norms[kQuery] != nullptr || task.norms[kKey] != nullptr)
+    Normalize(task, kind, x);
+  ForEachPack<kSize>(task, [&](int pack, int pair, int channel) {
+    if (pack % 2 == 0 && pair < turning)
+      TurnPairs(angles[pack], angles[pack + 1], 1, task.is_neox, x + pack);
+    if (channel >= size) return;
+    if (kind != kValue) StorePack(x[pack], vector + channel);
+    if (is_cached) cached.Set(channel, x[pack]);
   });
+}
+
+template <typename T, typename Entry, typename Cached>
+bool HasWholePacks(const Preparation& task) {
+  constexpr int kFull = kFullPack<T>;
+  bool packed = task.head_size % (2 * kFull) == 0 && task.pairs % kFull == 0 &&
+                task.table_stride % kFull == 0 &&
+                StartsPack<kFull>(static_cast<const Entry*>(task.table));
+  for (int kind = 0; kind < kKinds; ++kind) {
+    const auto* const norm = static_cast<const T*>(task.norms[kind]);
+    packed &= task.tokens[kind].IsAligned(kFull, sizeof(T)) &&
+              task.caches[kind].IsAligned(kFull, sizeof(Cached)) &&
+              (norm == nullptr ||
+               (task.norm_strides[kind] == 1 && StartsPack<kFull>(norm)));
+  }
+  return packed;
 }
 
 template <typename T, typename Entry, typename Store>
 void Prepare(const Context& context, const Preparation& task, Store store,
              WriteSet writes) {
-  const LaunchConfig shape =
-      TeamsFor(task.token_count * (task.query_heads + 2 * task.kv_heads),
-               kWarpSize)
-          .Writing(writes);
-  constexpr int kMostPairs = CeilDiv(kMaxHeadSize / 2, kWarpSize);
-  if (task.head_size <= kMaxHeadSize / 2) {
-    return Launch<PrepareKernel<T, Entry, CeilDiv(kMostPairs, 2), Store>>(
-        context, shape, task, store);
-  }
-  Launch<PrepareKernel<T, Entry, kMostPairs, Store>>(context, shape, task,
-                                                     store);
+  const bool packed = HasWholePacks<T, Entry, typename Store::Element>(task);
+  VisitPackSize<kFullPack<T>>(packed, [&](auto size) {
+    const LaunchConfig shape =
+        TeamsFor(task.token_count * task.heads(),
+                 Min<int>(task.head_size / 2 / size, kWarpSize));
+    Launch<PrepareKernel<T, Entry, size, Store>>(context, shape.Writing(writes),
+                                                 task, store);
+  });
 }
 
 }  // namespace

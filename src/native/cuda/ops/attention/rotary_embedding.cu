@@ -4,6 +4,7 @@
 #include "infini/ops/operators/rotary_embedding.h"
 #include "native/cuda/device/pack.cuh"
 #include "native/cuda/launch.cuh"
+#include "native/cuda/ops/attention/turn.cuh"
 #include "ops/attention/rotation.h"
 
 namespace infini::ops::cuda {
@@ -31,22 +32,7 @@ __global__ void __launch_bounds__(512) RotaryKernel(const Rotation rotation) {
         (exists ? position : 0) * rotation.table_stride + pair;
     const Pack<Entry, kSize> cosines = LoadPack<kSize>(entries);
     const Pack<Entry, kSize> sines = LoadPack<kSize>(entries + rotation.pairs);
-
-    // `a` and `b` count through both packs.
-    const auto turn = [&](int i, int a, int b) {
-      const float sine = sines[i] * rotation.sine_sign;
-      const float u = x[a / kSize][a % kSize];
-      const float v = x[b / kSize][b % kSize];
-      x[a / kSize].Set(a % kSize, u * cosines[i] - v * sine);
-      x[b / kSize].Set(b % kSize, v * cosines[i] + u * sine);
-    };
-    if (rotation.is_neox) {
-#pragma unroll
-      for (int i = 0; i < kSize; ++i) turn(i, i, kSize + i);
-    } else {
-#pragma unroll
-      for (int i = 0; i < kSize; ++i) turn(i, 2 * i, 2 * i + 1);
-    }
+    TurnPairs(cosines, sines, rotation.sine_sign, rotation.is_neox, x);
     if (exists) {
       StorePack(x[0], first);
       StorePack(x[1], second);
