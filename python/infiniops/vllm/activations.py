@@ -8,22 +8,22 @@ from infiniops.vllm.graphs import graph_operator
 from infiniops.vllm.layers import replace_forward
 
 
-@graph_operator
+@graph_operator()
 def silu_and_mul(x: Tensor) -> Tensor:
     return ops.silu_and_mul(x)
 
 
-@graph_operator
+@graph_operator()
 def _gelu_and_mul(x: Tensor, approximate: str) -> Tensor:
     return ops.gelu_and_mul(x, approximate)
 
 
-@graph_operator
+@graph_operator()
 def _swigluoai_and_mul(x: Tensor, alpha: float, limit: float) -> Tensor:
     return ops.swigluoai_and_mul(x, alpha, limit, interleaved=True)
 
 
-@graph_operator
+@graph_operator()
 def _quick_gelu(x: Tensor) -> Tensor:
     return ops.quick_gelu(x)
 

@@ -21,7 +21,7 @@ else:
     )
 
 
-@graph_operator
+@graph_operator()
 def _scaled_mm(
     a: Tensor, b: Tensor, scale_a: Tensor, scale_b: Tensor, bias: Tensor | None, dtype: torch.dtype
 ) -> Tensor:

@@ -8,13 +8,17 @@ import torch
 _LIBRARY = torch.library.Library("infini_vllm", "FRAGMENT")
 
 
-def graph_operator(function: Callable[..., Any]) -> Any:
-    """Makes a function that writes no argument into an operator of torch.
+def graph_operator(*written: str) -> Callable[[Callable[..., Any]], Any]:
+    """Makes a function into an operator of torch, which may write the named arguments.
 
     torch saves only graphs of its own operators. This one is composite, so Inductor still sees the
     calls inside it, and plans their memory.
     """
-    name = function.__name__.lstrip("_")
-    _LIBRARY.define(name + torch.library.infer_schema(function, mutates_args=()))
-    _LIBRARY.impl(name, function, "CompositeImplicitAutograd")
-    return getattr(torch.ops.infini_vllm, name).default
+
+    def define(function: Callable[..., Any]) -> Any:
+        name = function.__name__.lstrip("_")
+        _LIBRARY.define(name + torch.library.infer_schema(function, mutates_args=written))
+        _LIBRARY.impl(name, function, "CompositeImplicitAutograd")
+        return getattr(torch.ops.infini_vllm, name).default
+
+    return define

@@ -51,7 +51,7 @@ def _fused_add_rms_norm(
     return x, x_residual
 
 
-@graph_operator
+@graph_operator()
 def _gated_rms_norm(x: Tensor, gate: Tensor, weight: Tensor, eps: float) -> Tensor:
     return ops.gated_rms_norm(x, gate, weight, eps)
 
@@ -63,7 +63,7 @@ def _forward_gated(self: Any, x: Tensor, z: Tensor | None = None) -> Tensor:
     return _gated_rms_norm(x, z, self.weight, self.eps)
 
 
-@graph_operator
+@graph_operator()
 def _layer_norm(x: Tensor, weight: Tensor | None, bias: Tensor | None, eps: float) -> Tensor:
     return ops.layer_norm(x, weight, bias, eps)
 

@@ -10,25 +10,10 @@ from vllm.platforms import current_platform
 from vllm.scalar_type import scalar_types
 
 from infini import ops
-from infiniops.vllm.graphs import graph_operator
+from infiniops.vllm.products import product
 
 _SYMMETRIC = (scalar_types.uint4b8, scalar_types.uint8b128)
 _WITH_ZERO_POINTS = (scalar_types.uint4, scalar_types.uint8)
-
-
-@graph_operator
-def quantized_linear(
-    x: Tensor,
-    packed: list[Tensor],
-    bias: Tensor | None,
-    norm_weight: Tensor | None = None,
-    residual: Tensor | None = None,
-    eps: float = 1e-6,
-    gated: bool = False,
-) -> Tensor:
-    order, codes, scales, zero_points, row_scales = packed
-    steps: dict[str, Any] = dict(norm_weight=norm_weight, residual=residual, eps=eps, gated=gated)
-    return ops.quantized_linear(x, order, codes, scales, zero_points, row_scales, bias, **steps)
 
 
 def _by_output(parameter: Tensor) -> Tensor:
@@ -74,7 +59,7 @@ class InfiniOpsPackedKernel(linear.MPLinearKernel):
     def apply_weights(
         self, layer: torch.nn.Module, x: Tensor, bias: Tensor | None = None
     ) -> Tensor:
-        return quantized_linear(x, [getattr(layer, name) for name in self._names], bias)
+        return product(x, [getattr(layer, name) for name in self._names], bias)
 
 
 def install() -> None:

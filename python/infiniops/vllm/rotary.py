@@ -12,7 +12,7 @@ from infiniops.vllm.graphs import graph_operator
 from infiniops.vllm.layers import replace_forward
 
 
-@graph_operator
+@graph_operator()
 def rotated(
     positions: Tensor, heads: list[Tensor], table: Tensor, head_size: int, is_neox: bool
 ) -> list[Tensor]:
@@ -33,7 +33,7 @@ def _forward(
     return query, keys[0] if keys else None
 
 
-@graph_operator
+@graph_operator()
 def _mrope(
     positions: Tensor,
     query: Tensor,

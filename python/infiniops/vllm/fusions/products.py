@@ -4,9 +4,11 @@ import operator
 from typing import Any
 
 import torch
+from torch import Tensor
 from torch.fx import Graph, Node
 from vllm import ir
 
+from infini import ops
 from infiniops.vllm.activations import silu_and_mul
 from infiniops.vllm.fusions.nodes import (
     DATA_OF,
@@ -16,11 +18,9 @@ from infiniops.vllm.fusions.nodes import (
     is_fusable_norm,
     is_ours,
 )
-from infiniops.vllm.linear import linear
-from infiniops.vllm.packed import quantized_linear
+from infiniops.vllm.graphs import graph_operator
+from infiniops.vllm.products import add_product, product
 
-_PRODUCTS = (linear, quantized_linear)
-_ADD_AND_NORM = torch.ops.vllm_ir.fused_add_rms_norm
 _WRITE_NOTHING = (operator.getitem, DATA_OF, "view", "size")
 
 
@@ -34,45 +34,62 @@ def _feeds_only(first: Node, second: Node) -> bool:
     return node is second
 
 
+def _follows_plain_product(step: Any) -> bool:
+    call = step.args[0]
+    return call.target is product and not call.kwargs and _feeds_only(call, step)
+
+
 def _fuse_gate(gate: Any) -> None:
-    product = gate.args[0]
-    is_plain = product.target in _PRODUCTS and not product.kwargs
-    if is_plain and _feeds_only(product, gate):
-        product.update_kwarg("gated", True)
-        product.meta = gate.meta
-        bypass(gate, product)
+    if _follows_plain_product(gate):
+        call = gate.args[0]
+        call.update_kwarg("gated", True)
+        call.meta = gate.meta
+        bypass(gate, call)
 
 
-def _fuse_residual(add_and_norm: Any) -> None:
-    """Leaves a plain norm of the sum, which the next product may take."""
-    product, residual, *settings = add_and_norm.args
-    is_open = product.target in _PRODUCTS and "residual" not in product.kwargs
-    if not (is_open and _feeds_only(product, add_and_norm)):
+def _is_view_of(node: Any, base: Node) -> bool:
+    return node is base or (node.target == "view" and _is_view_of(node.args[0], base))
+
+
+@graph_operator("x", "residual")
+def _add_and_norm(x: Tensor, residual: Tensor, weight: Tensor, eps: float) -> None:
+    ops.fused_add_rms_norm(x, residual, weight, eps)
+
+
+def _fuse_residual(step: Any) -> None:
+    """The step may overwrite its inputs. In place, cuBLASLt adds a residual with no copy."""
+    if not is_ours(ir.ops.fused_add_rms_norm, step):
         return
-    if not is_ours(ir.ops.fused_add_rms_norm, add_and_norm):
+    x, residual, weight, eps, *_ = step.args
+    if _follows_plain_product(step) and not _is_view_of(x.args[0], residual):
+        step.prepend(x)
+        x.target, x.args, x.meta = add_product, (*x.args, residual), {}
+        step.target, step.args = RMS_NORM, step.args[1:]
+        step.meta["example_value"] = example(step)[0]
+        normed = step
+    elif any(user.target is add_product for user in residual.users):
+        # Left as it is, it would copy a residual that its piece of the graph has written.
+        step.target, step.args, step.meta = _add_and_norm, (x, residual, weight, eps), {}
+        normed = x
+    else:
         return
-    add_and_norm.prepend(product)
-    product.update_kwarg("residual", residual)
-    norm = add_and_norm
-    norm.target, norm.args = RMS_NORM, (product, *settings)
-    norm.meta["example_value"] = example(norm)[0]
-    for result in list(norm.users):
-        bypass(result, (norm, product)[result.args[1]])
+    for result in list(step.users):
+        bypass(result, (normed, residual)[result.args[1]])
 
 
-def _fuse_norm(product: Any) -> None:
-    norm = product.args[0]
-    if "norm_weight" not in product.kwargs and is_fusable_norm(norm) and _feeds_only(norm, product):
+def _fuse_norm(call: Any) -> None:
+    norm = call.args[0]
+    if "norm_weight" not in call.kwargs and is_fusable_norm(norm) and _feeds_only(norm, call):
         x, weight, eps, *_ = norm.args
-        product.kwargs = {**product.kwargs, "norm_weight": weight, "eps": eps}
+        call.kwargs = {**call.kwargs, "norm_weight": weight, "eps": eps}
         bypass(norm, x)
 
 
 def fuse(graph: Graph) -> None:
-    for targets, rewrite in [
-        ([silu_and_mul], _fuse_gate),
-        ([_ADD_AND_NORM.default, _ADD_AND_NORM.maybe_inplace], _fuse_residual),
-        (_PRODUCTS, _fuse_norm),
+    for target, rewrite in [
+        (silu_and_mul, _fuse_gate),
+        (torch.ops.vllm_ir.fused_add_rms_norm.maybe_inplace, _fuse_residual),
+        (product, _fuse_norm),
     ]:
-        for node in [each for each in graph.nodes if each.target in targets]:
+        for node in [each for each in graph.nodes if each.target is target]:
             rewrite(node)
