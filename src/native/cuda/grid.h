@@ -4,18 +4,25 @@
 #define INFINI_OPS_NATIVE_CUDA_GRID_H_
 
 #include <cstddef>
+#include <cstdint>
 
 namespace infini::ops::cuda {
+
+// How an SM divides its memory between shared memory and the L1 cache.
+enum class Carveout : uint8_t {
+  // What the kernel's own blocks need. But one that starts early keeps what the
+  // kernel before it had, and so may a whole chain of them.
+  kAny,
+  kSharedMemory,  // So that the next kernel's blocks fit too.
+  kCache,         // For loads in flight, which wait in the L1 cache.
+};
 
 // Which blocks are sure to be resident together, and so may wait for each
 // other. Only NVIDIA's kernels may ask for any.
 struct Residency {
-  unsigned cluster_blocks = 1;  // From sm_90 on.
-  bool is_cooperative = false;  // All of them, or else the launch fails.
-  // Blocks of the next kernel, too. Otherwise the driver gives the L1 cache all
-  // the shared memory that this kernel's own blocks leave. The same for all of
-  // a kernel's launches.
-  bool admits_next_kernel = false;
+  unsigned cluster_blocks = 1;         // From sm_90 on.
+  bool is_cooperative = false;         // All of them, or else the launch fails.
+  Carveout carveout = Carveout::kAny;  // The same for all a kernel's launches.
 };
 
 struct GridShape {

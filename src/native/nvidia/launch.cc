@@ -50,6 +50,13 @@ void AllowAllSharedMemory(const void* entry,
               kStep);
 }
 
+void PreferSharedMemory(const void* entry, int percent) {
+  CheckStatus(
+      cudaFuncSetAttribute(
+          entry, cudaFuncAttributePreferredSharedMemoryCarveout, percent),
+      "reserving shared memory");
+}
+
 }  // namespace
 
 void* FindInDriver(const char* name) {
@@ -71,12 +78,12 @@ LoadedKernel LoadKernel(const void* entry, const GridShape& grid,
   cudaFuncAttributes attributes{};
   CheckStatus(cudaFuncGetAttributes(&attributes, entry), "loading a kernel");
   if (grid.shared_bytes > 0) AllowAllSharedMemory(entry, attributes);
-  if (grid.residency.admits_next_kernel) {
-    CheckStatus(cudaFuncSetAttribute(
-                    entry, cudaFuncAttributePreferredSharedMemoryCarveout,
-                    cudaSharedmemCarveoutMaxShared),
-                "reserving shared memory");
-  }
+  const Carveout carveout = grid.residency.carveout;
+  if (carveout == Carveout::kSharedMemory)
+    PreferSharedMemory(entry, cudaSharedmemCarveoutMaxShared);
+  // A quarter is 64 KB. Earlier GPUs have less, and start no kernel early.
+  if (carveout == Carveout::kCache && architecture >= 90)
+    PreferSharedMemory(entry, 25);
   cudaFunction_t function = nullptr;
   CheckStatus(cudaGetFuncBySymbol(&function, entry), "loading a kernel");
   // One that was compiled for an older architecture does not wait.

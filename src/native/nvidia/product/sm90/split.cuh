@@ -317,7 +317,7 @@ void LaunchSplit(const Context& context, const Factors& factors,
          Pipeline<Format, tokens>::kThreads,
          shared_bytes,
          {&out},
-         {cluster, /*is_cooperative=*/false, /*admits_next_kernel=*/true}},
+         {cluster, /*is_cooperative=*/false, cuda::Carveout::kSharedMemory}},
         task, scheduler);
   };
   if constexpr (Format::kDecodes) {

@@ -225,13 +225,20 @@ __global__ void __launch_bounds__(kThreads, S::BlocksAtOnce(kNorms))
   Own(task, scheduler.At(blockIdx.x), shared).Run();
 }
 
+// The little L1 cache that attention leaves would hold too few of their loads.
+inline cuda::LaunchConfig ConfigFor(int64_t blocks, const Tensor& out) {
+  cuda::LaunchConfig config{blocks, kThreads, 0, {&out}};
+  config.residency.carveout = cuda::Carveout::kCache;
+  return config;
+}
+
 // The scheduler's tiles must be of the shape `S`.
 template <typename S, bool kNorms, typename Format, typename Scheduler,
           typename Epilogue>
 void Launch(const Context& context, const Task<Format, Epilogue>& task,
             const Scheduler& scheduler, const Tensor& out) {
   cuda::Launch<Kernel<Format, Scheduler, Epilogue, S, kNorms>>(
-      context, {scheduler.count(), kThreads, 0, {&out}}, scheduler, task);
+      context, ConfigFor(scheduler.count(), out), scheduler, task);
 }
 
 }  // namespace infini::ops::nvidia::thin

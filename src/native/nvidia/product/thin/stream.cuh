@@ -382,7 +382,7 @@ void LaunchStream(const Context& context, const Factors& factors,
          dim3(32, plan.splits),
          static_cast<size_t>(Max(plan.splits * rings.bytes, least_bytes)),
          {&out},
-         {1, /*is_cooperative=*/false, /*admits_next_kernel=*/true}},
+         {1, /*is_cooperative=*/false, cuda::Carveout::kSharedMemory}},
         scheduler, task, rings);
   };
   if (task.tokens <= kGroupSize)

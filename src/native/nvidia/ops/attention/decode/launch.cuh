@@ -41,7 +41,7 @@ void LaunchBlocks(const Context& context, const Attention& attention,
       writes};
   if (sharing.is_spread && sharing.kernel.blocks_at_once == 1)
     config.shared_bytes = kOverHalfOfHopper;
-  config.residency.admits_next_kernel = true;
+  config.residency.carveout = cuda::Carveout::kSharedMemory;
   cuda::Launch<GqaKernel<S>>(context, config, attention, plan);
 }
 

@@ -118,8 +118,8 @@ void MultiplyDownAndSum(const Context& context, const ExpertLayer& layer,
     const auto launch = [&](auto shape) {
       using S = decltype(shape);
       cuda::Launch<DownAndSumKernel<T, S>>(context,
-                                           {blocks, kThreads, 0, {&layer.out}},
-                                           task, RouteTable(layer.routes));
+                                           ConfigFor(blocks, layer.out), task,
+                                           RouteTable(layer.routes));
     };
     // As many loads in flight as leave registers for all the blocks at once.
     const int64_t on_each = CeilDiv(blocks, cuda::MultiprocessorCount(context));

@@ -54,7 +54,7 @@ void MultiplyPackedExperts(const Context& context, const ExpertCall& call) {
            dim3(32, plan.splits),
            static_cast<size_t>(plan.splits * rings.bytes),
            {&call.out},
-           {1, /*is_cooperative=*/false, /*admits_next_kernel=*/true}},
+           {1, /*is_cooperative=*/false, cuda::Carveout::kSharedMemory}},
           task, rings);
     });
   });

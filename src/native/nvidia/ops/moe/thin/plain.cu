@@ -56,7 +56,7 @@ void MultiplyPlainExperts(const Context& context, const ExpertCall& call) {
                         {first.factors, call.problem}, S::kRows);
       task.dense.outputs = call.problem.outputs();
       cuda::Launch<PlainExpertsKernel<T, S>>(
-          context, {task.scheduler.count(), kThreads, 0, {&call.out}}, task);
+          context, ConfigFor(task.scheduler.count(), call.out), task);
     };
     // Short rows in one wave of light blocks need no more loads in flight.
     const bool is_light = call.problem.weights.inputs() <= 2 * kStepBytes &&

@@ -62,7 +62,7 @@ void LaunchGrouped(const Context& context,
          kGroupedThreads<routes>,
          static_cast<size_t>(plan.shared_bytes),
          {&out},
-         {1, /*is_cooperative=*/false, /*admits_next_kernel=*/true}},
+         {1, /*is_cooperative=*/false, cuda::Carveout::kSharedMemory}},
         task);
   };
   if constexpr (Format::kDecodes)
