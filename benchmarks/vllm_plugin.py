@@ -16,6 +16,7 @@ import tempfile
 import time
 import zlib
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -38,13 +39,18 @@ _MODELS: dict[str, dict[str, Any]] = {
         **_LLAMA,
         "quantization_config": _GPTQ | {"modules_in_block_to_quantize": _PROJECTIONS},
     },
+    "llama-fp8": {
+        **_LLAMA,
+        "quantization_config": dict(quant_method="fp8", activation_scheme="dynamic"),
+    },
     "qwen3-moe": {**QWEN3_30B_A3B, "architectures": ["Qwen3MoeForCausalLM"]},
 }
 _PROMPT = 128
 _DECODE_STEPS = 128
 _SCORED_SEQUENCES, _SCORED_STEPS = 32, 16
 
-Measures = tuple[list[list[float]], list[float]]  # Log-probabilities, and tokens a second.
+# Log-probabilities; and the two rates, and the tokens that the cache holds.
+Measures = tuple[list[list[float]], list[float]]
 
 
 class SeededLoader(DummyModelLoader):
@@ -64,7 +70,8 @@ class SeededLoader(DummyModelLoader):
             if name.endswith("scales"):
                 values.uniform_(0.1, 0.3, generator=generator).mul_(hidden_size**-0.5)
             elif tensor.is_floating_point():
-                mean, spread = (1, 0.1) if tensor.ndim == 1 else (0, tensor.shape[-1] ** -0.5)
+                is_factor = tensor.ndim == 1 or "weight_scale" in name
+                mean, spread = (1, 0.1) if is_factor else (0, tensor.shape[-1] ** -0.5)
                 values.normal_(mean, spread, generator=generator)
             tensor.copy_(values)
 
@@ -78,6 +85,15 @@ class Engine:
         self._llm = LLM(folder, load_format="seeded", skip_tokenizer_init=True, **options)
         self._vocabulary = range(config["vocab_size"])
         self._random = random.Random(0)
+
+    def close(self) -> None:
+        """Its own process must give back the GPU's memory before the next engine measures it."""
+        self._llm.llm_engine.engine_core.shutdown()
+
+    def cache_tokens(self) -> int:
+        """What vLLM's memory profiling left room for."""
+        cache = self._llm.llm_engine.vllm_config.cache_config
+        return int(cache.num_gpu_blocks * cache.block_size)
 
     def _tokens(self, count: int) -> list[int]:
         """New ones each time, so that no prefix is cached."""
@@ -128,10 +144,14 @@ class Engine:
 
 def _measure(config: dict[str, Any], options: dict[str, Any], requests: int) -> Measures:
     """Without `requests`, nothing is timed."""
-    with tempfile.TemporaryDirectory() as folder:
-        engine = Engine(config, folder, options)
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        closing(Engine(config, folder, options)) as engine,
+    ):
         logprobs = engine.logprobs()
-        return logprobs, [engine.decode_rate(), engine.mixed_rate(requests)] if requests else []
+        if not requests:
+            return logprobs, []
+        return logprobs, [engine.decode_rate(), engine.mixed_rate(requests), engine.cache_tokens()]
 
 
 def _measure_apart(switch: str, *arguments: Any) -> Measures:
@@ -160,18 +180,18 @@ def main() -> None:
     reference = torch.tensor(_measure_apart(arguments.baseline, config, finer, 0)[0])
     switches = [arguments.baseline, *arguments.parts]
     sides = [_measure_apart(x, config, arguments.options, arguments.requests) for x in switches]
-    rates = torch.tensor([side[1] for side in sides])
+    figures = torch.tensor([side[1] for side in sides])
     errors = (torch.tensor([side[0] for side in sides]) - reference).square().mean(-1).sqrt()
     rows = [
         [
             switch,
-            *(f"{x:.1f} ({x / stock:.2f}x)" for x, stock in zip(rate, rates[0], strict=True)),
+            *(f"{x:,.0f} ({x / stock:.2f}x)" for x, stock in zip(row, figures[0], strict=True)),
             *(f"{x:.4f}" for x in error),
         ]
-        for switch, rate, error in zip(switches, rates, errors, strict=True)
+        for switch, row, error in zip(switches, figures, errors, strict=True)
     ]
-    speeds = ["Batch 1, tokens/s", f"{arguments.requests} requests, tokens/s"]
-    print(format_table([SWITCH, *speeds, "Decode's RMS error", "Prefill's"], rows))
+    titles = ["Batch 1, tokens/s", f"{arguments.requests} requests, tokens/s", "Cache, tokens"]
+    print(format_table([SWITCH, *titles, "Decode's RMS error", "Prefill's"], rows))
     print(f"The log-probabilities' standard deviation is {reference.std():.2f}.")
     sys.exit(not (errors <= 2 * errors[0]).all())
 

@@ -26,8 +26,8 @@ def test_switched_off_it_imports_nothing(setting):
         ("1", PARTS),
         ("all", PARTS),
         ("norms, attention", ["attention", "norms"]),
-        ("all,-sampler", PARTS[:-1]),
-        ("-attention,-sampler", PARTS[1:-1]),
+        ("all,-fusions", PARTS[:-1]),
+        ("-attention,-fusions", PARTS[1:-1]),
         ("-all,fp8", ["fp8"]),
     ],
 )

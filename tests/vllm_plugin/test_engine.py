@@ -77,7 +77,8 @@ def test_a_real_model_with_chunked_prefill_and_a_cached_prefix(runner):
     assert run.operators() == LLAMA | {"SampleTokens"}
     assert ("[cpu_model_runner.py" in run.log) == (runner == "v1")
     assert re.findall("InfiniOps .* is in use for: (.*)", run.log) == [
-        "attention, latent, norms, activations, rotary, linear, packed, fp8, experts, sampler."
+        "attention, latent, norms, activations, rotary, linear, packed, fp8, experts, sampler, "
+        "fusions."
     ]
 
 
@@ -91,16 +92,25 @@ def test_parts_that_are_off_stay_with_vllm(tmp_path):
 
 def test_compiled_graphs_and_their_cache(tmp_path):
     model = saved_in_gptq(tmp_path)
-    everything = DENSE | {"PackCompressed", "QuantizedLinear", "SampleTokens"}
+    apart = DENSE | {"PackCompressed", "QuantizedLinear", "SampleTokens"}
+    taken = {"FusedAddRmsNorm", "SiluAndMul", "RotaryEmbedding", "ReshapeAndCacheFlash"}
+    fused = apart - taken | {"FusedLinear", "RotaryAndCache"}
     for switch, is_cached, operators in [
-        ("all", False, everything),
-        ("all", True, everything),
-        ("all,-rotary", False, everything - {"RotaryEmbedding"}),
+        ("all", False, fused),
+        ("all", True, fused),
+        ("all,-fusions", False, apart),
     ]:
         run = generate(tmp_path, BATCHES, switch=switch, runner="v2", enforce_eager=False)
         assert_greedy(run, model)
         assert run.operators() == operators
         assert ("Directly load AOT compilation" in run.log) == is_cached
+
+
+def test_compiled_experts_and_head_norms(tmp_path):
+    model = saved(tmp_path, "qwen3_moe", **EXPERTS)
+    run = generate(tmp_path, BATCHES, enforce_eager=False)
+    assert_greedy(run, model)
+    assert run.operators() >= {"FusedLinear", "RotaryAndCache", "FusedMoe"}
 
 
 # vLLM 0.24 cannot load unquantized gpt-oss, which adds sinks, biases and YaRN.
@@ -154,6 +164,13 @@ def test_two_ranks_of_a_pipeline(tmp_path):
     assert "world_size=2 rank=1" in run.log
 
 
+def assert_drawn_from(chances, drawn):
+    draws = len(drawn)
+    counts = collections.Counter(result["tokens"][0] for result in drawn)
+    for token, chance in enumerate(chances.tolist()):
+        assert abs(counts[token] - draws * chance) <= 4 * (draws * chance * (1 - chance)) ** 0.5
+
+
 @pytest.mark.parametrize("runner", RUNNERS)
 def test_sampling(runner, tmp_path):
     model = saved(tmp_path, "llama")
@@ -176,8 +193,27 @@ def test_sampling(runner, tmp_path):
         scores = warper(None, scores)
     chances = scores[0].softmax(-1)
     assert 1 < chances.count_nonzero() < 6
-    counts = collections.Counter(result["tokens"][0] for result in drawn)
-    for token, chance in enumerate(chances.tolist()):
-        assert abs(counts[token] - draws * chance) <= 4 * (draws * chance * (1 - chance)) ** 0.5
+    assert_drawn_from(chances, drawn)
     for token, logprob in drawn[0]["logprobs"][0].items():
         assert logprob == pytest.approx(chances[int(token)].log().item(), abs=2e-4)
+
+
+def test_sampling_from_logits_as_they_are(tmp_path):
+    """With raw log-probabilities, only a request that adjusts its logits needs a copy."""
+    model = saved(tmp_path, "llama")
+    filtered = dict(prompt=[5, 6], max_tokens=1, temperature=0.6, min_p=0.2, top_p=0.9)
+    seeded = dict(prompt=[5, 6], max_tokens=10, temperature=1.5, min_p=0.01, seed=3)
+    biased = greedy([5, 6], logit_bias={7: 100})
+    draws = 300
+    batches = [[seeded], [seeded, biased], [greedy([5, 6]), seeded], [filtered] * draws]
+
+    run = generate(tmp_path, batches, runner="v2", max_num_seqs=16)
+
+    alone, beside_a_bias, led, best, beside_greedy, *drawn = run.results
+    assert alone["tokens"] == beside_a_bias["tokens"] == beside_greedy["tokens"]
+    assert led["tokens"] == [7] * 6
+    assert best["tokens"] == logits_of(model, seeded, best).argmax(-1).tolist()
+    scores = logits_of(model, filtered, drawn[0]) / 0.6
+    for warper in transformers.MinPLogitsWarper(0.2), transformers.TopPLogitsWarper(0.9):
+        scores = warper(None, scores)
+    assert_drawn_from(scores[0].softmax(-1), drawn)
