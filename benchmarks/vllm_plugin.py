@@ -70,7 +70,7 @@ class SeededLoader(DummyModelLoader):
             if name.endswith("scales"):
                 values.uniform_(0.1, 0.3, generator=generator).mul_(hidden_size**-0.5)
             elif tensor.is_floating_point():
-                is_factor = tensor.ndim == 1 or "weight_scale" in name
+                is_factor = tensor.ndim < 2 or "weight_scale" in name
                 mean, spread = (1, 0.1) if is_factor else (0, tensor.shape[-1] ** -0.5)
                 values.normal_(mean, spread, generator=generator)
             tensor.copy_(values)

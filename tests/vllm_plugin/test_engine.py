@@ -93,7 +93,8 @@ def test_parts_that_are_off_stay_with_vllm(tmp_path):
 def test_compiled_graphs_and_their_cache(tmp_path):
     model = saved_in_gptq(tmp_path)
     apart = DENSE | {"PackCompressed", "QuantizedLinear", "SampleTokens"}
-    taken = {"FusedAddRmsNorm", "SiluAndMul", "RotaryEmbedding", "ReshapeAndCacheFlash"}
+    # A dummy step has no cache to write, and so still rotates apart.
+    taken = {"FusedAddRmsNorm", "SiluAndMul", "ReshapeAndCacheFlash"}
     fused = apart - taken | {"FusedLinear", "RotaryAndCache"}
     for switch, is_cached, operators in [
         ("all", False, fused),
@@ -203,7 +204,7 @@ def test_sampling_from_logits_as_they_are(tmp_path):
     model = saved(tmp_path, "llama")
     filtered = dict(prompt=[5, 6], max_tokens=1, temperature=0.6, min_p=0.2, top_p=0.9)
     seeded = dict(prompt=[5, 6], max_tokens=10, temperature=1.5, min_p=0.01, seed=3)
-    biased = greedy([5, 6], logit_bias={7: 100})
+    biased = greedy([5, 6], allowed_token_ids=[7])
     draws = 300
     batches = [[seeded], [seeded, biased], [greedy([5, 6]), seeded], [filtered] * draws]
 

@@ -233,6 +233,16 @@ def test_the_gated_norm(change):
     assert_served(layer, (x, gate), expected, None if change else "gated_rms_norm")
 
 
+def test_gemma_s_norm():
+    layer = layernorm.GemmaRMSNorm(64)
+    x, residual = torch.randint(-64, 64, [2, 5, 64]) / 8  # Their sums need no rounding.
+    weight = 1 + layer.weight.normal_().double()
+    total = (x + residual).double()
+    expected = torch.nn.functional.rms_norm(total, [64], weight, 1e-6)
+    assert_served(layer, [x + residual], expected, "rms_norm")
+    assert_served(layer, [x, residual], (expected, total), "fused_add_rms_norm")
+
+
 @pytest.mark.skipif(IS_0_24, reason="it has no hook for LayerNorm")
 @pytest.mark.parametrize("dtype", [torch.float16, torch.float32])
 def test_layer_norm(dtype):
@@ -250,6 +260,7 @@ def test_norms_that_we_lack_stay_with_vllm(config):
         assert ir.ops.rms_norm.dispatch(x, weight, 1e-6, 4).provider == "native"
         assert ir.ops.fused_add_rms_norm.dispatch(x, x, weight, 1e-6).provider == "infiniops"
         assert ir.ops.fused_add_rms_norm.dispatch(x, x.float(), weight, 1e-6).provider == "native"
+        assert ir.ops.fused_add_rms_norm.dispatch(x, x, weight.float(), 1e-6).provider == "native"
 
 
 @pytest.mark.parametrize(

@@ -15,6 +15,11 @@ from infiniops.vllm.plugin import RELEASE
 PROVIDER = "infiniops"
 
 
+def _can_add(x: Tensor, residual: Tensor, weight: Tensor | None) -> bool:
+    is_alike = x.dtype == residual.dtype and x.shape == residual.shape
+    return is_alike and weight is not None and weight.dtype == x.dtype
+
+
 # vLLM requires its own names for the parameters of these four.
 def _serves(
     x: Tensor, weight: Tensor | None, epsilon: float, variance_size: int | None = None
@@ -36,8 +41,7 @@ def _serves_with_residual(
     epsilon: float,
     variance_size: int | None = None,
 ) -> bool:
-    is_alike = x.dtype == x_residual.dtype and x.shape == x_residual.shape
-    return is_alike and _serves(x, weight, epsilon, variance_size)
+    return _can_add(x, x_residual, weight) and _serves(x, weight, epsilon, variance_size)
 
 
 def _fused_add_rms_norm(
@@ -49,6 +53,28 @@ def _fused_add_rms_norm(
 ) -> tuple[Tensor, Tensor]:
     ops.fused_add_rms_norm(x, x_residual, weight, epsilon)
     return x, x_residual
+
+
+@graph_operator()
+def _gemma_norm(x: Tensor, weight: Tensor, eps: float) -> Tensor:
+    return ops.rms_norm(x, weight, eps, weight_offset=1)
+
+
+@graph_operator()
+def _add_and_gemma_norm(
+    x: Tensor, residual: Tensor, weight: Tensor, eps: float
+) -> tuple[Tensor, Tensor]:
+    x, residual = x.clone(), residual.clone()  # Inductor drops the copies that it can.
+    ops.fused_add_rms_norm(x, residual, weight, eps, weight_offset=1)
+    return x, residual
+
+
+def _forward_of_gemma(self: Any, x: Tensor, residual: Tensor | None = None) -> Any:
+    if residual is None:
+        return _gemma_norm(x, self.weight, self.variance_epsilon)
+    if not _can_add(x, residual, self.weight):
+        return self._forward_method(x, residual)
+    return _add_and_gemma_norm(x, residual, self.weight, self.variance_epsilon)
 
 
 @graph_operator()
@@ -69,6 +95,7 @@ def _layer_norm(x: Tensor, weight: Tensor | None, bias: Tensor | None, eps: floa
 
 
 def install() -> None:
+    replace_forward(layernorm.GemmaRMSNorm, _forward_of_gemma)
     replace_forward(layernorm.RMSNormGated, _forward_gated)
     if RELEASE != "0.24":  # There it cannot be replaced.
         replace_forward(
