@@ -112,6 +112,7 @@ def test_compiled_experts_and_head_norms(tmp_path):
     run = generate(tmp_path, BATCHES, enforce_eager=False)
     assert_greedy(run, model)
     assert run.operators() >= {"FusedLinear", "RotaryAndCache", "FusedMoe"}
+    assert "saved AOT compiled function" in run.log
 
 
 # vLLM 0.24 cannot load unquantized gpt-oss, which adds sinks, biases and YaRN.

@@ -1,4 +1,10 @@
+import torch
 from vllm.platforms.cpu import CpuPlatform
+
+
+def _opaque_experts(runner):
+    is_shared = runner._shared_experts is not None
+    return torch.ops.vllm.moe_forward_shared if is_shared else torch.ops.vllm.moe_forward
 
 
 class Platform(CpuPlatform):
@@ -11,6 +17,9 @@ class Platform(CpuPlatform):
         compilation.mode, compilation.ir_enable_torch_wrap = kept
         compilation.compile_sizes = []
         compilation.pass_config.fuse_norm_quant = False  # The pass exists only for CUDA.
+        from vllm.model_executor.layers.fused_moe.runner.moe_runner import MoERunner
+
+        MoERunner._select_forward = _opaque_experts
 
     @classmethod
     def get_attn_backend_cls(cls, selected_backend, attn_selector_config, num_heads=None):
