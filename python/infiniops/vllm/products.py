@@ -15,9 +15,9 @@ def _multiply(x: Tensor, weight: list[Tensor], bias: Tensor | None, **steps: Any
     if len(weight) > 1:
         order, codes, scales, zero_points, row_scales = weight
         return ops.quantized_linear(x, order, codes, scales, zero_points, row_scales, bias, **steps)
-    return (
-        ops.fused_linear(x, weight[0], bias, **steps) if steps else ops.linear(x, weight[0], bias)
-    )
+    if steps:
+        return ops.fused_linear(x, weight[0], bias, **steps)
+    return ops.linear(x, weight[0], bias)
 
 
 @graph_operator()

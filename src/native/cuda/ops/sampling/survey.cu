@@ -19,20 +19,24 @@ void Allocate(Scratch& scratch, int64_t outputs, LayOut lay_out) {
       reinterpret_cast<uintptr_t>(scratch.Take<char>(lay_out_from(0))));
 }
 
+template <typename Take>
+void TakeSummaries(Survey& survey, Take take) {
+  take(survey.plans, 1);
+  take(survey.stretches, int64_t{survey.slices} * kSliceStretches);
+  take(survey.peaks, int64_t{survey.slices} * (kSlice / kGroup));
+}
+
 }  // namespace
 
 Survey NewSurvey(Scratch& scratch, int64_t outputs, int64_t vocabulary) {
   Survey survey{SlicesOf(vocabulary)};
   Allocate(scratch, outputs, [&](auto take) {
-    const int64_t stretches = int64_t{survey.slices} * kSliceStretches;
-    take(survey.plans, 1);
-    take(survey.stretches, stretches);
-    take(survey.peaks, stretches * (kStretch / kGroup));
+    TakeSummaries(survey, take);
     if (!MayHaveBins(vocabulary)) return;
     survey.band_capacity = Max(static_cast<int>(vocabulary / 8), kListCapacity);
     take(survey.counts, int64_t{survey.slices} * kBins);
     take(survey.top_bins, RoundUp(survey.slices, kCountedTogether));
-    take(survey.masses, stretches);
+    take(survey.masses, int64_t{survey.slices} * kSliceStretches);
     take(survey.bands, survey.band_capacity);
     take(survey.progress, 1);
   });
@@ -42,11 +46,7 @@ Survey NewSurvey(Scratch& scratch, int64_t outputs, int64_t vocabulary) {
 Survey NewSurveyForLogprobs(Scratch& scratch, int64_t outputs,
                             int64_t vocabulary) {
   Survey survey{SlicesOf(vocabulary)};
-  Allocate(scratch, outputs, [&](auto take) {
-    take(survey.plans, 1);
-    take(survey.stretches, int64_t{survey.slices} * kSliceStretches);
-    take(survey.peaks, int64_t{survey.slices} * (kSlice / kGroup));
-  });
+  Allocate(scratch, outputs, [&](auto take) { TakeSummaries(survey, take); });
   return survey;
 }
 

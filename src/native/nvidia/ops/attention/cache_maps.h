@@ -41,6 +41,11 @@ inline bool CanMapCache(const Attention& attention) {
          HasMappableStrides(attention.k) && HasMappableStrides(attention.v);
 }
 
+// wgmma can then read the boxes where they land. float8 must be widened first.
+inline bool CanMapHalves(const Attention& attention) {
+  return CanMapCache(attention) && !attention.has_float8_cache();
+}
+
 }  // namespace infini::ops::nvidia
 
 #endif  // INFINI_OPS_NATIVE_NVIDIA_OPS_ATTENTION_CACHE_MAPS_H_

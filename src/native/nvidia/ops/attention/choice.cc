@@ -24,8 +24,7 @@ PrefillKernel PrefillFor(Gpu gpu, const Attention& attention) {
   const bool needs_options = !attention.HasPlainScores() ||
                              attention.tree_keys > 0 ||
                              attention.is_batch_invariant;
-  return CanMapCache(attention) && !attention.has_float8_cache() &&
-                 !needs_options
+  return CanMapHalves(attention) && !needs_options
              ? PrefillKernel::kHopper
              : PrefillKernel::kHopperGeneral;
 }

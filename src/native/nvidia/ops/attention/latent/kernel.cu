@@ -57,9 +57,8 @@ __global__ void __launch_bounds__(kThreads, 1)
 
 void Attend(const Context& context, const Attention& attention,
             const Sharing& sharing, cuda::WriteSet writes) {
-  const CacheMaps maps = CanMapCache(attention) && !attention.has_float8_cache()
-                             ? MapsOfCache(attention, kKeys)
-                             : CacheMaps();
+  const CacheMaps maps =
+      CanMapHalves(attention) ? MapsOfCache(attention, kKeys) : CacheMaps();
   VisitType(HalfTypes{}, attention.dtype, [&](auto type) {
     using T = decltype(type);
     cuda::Launch<LatentKernel<T>>(

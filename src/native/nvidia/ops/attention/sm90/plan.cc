@@ -60,8 +60,7 @@ Plan PlanTiles(const Attention& attention, const Pass& pass,
   plan.has_plain_scores = attention.HasPlainScores();
   if (sharing.blocks() == 0) plan.counters = scratch.TakeCounters(2);
   plan.q = MapOfQueries(attention, plan.tile_queries);
-  if (CanMapCache(attention) && !attention.has_float8_cache())
-    plan.cache = MapsOfCache(attention, keys);
+  if (CanMapHalves(attention)) plan.cache = MapsOfCache(attention, keys);
   plan.key_multiple = attention.is_batch_invariant ? keys
                       : attention.block_table      ? Max(plan.cache.box_keys, 1)
                                                    : 1;
