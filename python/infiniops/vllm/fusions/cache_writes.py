@@ -33,9 +33,11 @@ def _rotary_and_cache(
     _, layer, kv_cache, slots = attention.get_attention_context(_resolve_layer_name(layer_name))
     if slots is not None and isinstance(layer.impl, PagedAttention):
         # Piecewise graphs pad the tokens, but not the slots.
-        tokens = [each[: len(slots)] for each in (positions, query, key, value)]
+        positions, q, k, v = (each[: len(slots)] for each in (positions, query, key, value))
         cache = layer.impl.cache_arguments(layer, kv_cache)
-        ops.rotary_and_cache(*tokens, query_norm, key_norm, table, slots, eps, is_neox, **cache)
+        ops.rotary_and_cache(
+            positions, q, k, v, query_norm, key_norm, table, slots, eps, is_neox, **cache
+        )
         return
     for heads, weight in (query, query_norm), (key, key_norm):
         if weight is not None:

@@ -8,7 +8,7 @@ from vllm import ir
 
 from infiniops.vllm.norms import PROVIDER
 
-DATA_OF = torch._C._autograd._get_data_attr
+DATA_OF = torch._C._autograd._get_data_attr  # type: ignore[attr-defined]
 RMS_NORM = torch.ops.vllm_ir.rms_norm.default
 
 
