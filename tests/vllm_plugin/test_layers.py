@@ -171,6 +171,18 @@ def test_rotary_embeddings(parameters, is_neox):
     assert type(rotary).__name__.startswith("InfiniOps")
 
 
+@pytest.mark.parametrize("has_key", [True, False])
+def test_a_compiled_rotation_leaves_its_inputs(has_key):
+    rotary = get_rope(16, 64, True, {}, dtype=torch.float32)
+    positions, qkv = torch.tensor([0, 63, 7]), torch.randn(3, 128).float()
+    before, q, k = qkv.clone(), qkv[:, :64], qkv[:, 64:96] if has_key else None
+    expected = rotary.forward_native(positions, q, k)
+    torch.compiler.reset()
+    compiled = torch.compile(rotary, fullgraph=True, backend="aot_eager")
+    torch.testing.assert_close(compiled(positions, q, k), expected)
+    assert torch.equal(qkv, before)
+
+
 def test_a_rotary_embedding_with_code_of_its_own_stays_with_vllm():
     rotary = get_rope(16, 64, True, LLAMA_3 | {"rope_type": "deepseek_yarn"})
     assert type(rotary).__name__ == "DeepseekScalingRotaryEmbedding"

@@ -129,11 +129,15 @@ def softmax(rows: int, width: int) -> Case:
     return _streaming(f"softmax {rows}x{width}", prepare, 4 * rows * width)
 
 
+def _cos_sin_table(tokens: int, size: int) -> torch.Tensor:
+    angles = random(tokens, size // 2, dtype=torch.float32)
+    return torch.cat([angles.cos(), angles.sin()], -1)
+
+
 def rotary_embedding(tokens: int, heads: int = 32, kv_heads: int = 8, size: int = 128) -> Case:
     def prepare() -> Contenders:
         positions = torch.arange(tokens)
-        angles = random(tokens, size // 2, dtype=torch.float32)
-        table = torch.cat([angles.cos(), angles.sin()], -1)
+        table = _cos_sin_table(tokens, size)
         q, k = random(tokens, heads, size), random(tokens, kv_heads, size)
 
         def flashinfer(module: Any) -> None:
@@ -153,8 +157,7 @@ def rotary_embedding(tokens: int, heads: int = 32, kv_heads: int = 8, size: int 
 def rotary_and_cache(tokens: int, heads: int = 32, kv_heads: int = 8, size: int = 128) -> Case:
     def prepare() -> Contenders:
         positions = slots = torch.arange(tokens)
-        angles = random(tokens, size // 2, dtype=torch.float32)
-        table = torch.cat([angles.cos(), angles.sin()], -1)
+        table = _cos_sin_table(tokens, size)
         q, k, v = random(tokens, heads + 2 * kv_heads, size).split([heads, kv_heads, kv_heads], 1)
         keys, values = random(2, -(-tokens // 16), 16, kv_heads, size)
 
