@@ -48,7 +48,7 @@ add_test(NAME teams COMMAND teams_test)
 if(TARGET infiniops_sm90a)
   add_executable(fast_paths_test dry_gpu.cc fast_paths/main.cc fast_paths/attention.cc
                  fast_paths/early_loads.cc fast_paths/experts.cc fast_paths/packed.cc
-                 fast_paths/products.cc fast_paths/scaled.cc)
+                 fast_paths/products.cc fast_paths/recurrent.cc fast_paths/scaled.cc)
   target_link_options(fast_paths_test PRIVATE LINKER:--allow-multiple-definition)
   add_executable(residency_test residency_test.cu)
   infini_ops_compile_cuda(residency_test)

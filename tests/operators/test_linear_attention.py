@@ -1,6 +1,5 @@
 """The recurrent operators, against their recurrences in float64."""
 
-import itertools
 import math
 
 import pytest
@@ -13,76 +12,14 @@ from infini import ops
 from support.accuracy import assert_identical, assert_rounded, exact
 from support.arena import Arena, shapes
 from support.calls import cloned, every_call, same_tensors
+from support.recurrent import Requests, delta_rule, prompt
 from support.targets import FLOATS, GPU, each_target, needs_gpu
 
 floats = st.sampled_from(FLOATS)
 CONV, CHUNK, RECURRENT = "causal_conv1d", "chunk_gated_delta_rule", "recurrent_gated_delta_rule"
 GATING = "fused_gated_delta_net_gating"
-
-
-def delta_rule(q, k, v, g, beta, state, normalizes=True, scale=None):
-    """Of one request, with no batch dimension."""
-    q, k, v, g, beta, state = map(exact, (q, k, v, g, beta, state))
-    if normalizes:
-        q, k = (x / (x.square().sum(-1, keepdim=True) + 1e-6).sqrt() for x in (q, k))
-    q, k = (x.repeat_interleave(v.shape[1] // x.shape[1], 1) for x in (q, k))
-    out = torch.empty_like(v)
-    for t in range(len(v)):
-        state = state * g[t].exp()[:, None, None]
-        error = v[t] - torch.einsum("hvk,hk->hv", state, k[t])
-        state = state + torch.einsum("h,hv,hk->hvk", beta[t], error, k[t])
-        out[t] = torch.einsum("hvk,hk->hv", state, q[t]) * (scale or q.shape[-1] ** -0.5)
-    return out, state
-
-
-class Requests:
-    """A random batch, ragged or not, and a random way to address a pool of 9 states."""
-
-    def __init__(self, arena, lengths, may_be_ragged=True):
-        self.arena, self.count, self.options = arena, arena.choice(1, 3, 4), {}
-        index_dtype = arena.choice(torch.int32, torch.int64)
-
-        def give(name, values, dtype=index_dtype):
-            self.options[name] = arena.place(torch.tensor(values, dtype=dtype))
-            return values
-
-        if may_be_ragged and arena.flag():
-            ends = itertools.accumulate(arena.choice(*lengths) for _ in range(self.count))
-            offsets = give("cu_seqlens", [0, *ends])
-            self.shape = 1, offsets[-1]
-            self.tokens = [(0, slice(*each)) for each in itertools.pairwise(offsets)]
-        else:
-            self.shape = self.count, arena.choice(*lengths)
-            self.tokens = [(r, slice(None)) for r in range(self.count)]
-        self.sources, self.targets = list(range(self.count)), None
-        self.resumes = [True] * self.count
-        if arena.flag():
-            rows = arena.permutation(9).tolist()
-            self.options["pad_slot_id"] = rows.pop()
-            padded = [arena.choice(x, x, x, -1, self.options["pad_slot_id"]) for x in rows]
-            self.sources = give("initial_state_indices", padded[: self.count])
-            if arena.flag():
-                moved = [arena.choice(rows[r], padded[4 + r]) for r in range(self.count)]
-                self.targets = give("final_state_indices", moved)
-        if arena.flag():
-            flags = [arena.flag() for _ in range(self.count)]
-            self.resumes = give("has_initial_state", flags, arena.choice(torch.bool, torch.uint8))
-
-    def states(self, shape, dtype):
-        """The pool, and the final states if they go elsewhere."""
-        pool = self.arena.random([9, *shape], dtype, written=self.targets is not None)
-        return pool, None if self.targets else self.arena.output([self.count, *shape], dtype)
-
-    def expect(self, step, pool, out, final):
-        """`step(tokens, state)` gives a request's outputs and its last state."""
-        out, final = exact(out), exact(pool if final is None else final)
-        for r, source in enumerate(self.sources):
-            target = self.targets[r] if self.targets else r
-            if {source, target if self.targets else 9} & {-1, self.options.get("pad_slot_id")}:
-                continue
-            state = exact(pool[source]) * self.resumes[r]
-            out[self.tokens[r]], final[target] = step(self.tokens[r], state)
-        return out, final
+# Float32 throughout. test_delta_chunks.py has the tensor cores, which round their factors.
+BY_TOKEN = dict(chunk_size=1)
 
 
 def assert_written(actual, expected, absolute):
@@ -120,17 +57,10 @@ def test_gated_delta_rule(op, data, sizes, dtype, state_dtype):
 
         expected = requests.expect(step, pool, out, final)
         options = dict(use_qk_l2norm=normalizes, scale=scale, **requests.options)
+        options |= BY_TOKEN if is_chunked and dtype != torch.float32 else {}
         op(*inputs, pool, **options, out=out, final_state=final)
         assert_written(out, expected[0], 2e-6)
         assert_written(pool if final is None else final, expected[1], 2e-6)
-
-
-def prompt(device, tokens, dtype=torch.float32):
-    generator = torch.Generator().manual_seed(0)
-    shapes = (1, 128), (1, 128), (2, 128), (2,), (2,)
-    q, k, v, g, beta = (torch.randn(1, tokens, *x, generator=generator).to(device) for x in shapes)
-    state = torch.randn(1, 2, 128, 128, generator=generator).to(device)
-    return [q.to(dtype), k.to(dtype), v.to(dtype), -g.abs() / 8, beta.sigmoid()], state
 
 
 @pytest.mark.parametrize(
@@ -142,8 +72,8 @@ def test_a_prompt_may_be_split_anywhere(cuts, dtype, device):
     expected = delta_rule(*(x[0] for x in inputs), state[0])
     whole, outputs = ops.chunk_gated_delta_rule(*inputs, state, use_qk_l2norm=True), []
     for part in zip(*(x.tensor_split(list(cuts), 1) for x in inputs), strict=True):
-        op = getattr(ops, RECURRENT if part[0].shape[1] == 1 else CHUNK)
-        out, state = op(*part, state, use_qk_l2norm=True)
+        name, options = (RECURRENT, {}) if part[0].shape[1] == 1 else (CHUNK, BY_TOKEN)
+        out, state = getattr(ops, name)(*part, state, use_qk_l2norm=True, **options)
         outputs.append(out)
     assert_rounded(torch.cat(outputs, 1)[0], expected[0])
     assert_rounded(state[0], expected[1], absolute=2e-6)
@@ -157,7 +87,7 @@ def test_any_decay_stays_finite(op, decay):
     inputs, state = prompt(op.device, 150, torch.bfloat16)
     inputs[3][:, :100] = decay
     expected = delta_rule(*(x[0] for x in inputs), state[0])
-    out, state = op(*inputs, state, use_qk_l2norm=True)
+    out, state = op(*inputs, state, use_qk_l2norm=True, **BY_TOKEN)
     assert_rounded(out[0], expected[0])
     assert_rounded(state[0], expected[1], absolute=2e-6)
 
@@ -173,7 +103,7 @@ def test_the_original_s_flags_follow_the_outputs(device):
 
 
 @each_target(CONV)
-@given(st.data(), st.sampled_from([64, 1, 37, 1100]), st.sampled_from([4, 4, 1, 2, 8]), floats)
+@given(st.data(), st.sampled_from([64, 1, 37, 1100]), st.sampled_from([4, 4, 1, 2, 3, 8]), floats)
 def test_causal_conv1d(op, data, channels, taps, dtype):
     with Arena(data, op.device) as arena:
         requests, silu = Requests(arena, [1, 0, 2, 9, 40, 300]), arena.flag()
@@ -216,6 +146,28 @@ def test_a_convolution_reads_one_slot_and_writes_another(op, old, resumes, resul
     )
     assert out.item() == result
     assert_identical(pool, tensor([[old], [new]]).float())
+
+
+@each_target(CONV)
+@pytest.mark.parametrize(
+    "lengths", [[1] * 40 + [500], [0, 16, 17, 15, 0, 33, 1, 64], [3, 5, 4] * 9]
+)
+@pytest.mark.parametrize("taps", [4, 3])
+def test_uneven_requests_are_convolved_as_if_alone(op, lengths, taps):
+    generator = torch.Generator().manual_seed(0)
+    shapes = (1, sum(lengths) + 9, 520), (520, 1, taps), (len(lengths), taps - 1, 520)
+    x, weight, pool = (torch.randn(each, generator=generator).half() for each in shapes)
+    offsets = torch.tensor([2, *lengths]).cumsum(0)
+    out, final = torch.full_like(x, math.nan).to(op.device), torch.empty_like(pool).to(op.device)
+    inputs = (each.to(op.device) for each in (x, weight, pool.mT))
+    op(*inputs, cu_seqlens=offsets.to(op.device), out=out, final_conv_state=final.mT)
+    assert out[0, :2].isnan().all() and out[0, -7:].isnan().all()
+    for r, (first, end) in enumerate(offsets.unfold(0, 2, 1)):
+        padded = exact(torch.cat([pool[r], x[0, first:end]]))
+        assert_identical(final[r], padded[1 - taps :].half())
+        if end > first:
+            expected = F.conv1d(padded.T, exact(weight), groups=520).T
+            assert_rounded(out[0, first:end], expected, absolute=2e-6)
 
 
 @each_target(CHUNK)

@@ -33,9 +33,9 @@ def _case(
     return Case(f"{name} {'x'.join(map(str, out_shape))}", prepare, "copy", moved, footprint)
 
 
-def _gelu_and_mul(x: Tensor) -> Tensor:
+def _gelu_and_mul(x: Tensor, approximate: str = "none") -> Tensor:
     gate, up = x.chunk(2, -1)
-    return F.gelu(gate, approximate="tanh") * up
+    return F.gelu(gate, approximate=approximate) * up
 
 
 def _swigluoai(x: Tensor) -> Tensor:
@@ -105,6 +105,13 @@ def cases(rows: int) -> list[Case]:
         _case(
             "gelu_and_mul",
             lambda x, out: ops.gelu_and_mul(x, "tanh", out),
+            lambda x: _gelu_and_mul(x, "tanh"),
+            [gated],
+            x,
+        ),
+        _case(
+            "gelu_and_mul by erf",
+            lambda x, out: ops.gelu_and_mul(x, "none", out),
             _gelu_and_mul,
             [gated],
             x,

@@ -29,17 +29,20 @@ CUtensorMap MapOf(
     CUtensorMapSwizzle swizzle = CU_TENSOR_MAP_SWIZZLE_128B,
     CUtensorMapL2promotion promotion = CU_TENSOR_MAP_L2_PROMOTION_L2_256B);
 
-// Whether TMA can address a matrix, or a vector as one row.
-inline bool CanMap(const Tensor& matrix) {
-  const auto size = static_cast<int64_t>(matrix.element_size());
-  return cuda::HasPackedRows(matrix, static_cast<int>(16 / size), 16) &&
-         (matrix.ndim() == 1 || matrix.size(0) == 1 ||
-          InRange(matrix.stride(0) - 1, kLargestMapStride / size - 1));
+// Whether TMA can address a tensor.
+inline bool CanMap(const Tensor& tensor) {
+  const auto size = static_cast<int64_t>(tensor.element_size());
+  bool fits = cuda::HasPackedRows(tensor, static_cast<int>(16 / size), 16);
+  for (size_t dim = 0; dim + 1 < tensor.ndim(); ++dim) {
+    fits &= tensor.shape()[dim] == 1 ||
+            InRange(tensor.strides()[dim] - 1, kLargestMapStride / size - 1);
+  }
+  return fits;
 }
 
-// Of such a matrix, in boxes of `rows` swizzled rows. They come in equal
-// numbers from the same place in each of its `parts`. It may be the first of a
-// `stack`.
+// Of a matrix, or a vector as one row, in boxes of `rows` swizzled rows. They
+// come in equal numbers from the same place in each of its `parts`. It may be
+// the first of a `stack`.
 CUtensorMap MapOfRows(const Tensor& matrix, int rows, int parts = 1,
                       MapDim stack = kUnusedDim);
 

@@ -30,6 +30,12 @@ struct Strided {
     elements.StoreAtOffset(value, OffsetOf(index...));
   }
 
+  // For code that knows the dtype.
+  template <typename Element, typename... Index>
+  INFINI_OPS_HOST_DEVICE Element* AddressOf(Index... index) const {
+    return static_cast<Element*>(elements.data) + OffsetOf(index...);
+  }
+
   template <typename... Index>
   INFINI_OPS_HOST_DEVICE int64_t OffsetOf(Index... index) const {
     static_assert(sizeof...(Index) == kRank);

@@ -55,6 +55,17 @@ struct Requests {
     return InRange(index, pool_size) && index != padding;
   }
 
+  // The last request to begin by `token`, given offsets. Those out of range, as
+  // padding may be, count as later.
+  INFINI_OPS_HOST_DEVICE int64_t HolderOf(int64_t token) const {
+    int64_t low = 0;
+    for (int64_t high = count; high - low > 1;) {
+      const int64_t middle = (low + high) / 2;
+      (InRange(offsets[middle], token + 1) ? low : high) = middle;
+    }
+    return low;
+  }
+
   int64_t MeanLength() const {
     return offsets ? CeilDiv(row_length, Max<int64_t>(count, 1)) : row_length;
   }

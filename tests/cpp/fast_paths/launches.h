@@ -60,6 +60,7 @@ void TestScaledProducts();
 void TestPackedWeights();
 void TestExperts();
 void TestAttentionKernels();
+void TestDeltaRule();
 void TestEarlyLoads();
 
 }  // namespace testing::fast_paths

@@ -8,6 +8,7 @@ int main() {
   testing::fast_paths::TestPackedWeights();
   testing::fast_paths::TestExperts();
   testing::fast_paths::TestAttentionKernels();
+  testing::fast_paths::TestDeltaRule();
   testing::fast_paths::TestEarlyLoads();
   return testing::failures;
 }

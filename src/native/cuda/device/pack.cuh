@@ -80,6 +80,17 @@ __device__ Pack<T, kSize> LoadPack(const T* data) {
   return *reinterpret_cast<const Pack<T, kSize>*>(data);
 }
 
+// Or zeros. As words, since halves would each take a register across the
+// branch, and be unpacked before the next load starts.
+template <int kSize, typename T>
+__device__ Pack<T, kSize> LoadPackIf(bool exists, const T* data) {
+  using Word = std::conditional_t<kSize == 1, T, uint32_t>;
+  constexpr int kWords = sizeof(Pack<T, kSize>) / sizeof(Word);
+  Pack<Word, kWords> words = {};
+  if (exists) words = *reinterpret_cast<const Pack<Word, kWords>*>(data);
+  return BitCast<Pack<T, kSize>>(words);
+}
+
 template <typename T, int kSize>
 __device__ void StorePack(const Pack<T, kSize>& pack, T* data) {
   *reinterpret_cast<Pack<T, kSize>*>(data) = pack;

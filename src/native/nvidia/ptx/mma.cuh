@@ -28,6 +28,11 @@ __device__ inline void LoadTransposedMatrices(uint32_t (&x)[4],
       : "r"(address));
 }
 
+__device__ inline uint32_t Transpose(uint32_t matrix) {
+  asm volatile("movmatrix.sync.aligned.m8n8.trans.b16 %0, %0;" : "+r"(matrix));
+  return matrix;
+}
+
 // What the tensor cores add products of `T` into.
 template <typename T>
 using SumOf = std::conditional_t<std::is_integral_v<T>, int32_t, float>;

@@ -18,6 +18,13 @@ struct alignas(1024) Strips {
 
   __device__ uint32_t address() const { return ptx::SharedAddress(elements); }
 
+  // Of the 16 bytes from `column` on.
+  __device__ uint32_t AddressOf(int row, int column) const {
+    const int byte = column % kRowElements * sizeof(T);
+    return address() + column / kRowElements * kStripBytes +
+           row * kSwizzledBytes + (byte ^ row % 8 * 16);
+  }
+
   T elements[kCount][kRows][kRowElements];
 };
 

@@ -35,3 +35,8 @@ implementations:
     slot: 0
     symbol: cpu::{isa}::MergeAttnStates
     simd_sources: [merge_attn_states.cc]
+  - operator: mrope
+    slot: 0
+    symbol: cpu::Mrope
+    sources: [mrope.cc, src/native/shared/temporaries.cc]
+    calls: [copy, rotary_embedding]

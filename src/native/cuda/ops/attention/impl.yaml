@@ -20,3 +20,7 @@ implementations:
     slot: 0
     symbol: cuda::MergeAttnStates
     sources: [merge_attn_states.cu]
+  - operator: mrope
+    slot: 0
+    symbol: cuda::Mrope
+    sources: [mrope.cu]

@@ -113,17 +113,6 @@ struct Float8Store {
   CacheScales values;
 };
 
-// Or zeros. As words, since halves would each take a register across the
-// branch, and be unpacked before the next load starts.
-template <int kSize, typename T>
-__device__ Pack<T, kSize> LoadPackIf(bool exists, const T* data) {
-  using Word = std::conditional_t<kSize == 1, T, uint32_t>;
-  constexpr int kWords = sizeof(Pack<T, kSize>) / sizeof(Word);
-  Pack<Word, kWords> words = {};
-  if (exists) words = *reinterpret_cast<const Pack<Word, kWords>*>(data);
-  return BitCast<Pack<T, kSize>>(words);
-}
-
 // Every channel of a head is in a pair, whether it turns or not, and `kSize`
 // pairs fill two packs. A lane has this many packs.
 template <int kSize>

@@ -1,11 +1,10 @@
-// A team of threads for each row, which is usually one head. A row is read
-// twice, the second time from the cache. Bound by memory.
+// A team of threads for each row, which is usually one head. Bound by memory.
 
 #include "core/views.h"
 #include "infini/ops/operators/gated_rms_norm.h"
 #include "native/cuda/device/reduce.cuh"
 #include "native/cuda/device/row.cuh"
-#include "native/cuda/launch.cuh"
+#include "native/cuda/ops/norm/own_packs.cuh"
 #include "ops/elementwise/activations.h"
 
 namespace infini::ops::cuda {
@@ -26,31 +25,53 @@ struct GatedRows {
 template <typename T, typename Weight, int kSize>
 __global__ void __launch_bounds__(1024)
     GatedRmsKernel(const GatedRows<T, Weight, kSize> task) {
-  // Teams past the last row stay for the reduction, with nothing to do.
-  const int64_t packs = RowIndex() < task.rows.count ? task.packs : 0;
+  using Values = Pack<T, kSize>;
+  using Weights = Pack<Weight, kSize>;
+  const OwnPacks own(task.rows.count, task.packs);
   const Offsets<3> offsets = task.rows.At(RowIndex());
   const auto input = task.input + offsets[0];
   const auto gate = task.gate + offsets[1];
   const auto out = task.out + offsets[2];
   const auto width = static_cast<float>(task.packs * kSize);
+  if (blockIdx.x < kEarlyBlocks) {
+    own.ForEachKept([&](int, int pack) {
+      PrefetchLine(input.Address(pack));
+      PrefetchLine(gate.Address(pack));
+      PrefetchLine(task.weight.Address(pack));
+    });
+  }
   AwaitEarlierKernels();
 
+  Values kept[kKeptPacks];
+  Values kept_gates[kKeptPacks];
+  Weights kept_weights[kKeptPacks];
+  own.ForEachKept([&](int slot, int pack) {
+    kept[slot] = input.Load(pack);
+    kept_gates[slot] = gate.Load(pack);
+    kept_weights[slot] = task.weight.Load(pack);
+  });
   float squares = 0;
-  for (int64_t pack = threadIdx.x; pack < packs; pack += blockDim.x) {
-    const Pack<T, kSize> x = input.Load(pack);
+  const auto take_in = [&](const Values& x) {
 #pragma unroll
     for (int i = 0; i < kSize; ++i) squares += x[i] * x[i];
-  }
+  };
+  own.ForEachKept([&](int slot, int) { take_in(kept[slot]); });
+  own.ForEachOther([&](int64_t pack) { take_in(input.Load(pack)); });
+
   const float scale = rsqrtf(ReduceTeam(squares, Plus()) / width + task.eps);
-  for (int64_t pack = threadIdx.x; pack < packs; pack += blockDim.x) {
-    Pack<T, kSize> x = input.Load(pack);
-    const Pack<T, kSize> gates = gate.Load(pack);
-    const Pack<Weight, kSize> weights = task.weight.Load(pack);
+  const auto finish = [&](int64_t pack, Values x, const Values& gates,
+                          const Weights& weights) {
 #pragma unroll
     for (int i = 0; i < kSize; ++i)
       x.Set(i, activation::Gate()(gates[i], x[i] * scale * weights[i]));
     out.Store(pack, x);
-  }
+  };
+  own.ForEachKept([&](int slot, int pack) {
+    finish(pack, kept[slot], kept_gates[slot], kept_weights[slot]);
+  });
+  own.ForEachOther([&](int64_t pack) {
+    finish(pack, input.Load(pack), gate.Load(pack), task.weight.Load(pack));
+  });
 }
 
 template <typename T, typename Weight>
@@ -72,8 +93,7 @@ void NormalizeAndGateRows(const Context& context,
         Extent(args.input, -1) / kSize,
         args.eps};
     Launch<GatedRmsKernel<T, Weight, kSize>>(
-        context,
-        TeamsFor(task.rows.count, CeilDiv(task.packs, 2)).Writing({&args.out}),
+        context, TeamsKeeping(task.rows.count, task.packs).Writing({&args.out}),
         task);
   });
 }

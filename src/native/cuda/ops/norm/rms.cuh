@@ -1,19 +1,14 @@
 #ifndef INFINI_OPS_NATIVE_CUDA_OPS_NORM_RMS_CUH_
 #define INFINI_OPS_NATIVE_CUDA_OPS_NORM_RMS_CUH_
 
-// A team of threads for each row. Each thread keeps its first packs in
-// registers, so all but very long rows are read once. Bound by memory. The
-// team's size depends on the width alone, so a row's bits do not depend on its
-// batch.
+// A team of threads for each row. Bound by memory.
 
 #include "core/views.h"
 #include "native/cuda/device/reduce.cuh"
 #include "native/cuda/device/row.cuh"
-#include "native/cuda/launch.cuh"
+#include "native/cuda/ops/norm/own_packs.cuh"
 
 namespace infini::ops::cuda {
-
-inline constexpr int kKeptPacks = 2;
 
 template <typename T, typename Weight, int kSize>
 struct RmsRows {
@@ -50,8 +45,7 @@ __global__ void __launch_bounds__(1024)
   constexpr bool kStreams = kAccess == Access::kStreamed;
   using Values = Pack<T, kSize>;
   using Weights = Pack<Weight, kSize>;
-  // Teams past the last row stay for the reduction, with nothing to do.
-  const int64_t packs = RowIndex() < task.rows.count ? task.packs : 0;
+  const OwnPacks own(task.rows.count, task.packs);
   const Offsets<3> offsets = task.rows.At(RowIndex());
   const auto input = task.input + offsets[task.kInput];
   const auto residual = task.residual + offsets[task.kResidual];
@@ -60,16 +54,8 @@ __global__ void __launch_bounds__(1024)
   const auto load_weights = [&](int64_t pack) {
     return weighs ? task.weight.Load(pack) : Weights{};
   };
-  const auto for_each_kept = [&](auto body) {
-#pragma unroll
-    for (int slot = 0; slot < kKeptPacks; ++slot) {
-      const int pack = threadIdx.x + slot * blockDim.x;
-      if (pack < packs) body(slot, pack);
-    }
-  };
-  const int64_t first_unkept = threadIdx.x + kKeptPacks * blockDim.x;
   if constexpr (kAccess == Access::kEager) {
-    for_each_kept([&](int, int pack) {
+    own.ForEachKept([&](int, int pack) {
       PrefetchLine(input.Address(pack));
       if (kAdds) PrefetchLine(residual.Address(pack));
       if (weighs) PrefetchLine(task.weight.Address(pack));
@@ -80,7 +66,7 @@ __global__ void __launch_bounds__(1024)
   Values kept[kKeptPacks];
   Values addends[kKeptPacks];
   Weights kept_weights[kKeptPacks] = {};
-  for_each_kept([&](int slot, int pack) {
+  own.ForEachKept([&](int slot, int pack) {
     kept[slot] = input.Load(pack);
     if constexpr (kAdds) addends[slot] = residual.Load(pack);
     if constexpr (kIsEager) kept_weights[slot] = load_weights(pack);
@@ -93,12 +79,12 @@ __global__ void __launch_bounds__(1024)
     if constexpr (kAdds) residual.template Store<kStreams>(pack, x);
     return x;
   };
-  for_each_kept([&](int slot, int pack) {
+  own.ForEachKept([&](int slot, int pack) {
     kept[slot] = take_in(pack, kept[slot], addends[slot]);
   });
-#pragma unroll 1
-  for (int64_t pack = first_unkept; pack < packs; pack += blockDim.x)
+  own.ForEachOther([&](int64_t pack) {
     take_in(pack, input.Load(pack), residual.Load(pack));
+  });
 
   const float scale =
       rsqrtf(ReduceTeam(squares, Plus()) * task.inverse_width + task.eps);
@@ -108,13 +94,13 @@ __global__ void __launch_bounds__(1024)
       x.Set(i, x[i] * scale * (weighs ? weights[i] + task.weight_offset : 1));
     out.template Store<kStreams>(pack, x);
   };
-  for_each_kept([&](int slot, int pack) {
+  own.ForEachKept([&](int slot, int pack) {
     finish(pack, kept[slot],
            kIsEager ? kept_weights[slot] : load_weights(pack));
   });
-#pragma unroll 1
-  for (int64_t pack = first_unkept; pack < packs; pack += blockDim.x)
+  own.ForEachOther([&](int64_t pack) {
     finish(pack, residual.Load(pack), load_weights(pack));
+  });
 }
 
 // Without `kAdds`, `residual` must be `input`.
@@ -140,7 +126,7 @@ void NormalizeRows(const Context& context, const Tensor& input,
         eps,
         weight_offset};
     const LaunchConfig config =
-        TeamsFor(task.rows.count, CeilDiv(task.packs, kKeptPacks))
+        TeamsKeeping(task.rows.count, task.packs)
             .Writing({&out, kAdds ? &residual : nullptr});
     if constexpr (kSize > 1 && kAdds) {
       if (Numel(out) * int64_t{sizeof(T)} >= kStreamedBytes) {

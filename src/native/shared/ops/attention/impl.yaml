@@ -20,8 +20,3 @@ implementations:
     symbol: shared::FusedQkNormRope
     sources: [fused_qk_norm_rope.cc]
     calls: [rms_norm, rotary_embedding]
-  - operator: mrope
-    slot: 0
-    symbol: shared::Mrope
-    sources: [mrope.cu]
-    calls: [copy, rotary_embedding]

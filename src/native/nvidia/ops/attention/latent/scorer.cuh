@@ -51,7 +51,7 @@ __device__ void ScoreTiles(const Attention& attention, Shared<T>& shared) {
   const float key_scale = attention.k_scales[0];
   sm90::ForEachTile(shared, [&](const Tile& tile) {
     LoadQueries(attention, tile, shared);
-    sm90::HeldQueries<kHeldChannels> held;
+    HeldRows<kHeldChannels> held;
     held.Load(shared.queries, 0);
     RunningSoftmax<2> softmax;
     ptx::Barrier* unsent = nullptr;
@@ -69,7 +69,7 @@ __device__ void ScoreTiles(const Attention& attention, Shared<T>& shared) {
       const bool needs_mask = tile.NeedsMask(first, kKeys);
       unsent = &messages.AwaitEmpty();
       ptx::WaitForProducts<0>();
-      sm90::Pin(scores);
+      Pin(scores);
       scores.Scale(0, key_scale);
       scores.Scale(1, key_scale);
       if (!attention.HasPlainScores())

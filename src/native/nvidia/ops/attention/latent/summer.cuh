@@ -52,11 +52,11 @@ class Summer {
     }
     const float* const decays = message.decays[GroupThread() / 4];
     Decay({decays[0], decays[1]}, outputs);
-    sm90::StartValues<T>(weights, shared_.latents[latents_.stage()],
+    StartWeightedSums<T>(weights, shared_.latents[latents_.stage()],
                          first_channel_, true, outputs);
     messages_.ReleaseByEachLaneAndAdvance();
     ptx::WaitForProducts<0>();
-    sm90::Pin(outputs);
+    Pin(outputs);
     latents_.ReleaseAndAdvance();
   }
 

@@ -129,8 +129,8 @@ class Consumer {
     AwaitTurn();
     Score();
     values_.AwaitFull();
-    StartValues<T>(weights_, shared_.values[values_.stage()], 0, adds_,
-                   outputs_);
+    StartWeightedSums<T>(weights_, shared_.values[values_.stage()], 0, adds_,
+                         outputs_);
   }
 
   __device__ bool NeedsMask() const {
@@ -223,7 +223,7 @@ class Consumer {
   KeyRange unmasked_;
   float key_scale_;
   bool adds_ = false;  // Whether the next values add to the outputs.
-  HeldQueries<S::kHoldsQueries ? S::kHeadSize : 0> held_;
+  HeldRows<S::kHoldsQueries ? S::kHeadSize : 0> held_;
   typename S::Softmax softmax_;
   typename S::Scores scores_;
   uint32_t weights_[S::kKeys / 16][4];
