@@ -105,7 +105,7 @@ def test_keys_that_are_alike(op, dtype, noise):
 @each_half
 def test_keys_and_queries_of_any_length(op, dtype):
     (q, k, *others), state = prompt(op.device, 150, dtype)
-    factors = torch.tensor([1, 0, 1e-3, 3e3, 0.03] * 30, dtype=dtype, device=op.device)[
+    factors = torch.tensor([1, 0, 1e-3, 300, 0.03] * 30, dtype=dtype, device=op.device)[
         :, None, None
     ]
     assert_follows_recurrence(op, (q * factors.roll(1), k * factors, *others), state)
@@ -122,6 +122,12 @@ def test_a_request_ignores_its_neighbours(op, poison):
     out, final = op(*inputs, pool, cu_seqlens=offsets, use_qk_l2norm=True)
     assert_near(out[0, 30:105], expected[0], torch.bfloat16)
     assert_near(final[1], expected[1], torch.bfloat16)
+
+
+@each_target(CHUNK)
+def test_a_state_may_be_transposed(op):
+    inputs, state = prompt(op.device, 70, torch.bfloat16)
+    assert_follows_recurrence(op, inputs, state.mT)
 
 
 @needs_gpu

@@ -255,3 +255,28 @@ def test_a_gpu_skips_bad_indices(name, argument, values):
 def test_bad_argument(name, argument, change, error, device):
     call = every_call(device)[name]
     assert_refused(name, call | {argument: change(call[argument])}, error, f"`{argument}`")
+
+
+@needs_gpu
+@pytest.mark.parametrize("layers", [[0, 0, 0], [0, 1, 0, 1]], ids=str)
+def test_captured_steps_see_the_states_that_earlier_ones_wrote(layers):
+    """A kernel in a graph loads its state early, unless the one before it writes that."""
+    (q, k, v, g, beta), state = prompt(GPU, 64, torch.bfloat16)
+    inputs = [x.transpose(0, 1) for x in (q, k, v, g, beta)]
+    x, taps, rows = inputs[2].flatten(2), v[0, :4].flatten(1).T[:, None], torch.arange(64).to(GPU)
+
+    def run(pools, conv_pools):
+        indices = dict(initial_state_indices=rows, final_state_indices=rows)
+        outputs = [ops.causal_conv1d(x, taps, conv_pools[i], **indices) for i in layers]
+        gates = [getattr(ops, GATING)(g[0, 0], g, beta, g[0, 1]) for _ in layers]
+        rule = getattr(ops, RECURRENT)
+        outputs += [rule(*inputs, pools[i], use_qk_l2norm=True, **indices) for i in layers]
+        return outputs, gates, pools, conv_pools
+
+    pools = state.repeat(2, 64, 1, 1, 1), x.new_ones(2, 64, 3, 256).mT
+    expected = run(*(each.clone() for each in pools))
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        actual = run(*pools)
+    graph.replay()
+    torch.testing.assert_close(actual, expected, rtol=0, atol=0)

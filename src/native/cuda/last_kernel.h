@@ -7,6 +7,7 @@
 #define INFINI_OPS_NATIVE_CUDA_LAST_KERNEL_H_
 
 #include <array>
+#include <optional>
 
 #include "core/context.h"
 #include "infini/ops/tensor.h"
@@ -31,6 +32,16 @@ Footprint LastFootprint(const Context& context);
 
 // Whether the next kernel may read `tensor` before it waits.
 bool IsSettled(const Context& context, const Tensor& tensor);
+
+inline bool IsSettled(const Context& context,
+                      const std::optional<Tensor>& tensor) {
+  return !tensor || IsSettled(context, *tensor);
+}
+
+template <typename... Tensors>
+bool AreSettled(const Context& context, const Tensors&... tensors) {
+  return (IsSettled(context, tensors) && ...);
+}
 
 }  // namespace infini::ops::cuda
 

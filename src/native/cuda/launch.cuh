@@ -35,6 +35,15 @@ __device__ inline void AwaitEarlierKernels() {
   AllowNextGrid();
 }
 
+// Calls `read` before that point if all that it reads is settled, or else
+// after.
+template <typename Read>
+__device__ void ReadAroundAwait(bool is_settled, Read read) {
+  if (!is_settled) AwaitEarlierKernels();
+  read();
+  if (is_settled) AwaitEarlierKernels();
+}
+
 namespace detail {
 
 // Converts a kernel's arguments to the types of its parameters.

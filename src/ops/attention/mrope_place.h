@@ -12,16 +12,16 @@ struct MropeSections {
     return {args.st, args.sh, args.sw, args.interleaved};
   }
 
-  int64_t time;
-  int64_t height;
-  int64_t width;
+  int time;
+  int height;
+  int width;
   bool are_interleaved;
 };
 
 // A token's three positions.
 struct MropePlace {
   // The one that turns a pair.
-  INFINI_OPS_HOST_DEVICE int64_t operator()(unsigned pair) const {
+  INFINI_OPS_HOST_DEVICE int64_t operator()(int pair) const {
     if (sections.are_interleaved) {
       if (pair % 3 == 1 && pair / 3 < sections.height) return height;
       return pair % 3 == 2 && pair / 3 < sections.width ? width : time;

@@ -4,6 +4,7 @@
 // The activations, element by element, in float or double.
 
 #include <cmath>
+#include <initializer_list>
 
 #include "core/element_types.h"
 
@@ -45,9 +46,27 @@ struct Gate {
   }
 };
 
+// The chance that a standard normal exceeds a >= 0, in a third of erfc's time.
+// It is within 3e-7, and within a thousandth of itself.
+INFINI_OPS_HOST_DEVICE float NormalTail(float a) {
+  float log2 = -9.41068778e-10F;
+  for (const float term :
+       {5.11566576e-08F, -1.09464702e-06F, 1.07820479e-05F, -2.41122234e-05F,
+        -5.85281872e-04F, 7.71383708e-03F, -5.29793836e-02F, -4.59044904e-01F,
+        -1.15112317F, -1.0F})
+    log2 = log2 * a + term;
+  return exp2f(log2);
+}
+
 struct Gelu {
   template <typename T>
   INFINI_OPS_HOST_DEVICE T operator()(T x) const {
+#ifdef INFINI_OPS_ON_GPU
+    if constexpr (sizeof(T) == sizeof(float)) {
+      const float tail = NormalTail(fabsf(x));
+      return x * (x < 0 ? tail : 1 - tail);
+    }
+#endif
     return x / 2 * std::erfc(x * static_cast<T>(-M_SQRT1_2));
   }
 };
@@ -76,6 +95,9 @@ struct QuickGelu {
 struct Softcap {
   template <typename T>
   INFINI_OPS_HOST_DEVICE T operator()(T x) const {
+#ifdef INFINI_OPS_ON_GPU
+    if constexpr (sizeof(T) == sizeof(float)) return cap * tanhf(x * (1 / cap));
+#endif
     return cap * std::tanh(x / cap);
   }
 

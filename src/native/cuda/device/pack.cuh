@@ -47,6 +47,15 @@ struct alignas(Min<size_t>(sizeof(T) * kSize, 16)) Pack {
   T items[kSize];
 };
 
+// The pack of `function(i)`.
+template <typename T, int kSize, typename Function>
+__device__ Pack<T, kSize> PackOf(Function function) {
+  Pack<T, kSize> pack;
+#pragma unroll
+  for (int i = 0; i < kSize; ++i) pack.Set(i, function(i));
+  return pack;
+}
+
 // One sum or product of each pair of elements. Half types go two at a time,
 // which rounds just as going through float would.
 template <typename T, int kSize, typename Operation>
@@ -78,17 +87,6 @@ inline constexpr int kFullPack = 16 / std::max({sizeof(T)...});
 template <int kSize, typename T>
 __device__ Pack<T, kSize> LoadPack(const T* data) {
   return *reinterpret_cast<const Pack<T, kSize>*>(data);
-}
-
-// Or zeros. As words, since halves would each take a register across the
-// branch, and be unpacked before the next load starts.
-template <int kSize, typename T>
-__device__ Pack<T, kSize> LoadPackIf(bool exists, const T* data) {
-  using Word = std::conditional_t<kSize == 1, T, uint32_t>;
-  constexpr int kWords = sizeof(Pack<T, kSize>) / sizeof(Word);
-  Pack<Word, kWords> words = {};
-  if (exists) words = *reinterpret_cast<const Pack<Word, kWords>*>(data);
-  return BitCast<Pack<T, kSize>>(words);
 }
 
 template <typename T, int kSize>

@@ -1,7 +1,7 @@
 #ifndef INFINI_OPS_NATIVE_CUDA_DEVICE_ROW_CUH_
 #define INFINI_OPS_NATIVE_CUDA_DEVICE_ROW_CUH_
 
-#include "native/cuda/device/pack.cuh"
+#include "native/cuda/device/held_pack.cuh"
 
 namespace infini::ops::cuda {
 
@@ -19,6 +19,13 @@ struct Row {
 
   __device__ Pack<T, kSize> Load(int64_t pack) const {
     return LoadPack<kSize>(Address(pack));
+  }
+  __device__ HeldPack<T, kSize> Hold(int64_t pack) const {
+    return HeldPack<T, kSize>::Load(Address(pack));
+  }
+  // In a row that has no data, every element is `value`.
+  __device__ HeldPack<T, kSize> HoldOr(int64_t pack, float value) const {
+    return data != nullptr ? Hold(pack) : HeldPack<T, kSize>::Filled(value);
   }
   template <bool kStreams = false>
   __device__ void Store(int64_t pack, const Pack<T, kSize>& value) const {

@@ -58,6 +58,22 @@ __device__ void StartDotProducts(const uint32_t (&left)[kSteps][4],
   ptx::EndProducts();
 }
 
+// The same of `kChannels` in shared memory, with nothing to add to.
+template <typename T, int kChannels, typename Buffer, int kRows>
+__device__ void StartDotProducts(const Buffer& left, const Buffer& right,
+                                 Fragments<1, kRows>& sums) {
+  const ptx::SharedMatrix a(left.address());
+  const ptx::SharedMatrix b(right.address());
+  ptx::BeginProducts();
+#pragma unroll
+  for (int channel = 0; channel < kChannels; channel += 16) {
+    const int byte = ByteOf<Buffer>(channel);
+    ptx::StartProduct<T, kRows>(sums.tiles[0], a.At(byte), b.At(byte),
+                                channel > 0);
+  }
+  ptx::EndProducts();
+}
+
 // outputs = (outputs or 0) + weights * the values from `first_channel`.
 template <typename T, int kSteps, typename Values, int kChannels>
 __device__ void StartWeightedSums(const uint32_t (&weights)[kSteps][4],

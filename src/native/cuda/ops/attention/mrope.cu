@@ -1,11 +1,10 @@
-// A block for each token. Each thread turns a pack of pairs in one head, or
-// copies channels that do not turn. The heads share the tables' rows through
-// the cache. Bound by memory.
+// A block for each token. Each thread gathers the angles of a pack of pairs and
+// turns them in a few heads, or copies channels that do not turn. Bound by
+// memory.
 
 #include "core/views.h"
 #include "native/cuda/device/row.cuh"
 #include "native/cuda/launch.cuh"
-#include "native/cuda/ops/attention/turn.cuh"
 #include "native/shared/strided.h"
 #include "ops/attention/mrope_place.h"
 
@@ -13,7 +12,8 @@ namespace infini::ops::cuda {
 
 namespace {
 
-constexpr unsigned kMostThreads = 512;
+constexpr unsigned kMostThreads = 256;
+constexpr unsigned kOwnHeads = 4;
 
 struct Heads {
   shared::Floats<2> from;
@@ -29,58 +29,87 @@ struct MropeTask {
   MropeSections sections;
   int64_t table_rows;
   unsigned query_heads;
+  unsigned heads;
   unsigned head_size;
   unsigned turned_packs;  // In each half of the channels that turn.
   unsigned head_items;
   unsigned items;
 };
 
-// A position out of range leaves its pair as it is.
-template <typename Entry, typename T, int kSize>
-__device__ void Turn(const MropeTask& task, const MropePlace& place,
-                     unsigned first_pair, Pack<T, kSize>* x) {
-  Pack<Entry, kSize> cosines;
-  Pack<Entry, kSize> sines;
+template <typename Entry, int kSize>
+struct Angles {
+  // A position out of range leaves its pair as it is.
+  __device__ Angles(const MropeTask& task, const MropePlace& place,
+                    unsigned first_pair) {
 #pragma unroll
-  for (int i = 0; i < kSize; ++i) {
-    const unsigned pair = first_pair + i;
-    const int64_t position = place(pair);
-    cosines.Set(i, 1);
-    sines.Set(i, 0);
-    if (InRange(position, task.table_rows)) {
-      cosines.items[i] = *task.cosines.AddressOf<Entry>(position, pair);
-      sines.items[i] = *task.sines.AddressOf<Entry>(position, pair);
+    for (int i = 0; i < kSize; ++i) {
+      using One = HeldPack<Entry, 1>;
+      const unsigned pair = first_pair + i;
+      const int64_t position = place(pair);
+      const bool exists = InRange(position, task.table_rows);
+      cosines[i] =
+          One::LoadIf(exists, task.cosines.AddressOf<Entry>(position, pair),
+                      One::Filled(1));
+      sines[i] =
+          One::LoadIf(exists, task.sines.AddressOf<Entry>(position, pair));
     }
   }
-  TurnPairs(cosines, sines, 1, true, x);
-}
+
+  HeldPack<Entry, 1> cosines[kSize];
+  HeldPack<Entry, 1> sines[kSize];
+};
 
 template <typename T, typename Entry, int kSize>
 __global__ void __launch_bounds__(kMostThreads)
     MropeKernel(const INFINI_OPS_GRID_CONSTANT MropeTask task) {
   const unsigned token = blockIdx.x;
-  AwaitEarlierKernels();
-  const MropePlace place{task.sections, task.positions(0, token),
-                         task.positions(1, token), task.positions(2, token)};
-  for (unsigned item = threadIdx.x; item < task.items; item += blockDim.x) {
-    const unsigned head = item / task.head_items;
-    const unsigned pack = item % task.head_items;
+  const auto row_of = [&](shared::Floats<2> Heads::*side, unsigned head) {
     const bool is_query = head < task.query_heads;
-    const Heads& heads = is_query ? task.q : task.k;
+    const shared::Floats<2>& tensor = is_query ? task.q.*side : task.k.*side;
     const int64_t channel =
         int64_t{is_query ? head : head - task.query_heads} * task.head_size;
-    const Row<T, kSize> from{heads.from.AddressOf<T>(token, channel),
-                             heads.from.strides[1]};
-    const Row<T, kSize> to{heads.to.AddressOf<T>(token, channel), 1};
+    return Row<T, kSize>{tensor.AddressOf<T>(token, channel),
+                         tensor.strides[1]};
+  };
+  AwaitEarlierKernels();
+  for (unsigned item = threadIdx.x; item < task.items; item += blockDim.x) {
+    const unsigned first_head = item / task.head_items * kOwnHeads;
+    const unsigned pack = item % task.head_items;
     const unsigned second = task.turned_packs + pack;
+    const auto for_each_head = [&](auto body) {
+#pragma unroll
+      for (unsigned i = 0; i < kOwnHeads; ++i) {
+        if (first_head + i < task.heads) body(i, first_head + i);
+      }
+    };
     if (pack >= task.turned_packs) {
-      to.Store(second, from.Load(second));
+      for_each_head([&](int, unsigned head) {
+        row_of(&Heads::to, head)
+            .Store(second, row_of(&Heads::from, head).Load(second));
+      });
       continue;
     }
-    Pack<T, kSize> x[2] = {from.Load(pack), from.Load(second)};
-    Turn<Entry>(task, place, pack * kSize, x);
-    to.Store(pack, x[0]);
-    to.Store(second, x[1]);
+    HeldPack<T, kSize> x[kOwnHeads];
+    HeldPack<T, kSize> y[kOwnHeads];
+    for_each_head([&](int own, unsigned head) {
+      x[own] = row_of(&Heads::from, head).Hold(pack);
+      y[own] = row_of(&Heads::from, head).Hold(second);
+    });
+    const Angles<Entry, kSize> angles(
+        task,
+        {task.sections, task.positions(0, token), task.positions(1, token),
+         task.positions(2, token)},
+        pack * kSize);
+    const auto turned = [&](const auto& along, const auto& across, float sign) {
+      return PackOf<T, kSize>([&](int i) {
+        return along[i] * angles.cosines[i][0] +
+               across[i] * (sign * angles.sines[i][0]);
+      });
+    };
+    for_each_head([&](int own, unsigned head) {
+      row_of(&Heads::to, head).Store(pack, turned(x[own], y[own], -1));
+      row_of(&Heads::to, head).Store(second, turned(y[own], x[own], 1));
+    });
   }
 }
 
@@ -107,10 +136,11 @@ void Rotate(const Context& context, const MropeArgs& args) {
                          MropeSections::Of(args),
                          Extent(args.cos, 0),
                          query_heads,
+                         heads,
                          head_size,
                          pairs / size,
                          head_items,
-                         heads * head_items};
+                         CeilDiv(heads, kOwnHeads) * head_items};
     const unsigned threads = RoundUp(
         CeilDiv(task.items, CeilDiv(task.items, kMostThreads)), kWarpSize);
     Launch<MropeKernel<T, Entry, size>>(

@@ -4,6 +4,7 @@
 
 #include "core/views.h"
 #include "infini/ops/operators/rotary_and_cache.h"
+#include "native/cuda/device/held_pack.cuh"
 #include "native/cuda/device/pack.cuh"
 #include "native/cuda/device/reduce.cuh"
 #include "native/cuda/launch.cuh"
@@ -112,6 +113,12 @@ struct Float8Store {
   CacheScales keys;
   CacheScales values;
 };
+
+// Or zeros.
+template <int kSize, typename T>
+__device__ Pack<T, kSize> LoadPackIf(bool exists, const T* data) {
+  return HeldPack<T, kSize>::LoadIf(exists, data).pack();
+}
 
 // Every channel of a head is in a pair, whether it turns or not, and `kSize`
 // pairs fill two packs. A lane has this many packs.

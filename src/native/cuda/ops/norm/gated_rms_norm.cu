@@ -19,20 +19,20 @@ struct GatedRows {
   Row<T, kSize> out;
   Row<Weight, kSize> weight;
   int64_t packs;
+  float inverse_width;
   float eps;
 };
 
 template <typename T, typename Weight, int kSize>
 __global__ void __launch_bounds__(1024)
     GatedRmsKernel(const GatedRows<T, Weight, kSize> task) {
-  using Values = Pack<T, kSize>;
-  using Weights = Pack<Weight, kSize>;
+  using Values = HeldPack<T, kSize>;
+  using Weights = HeldPack<Weight, kSize>;
   const OwnPacks own(task.rows.count, task.packs);
   const Offsets<3> offsets = task.rows.At(RowIndex());
   const auto input = task.input + offsets[0];
   const auto gate = task.gate + offsets[1];
   const auto out = task.out + offsets[2];
-  const auto width = static_cast<float>(task.packs * kSize);
   if (blockIdx.x < kEarlyBlocks) {
     own.ForEachKept([&](int, int pack) {
       PrefetchLine(input.Address(pack));
@@ -46,9 +46,9 @@ __global__ void __launch_bounds__(1024)
   Values kept_gates[kKeptPacks];
   Weights kept_weights[kKeptPacks];
   own.ForEachKept([&](int slot, int pack) {
-    kept[slot] = input.Load(pack);
-    kept_gates[slot] = gate.Load(pack);
-    kept_weights[slot] = task.weight.Load(pack);
+    kept[slot] = input.Hold(pack);
+    kept_gates[slot] = gate.Hold(pack);
+    kept_weights[slot] = task.weight.Hold(pack);
   });
   float squares = 0;
   const auto take_in = [&](const Values& x) {
@@ -56,21 +56,21 @@ __global__ void __launch_bounds__(1024)
     for (int i = 0; i < kSize; ++i) squares += x[i] * x[i];
   };
   own.ForEachKept([&](int slot, int) { take_in(kept[slot]); });
-  own.ForEachOther([&](int64_t pack) { take_in(input.Load(pack)); });
+  own.ForEachOther([&](int64_t pack) { take_in(input.Hold(pack)); });
 
-  const float scale = rsqrtf(ReduceTeam(squares, Plus()) / width + task.eps);
-  const auto finish = [&](int64_t pack, Values x, const Values& gates,
+  const float scale =
+      rsqrtf(ReduceTeam(squares, Plus()) * task.inverse_width + task.eps);
+  const auto finish = [&](int64_t pack, const Values& x, const Values& gates,
                           const Weights& weights) {
-#pragma unroll
-    for (int i = 0; i < kSize; ++i)
-      x.Set(i, activation::Gate()(gates[i], x[i] * scale * weights[i]));
-    out.Store(pack, x);
+    out.Store(pack, PackOf<T, kSize>([&](int i) {
+                return activation::Gate()(gates[i], x[i] * scale * weights[i]);
+              }));
   };
   own.ForEachKept([&](int slot, int pack) {
     finish(pack, kept[slot], kept_gates[slot], kept_weights[slot]);
   });
   own.ForEachOther([&](int64_t pack) {
-    finish(pack, input.Load(pack), gate.Load(pack), task.weight.Load(pack));
+    finish(pack, input.Hold(pack), gate.Hold(pack), task.weight.Hold(pack));
   });
 }
 
@@ -91,6 +91,7 @@ void NormalizeAndGateRows(const Context& context,
         Row<T, kSize>::Of(args.out),
         Row<Weight, kSize>::Of(args.weight),
         Extent(args.input, -1) / kSize,
+        1 / static_cast<float>(args.input.size(-1)),
         args.eps};
     Launch<GatedRmsKernel<T, Weight, kSize>>(
         context, TeamsKeeping(task.rows.count, task.packs).Writing({&args.out}),

@@ -22,45 +22,64 @@ struct LayerRows {
   int64_t packs;
   float eps;
   bool adds;
+  bool streams;
 };
 
-template <typename T, typename Weight, int kSize>
-__global__ void __launch_bounds__(1024)
+// An eager kernel spends registers to have all of a row's loads in flight at
+// once. The other has no residual, and more rows resident.
+template <bool kIsEager, typename T, typename Weight, int kSize>
+__global__ void __launch_bounds__(1024, kIsEager || sizeof(Weight) > sizeof(T)
+                                            ? 1
+                                            : 2)
     LayerNormKernel(const LayerRows<T, Weight, kSize> task) {
-  using Values = Pack<T, kSize>;
-  using Weights = Pack<Weight, kSize>;
+  using Values = HeldPack<T, kSize>;
+  using Weights = HeldPack<Weight, kSize>;
+  struct Affine {
+    Weights weights;
+    Weights biases;
+  };
   const OwnPacks own(task.rows.count, task.packs);
   const Offsets<3> offsets = task.rows.At(RowIndex());
   const auto input = task.input + offsets[0];
   const auto normed = task.normed + offsets[1];
   const auto out = task.out + offsets[2];
   const auto width = static_cast<float>(task.packs * kSize);
-  const bool weighs = task.weight.data != nullptr;
-  const bool shifts = task.bias.data != nullptr;
-  if (blockIdx.x < kEarlyBlocks) {
+  const bool adds = kIsEager && task.adds;
+  const auto load_addend = [&](int64_t pack) {
+    return Values::LoadIf(adds, input.Address(pack));
+  };
+  const auto load_affine = [&](int64_t pack) {
+    return Affine{task.weight.HoldOr(pack, 1), task.bias.HoldOr(pack, 0)};
+  };
+  const auto store = [&](const auto& row, int64_t pack, const auto& x) {
+    if constexpr (kIsEager && kSize > 1) {
+      if (task.streams) return row.template Store<true>(pack, x);
+    }
+    row.Store(pack, x);
+  };
+  if (kIsEager && blockIdx.x < kEarlyBlocks) {
     own.ForEachKept([&](int, int pack) {
       PrefetchLine(input.Address(pack));
-      if (task.adds) PrefetchLine(normed.Address(pack));
-      if (weighs) PrefetchLine(task.weight.Address(pack));
-      if (shifts) PrefetchLine(task.bias.Address(pack));
+      if (adds) PrefetchLine(normed.Address(pack));
+      if (task.weight.data) PrefetchLine(task.weight.Address(pack));
+      if (task.bias.data) PrefetchLine(task.bias.Address(pack));
     });
   }
   AwaitEarlierKernels();
 
   Values kept[kKeptPacks];
   Values addends[kKeptPacks];
-  const auto load_addend = [&](int64_t pack) {
-    return LoadPackIf<kSize>(task.adds, input.Address(pack));
-  };
+  Affine kept_affine[kKeptPacks] = {};
   own.ForEachKept([&](int slot, int pack) {
-    kept[slot] = normed.Load(pack);
+    kept[slot] = normed.Hold(pack);
     addends[slot] = load_addend(pack);
+    if constexpr (kIsEager) kept_affine[slot] = load_affine(pack);
   });
   float sum = 0;
   const auto take_in = [&](int64_t pack, Values x, const Values& addend) {
-    if (task.adds) {
-      x = Combine(x, addend, Plus());
-      normed.Store(pack, x);
+    if (adds) {
+      x = Values(Combine(x.pack(), addend.pack(), Plus()));
+      store(normed, pack, x.pack());
     }
 #pragma unroll
     for (int i = 0; i < kSize; ++i) sum += x[i];
@@ -70,28 +89,30 @@ __global__ void __launch_bounds__(1024)
     kept[slot] = take_in(pack, kept[slot], addends[slot]);
   });
   own.ForEachOther([&](int64_t pack) {
-    take_in(pack, normed.Load(pack), load_addend(pack));
+    take_in(pack, normed.Hold(pack), load_addend(pack));
   });
   const float mean = ReduceTeam(sum, Plus()) / width;
 
-  const auto for_each_pack = [&](auto body) {
-    own.ForEachKept([&](int slot, int pack) { body(pack, kept[slot]); });
-    own.ForEachOther([&](int64_t pack) { body(pack, normed.Load(pack)); });
-  };
   float squares = 0;
-  for_each_pack([&](int64_t, const Values& x) {
+  const auto add_squares = [&](const Values& x) {
 #pragma unroll
     for (int i = 0; i < kSize; ++i) squares += (x[i] - mean) * (x[i] - mean);
+  };
+  own.ForEachKept([&](int slot, int) { add_squares(kept[slot]); });
+  own.ForEachOther([&](int64_t pack) { add_squares(normed.Hold(pack)); });
+  const float scale =
+      rsqrtf(__fdividef(ReduceTeam(squares, Plus()), width) + task.eps);
+
+  const auto finish = [&](int64_t pack, const Values& x, const Affine& affine) {
+    store(out, pack, PackOf<T, kSize>([&](int i) {
+            return (x[i] - mean) * scale * affine.weights[i] + affine.biases[i];
+          }));
+  };
+  own.ForEachKept([&](int slot, int pack) {
+    finish(pack, kept[slot], kIsEager ? kept_affine[slot] : load_affine(pack));
   });
-  const float scale = rsqrtf(ReduceTeam(squares, Plus()) / width + task.eps);
-  for_each_pack([&](int64_t pack, Values x) {
-    const Weights weights =
-        LoadPackIf<kSize>(weighs, task.weight.Address(pack));
-    const Weights biases = LoadPackIf<kSize>(shifts, task.bias.Address(pack));
-#pragma unroll
-    for (int i = 0; i < kSize; ++i)
-      x.Set(i, (x[i] - mean) * scale * (weighs ? weights[i] : 1) + biases[i]);
-    out.Store(pack, x);
+  own.ForEachOther([&](int64_t pack) {
+    finish(pack, normed.Hold(pack), load_affine(pack));
   });
 }
 
@@ -116,12 +137,17 @@ void StandardizeRows(const Context& context, const LayerNormArgs& args) {
         args.bias ? Weights::Of(*args.bias) : Weights{},
         Extent(args.input, -1) / kSize,
         args.eps,
-        args.residual.has_value()};
-    Launch<LayerNormKernel<T, Weight, kSize>>(
-        context,
+        args.residual.has_value(),
+        Numel(args.out) * int64_t{sizeof(T)} >= kStreamedBytes};
+    const LaunchConfig config =
         TeamsKeeping(task.rows.count, task.packs)
-            .Writing({&args.out, task.adds ? &normed : nullptr}),
-        task);
+            .Writing({&args.out, task.adds ? &normed : nullptr});
+    if constexpr (kSize > 1) {
+      if (!task.adds && config.blocks > 2 * MultiprocessorCount(context))
+        return Launch<LayerNormKernel<false, T, Weight, kSize>>(context, config,
+                                                                task);
+    }
+    Launch<LayerNormKernel<true, T, Weight, kSize>>(context, config, task);
   });
 }
 

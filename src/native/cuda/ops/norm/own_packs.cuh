@@ -7,6 +7,9 @@ namespace infini::ops::cuda {
 
 inline constexpr int kKeptPacks = 2;
 
+// More than the L2 cache keeps until the next kernel.
+inline constexpr int64_t kStreamedBytes = 32 << 20;
+
 // A team for each row. Its size depends on the width alone, so a row's bits do
 // not depend on its batch.
 inline LaunchConfig TeamsKeeping(int64_t rows, int64_t packs) {

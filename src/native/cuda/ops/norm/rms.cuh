@@ -34,9 +34,6 @@ enum class Access {
   kStreamed,
 };
 
-// More than the L2 cache keeps until the next kernel.
-inline constexpr int64_t kStreamedBytes = 32 << 20;
-
 // With `kAdds`, the residual first takes in the input, and is what is normed.
 template <bool kAdds, Access kAccess, typename T, typename Weight, int kSize>
 __global__ void __launch_bounds__(1024)

@@ -2,10 +2,11 @@
 // state in its registers, and its threads divide the key channels. Memory
 // bounds decode, and the latency of each token's sums bounds a prompt.
 
-#include "native/cuda/device/pack.cuh"
+#include "native/cuda/device/held_pack.cuh"
 #include "native/cuda/device/reduce.cuh"
 #include "native/cuda/launch.cuh"
 #include "native/cuda/ops/recurrent/delta_rule.h"
+#include "native/cuda/ops/recurrent/settled.h"
 
 namespace infini::ops::cuda {
 
@@ -23,59 +24,48 @@ template <typename T, int kSize>
 struct Channels {
   static constexpr int kPacks = kOwnChannels / kSize;
 
-  static __device__ int FirstOf(int pack) {
-    return (pack * blockDim.x + threadIdx.x) * kSize;
-  }
-
-  template <typename... Index>
-  __device__ void Load(const shared::Floats<4>& tensor, int size,
-                       Index... index) {
-    const T* const vector = tensor.AddressOf<T>(index..., 0);
-    const int64_t stride = kSize > 1 ? 1 : tensor.strides[3];
+  // Calls `body(pack, its offset in `tensor`, whether it exists)`.
+  template <typename Body>
+  static __device__ void ForEachPack(const shared::Floats<4>& tensor, int size,
+                                     Body body) {
 #pragma unroll
     for (int i = 0; i < kPacks; ++i) {
-      packs[i] =
-          LoadPackIf<kSize>(FirstOf(i) < size, vector + FirstOf(i) * stride);
+      const int first = (i * blockDim.x + threadIdx.x) * kSize;
+      body(i, kSize > 1 ? first : first * tensor.strides[3], first < size);
     }
   }
 
-  template <typename... Index>
-  __device__ void Store(const shared::Floats<4>& tensor, int size,
-                        Index... index) const {
-    T* const vector = tensor.AddressOf<T>(index..., 0);
-    const int64_t stride = kSize > 1 ? 1 : tensor.strides[3];
-#pragma unroll
-    for (int i = 0; i < kPacks; ++i) {
-      if (FirstOf(i) < size) StorePack(packs[i], vector + FirstOf(i) * stride);
-    }
+  __device__ void Load(const shared::Floats<4>& tensor, const T* vector,
+                       int size) {
+    ForEachPack(tensor, size, [&](int i, int64_t offset, bool exists) {
+      packs[i] = HeldPack<T, kSize>::LoadIf(exists, vector + offset);
+    });
+  }
+
+  static __device__ void Store(const float (&values)[kOwnChannels],
+                               const shared::Floats<4>& tensor, T* vector,
+                               int size) {
+    ForEachPack(tensor, size, [&](int i, int64_t offset, bool exists) {
+      const auto value = [&](int j) { return values[i * kSize + j]; };
+      if (exists) StorePack(PackOf<T, kSize>(value), vector + offset);
+    });
   }
 
   __device__ float operator[](int i) const {
     return packs[i / kSize][i % kSize];
   }
 
-  template <typename To>
-  __device__ Channels<To, kSize> As() const {
-    Channels<To, kSize> converted;
-#pragma unroll
-    for (int i = 0; i < kOwnChannels; ++i) converted.Set(i, (*this)[i]);
-    return converted;
-  }
-
-  __device__ void Set(int i, float value) {
-    packs[i / kSize].Set(i % kSize, value);
-  }
-
-  // This thread's share of it.
-  __device__ float Dot(const Channels& other) const {
-    float sum = 0;
-#pragma unroll
-    for (int i = 0; i < kOwnChannels; ++i) sum += (*this)[i] * other[i];
-    return sum;
-  }
-
-  Pack<T, kSize> packs[kPacks];
+  HeldPack<T, kSize> packs[kPacks];
 };
+
+// This thread's share of it.
+template <typename A, typename B>
+__device__ float Dot(const A& a, const B& b) {
+  float sum = 0;
+#pragma unroll
+  for (int i = 0; i < kOwnChannels; ++i) sum += a[i] * b[i];
+  return sum;
+}
 
 template <int kCount>
 struct Sums {
@@ -96,23 +86,76 @@ template <typename T, int kSize>
 struct Token {
   Channels<T, kSize> query;
   Channels<T, kSize> key;
-  T values[kRows];
+  HeldPack<T, 1> values[kRows];
   float g;
   float beta;
+};
+
+// Walks through a request's tokens.
+template <typename T, int kSize>
+class TokenReader {
+ public:
+  TokenReader() = default;
+  __device__ TokenReader(const DeltaRule& task, const Request& request,
+                         const StateRows& rows, int first_value)
+      : query_(task.q.AddressOf<T>(request.batch, request.first, rows.key_head,
+                                   0)),
+        key_(task.k.AddressOf<T>(request.batch, request.first, rows.key_head,
+                                 0)),
+        values_(task.v.AddressOf<T>(request.batch, request.first, rows.head,
+                                    first_value)),
+        g_(task.g.OffsetOf(request.batch, request.first, rows.head)),
+        beta_(task.beta.OffsetOf(request.batch, request.first, rows.head)) {}
+
+  __device__ void Prefetch(const DeltaRule& task, int own_rows) const {
+    Channels<T, kSize>::ForEachPack(task.q, task.key_size,
+                                    [&](int, int64_t offset, bool exists) {
+                                      if (kSize == 1 || !exists) return;
+                                      PrefetchLine(query_ + offset);
+                                      PrefetchLine(key_ + offset);
+                                    });
+    if (own_rows > 0) PrefetchLine(values_);
+  }
+
+  __device__ Token<T, kSize> Next(const DeltaRule& task, int own_rows) {
+    Token<T, kSize> token;
+    token.query.Load(task.q, query_, task.key_size);
+    token.key.Load(task.k, key_, task.key_size);
+#pragma unroll
+    for (int row = 0; row < kRows; ++row) {
+      token.values[row] = HeldPack<T, 1>::LoadIf(
+          row < own_rows, values_ + row * task.v.strides[3]);
+    }
+    token.g = task.g.elements.AtOffset(g_);
+    token.beta = task.beta.elements.AtOffset(beta_);
+    query_ += task.q.strides[1];
+    key_ += task.k.strides[1];
+    values_ += task.v.strides[1];
+    g_ += task.g.strides[1];
+    beta_ += task.beta.strides[1];
+    return token;
+  }
+
+ private:
+  const T* query_;
+  const T* key_;
+  const T* values_;
+  int64_t g_;
+  int64_t beta_;
 };
 
 // Gives the token's outputs.
 template <typename T, int kSize>
 __device__ Sums<kRows> Advance(const DeltaRule& task,
                                const Token<T, kSize>& token,
-                               Channels<float, kSize> (&state)[kRows]) {
-  const auto query = token.query.template As<float>();
-  const auto key = token.key.template As<float>();
+                               float (&state)[kRows][kOwnChannels]) {
   Sums<kRows + 2> dots;
 #pragma unroll
-  for (int row = 0; row < kRows; ++row) dots.each[row] = state[row].Dot(key);
-  dots.each[kRows] = key.Dot(key);
-  dots.each[kRows + 1] = query.Dot(query);
+  for (int row = 0; row < kRows; ++row)
+    dots.each[row] = Dot(state[row], token.key);
+  dots.each[kRows] = Dot(token.key, token.key);
+  dots.each[kRows + 1] = Dot(token.query, token.query);
+  const float decay = expf(token.g);
   dots = dots.OverTeam();
   const auto inverse_norm = [&](float squares) {
     return task.normalizes ? rsqrtf(squares + kL2NormEps) : 1;
@@ -120,79 +163,77 @@ __device__ Sums<kRows> Advance(const DeltaRule& task,
   const float key_scale = inverse_norm(dots.each[kRows]);
   const float query_scale =
       inverse_norm(dots.each[kRows + 1]) * task.query_scale;
-  const float decay = expf(token.g);
 
   Sums<kRows> outputs;
 #pragma unroll
   for (int row = 0; row < kRows; ++row) {
     const float error =
-        Widen(token.values[row]) - decay * key_scale * dots.each[row];
+        token.values[row][0] - decay * key_scale * dots.each[row];
     const float update = token.beta * key_scale * error;
 #pragma unroll
     for (int i = 0; i < kOwnChannels; ++i)
-      state[row].Set(i, decay * state[row][i] + update * key[i]);
-    outputs.each[row] = state[row].Dot(query) * query_scale;
+      state[row][i] = decay * state[row][i] + update * token.key[i];
+    outputs.each[row] = Dot(state[row], token.query) * query_scale;
   }
   return outputs.OverTeam();
 }
 
 template <typename T, typename State, int kSize>
 __global__ void __launch_bounds__(kThreads)
-    DeltaRecurrenceKernel(const INFINI_OPS_GRID_CONSTANT DeltaRule task) {
+    DeltaRecurrenceKernel(const INFINI_OPS_GRID_CONSTANT DeltaRule task,
+                          bool has_settled_states) {
+  using Stored = Channels<State, kSize>;
   const StateRows rows(task, blockIdx.x, kRows * blockDim.y);
   const int first = rows.first_value + kRows * threadIdx.y;
   // Teams past the last row stay for the sums, with nothing to do.
-  const auto size_of = [&](int row) {
-    return first + row < task.value_size ? task.key_size : 0;
-  };
-  AwaitEarlierKernels();
-  const Request request = task.requests[rows.request_index];
-  if (request.is_skipped) return;
-  const auto load_token = [&](int64_t t) {
-    Token<T, kSize> token;
-    token.query.Load(task.q, task.key_size, request.batch, t, rows.key_head);
-    token.key.Load(task.k, task.key_size, request.batch, t, rows.key_head);
+  const int own_rows = task.value_size - first;
+  Request request;
+  Stored stored[kRows];
+  TokenReader<T, kSize> tokens;
+  ReadAroundAwait(has_settled_states, [&] {
+    request = task.requests[rows.request_index];
+    const State* const source =
+        task.pool.AddressOf<State>(request.source, rows.head, first, 0);
+    const int read_rows = request.resumes && !request.is_skipped ? own_rows : 0;
 #pragma unroll
     for (int row = 0; row < kRows; ++row) {
-      token.values[row] = *task.v.AddressOf<T>(
-          request.batch, t, rows.head, Min(first + row, task.value_size - 1));
+      stored[row].Load(task.pool, source + row * task.pool.strides[2],
+                       row < read_rows ? task.key_size : 0);
     }
-    token.g = task.g(request.batch, t, rows.head);
-    token.beta = task.beta(request.batch, t, rows.head);
-    return token;
-  };
+    tokens = {task, request, rows, first};
+    if (request.length > 0) tokens.Prefetch(task, own_rows);
+  });
+  if (request.is_skipped) return;
 
-  Channels<State, kSize> stored[kRows];
-#pragma unroll
-  for (int row = 0; row < kRows; ++row) {
-    stored[row].Load(task.pool, request.resumes ? size_of(row) : 0,
-                     request.source, rows.head, first + row);
-  }
   Token<T, kSize> next;
-  if (request.length > 0) next = load_token(request.first);
-  Channels<float, kSize> state[kRows];
+  if (request.length > 0) next = tokens.Next(task, own_rows);
+  T* out =
+      task.out.AddressOf<T>(request.batch, request.first, rows.head, first);
+  State* const target =
+      task.final_states.AddressOf<State>(request.target, rows.head, first, 0);
+  float state[kRows][kOwnChannels];
 #pragma unroll
-  for (int row = 0; row < kRows; ++row)
-    state[row] = stored[row].template As<float>();
+  for (int i = 0; i < kRows * kOwnChannels; ++i)
+    state[i / kOwnChannels][i % kOwnChannels] =
+        stored[i / kOwnChannels][i % kOwnChannels];
 
-  const int64_t end = request.first + request.length;
 #pragma unroll 1
-  for (int64_t t = request.first; t < end; ++t) {
+  for (int64_t left = request.length; left > 0; --left) {
     const Token<T, kSize> token = next;
-    if (t + 1 < end) next = load_token(t + 1);
+    if (left > 1) next = tokens.Next(task, own_rows);
     const Sums<kRows> outputs = Advance(task, token, state);
 #pragma unroll
     for (int row = 0; row < kRows; ++row) {
-      if (threadIdx.x > 0 || size_of(row) == 0) break;
-      *task.out.AddressOf<T>(request.batch, t, rows.head, first + row) =
-          Narrow<T>(outputs.each[row]);
+      if (threadIdx.x == 0 && row < own_rows)
+        out[row * task.out.strides[3]] = Narrow<T>(outputs.each[row]);
     }
+    out += task.out.strides[1];
   }
 #pragma unroll
   for (int row = 0; row < kRows; ++row) {
-    state[row].template As<State>().Store(task.final_states, size_of(row),
-                                          request.target, rows.head,
-                                          first + row);
+    Stored::Store(state[row], task.final_states,
+                  target + row * task.final_states.strides[2],
+                  row < own_rows ? task.key_size : 0);
   }
 }
 
@@ -209,8 +250,9 @@ void Recur(const Context& context, const ChunkGatedDeltaRuleArgs& args) {
   VisitPackSize<kWidePack>(packed, [&](auto size) {
     Launch<DeltaRecurrenceKernel<T, State, size>>(
         context,
-        {task.BlocksFor(kRows * teams), {team, teams}, 0, WritesOf(args)},
-        task);
+        {task.BlocksFor(kRows * teams), {team, teams}, 0, WritesOf(args)}, task,
+        HasSettledRequests(context, args) &&
+            IsSettled(context, args.initial_state));
   });
 }
 

@@ -24,8 +24,6 @@ __device__ void Initialize(Shared<T, kKeySize>& shared) {
   }
   if (stage < kFactorStages)
     shared.factor_ring.Initialize(stage, kGroup, kGroup);
-  for (int i = threadIdx.x; i < sizeof(shared.factors) / 16; i += kThreads)
-    reinterpret_cast<uint4*>(shared.factors)[i] = {};
   ptx::PublishSharedStores();
 }
 

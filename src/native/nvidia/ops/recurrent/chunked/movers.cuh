@@ -81,12 +81,13 @@ __device__ inline void StoreDecays(float2 g, Gates& gates) {
     if (Lane() & mask) earlier += other;
     total += other;
   }
-  reinterpret_cast<float2*>(gates.log2_decays)[Lane()] = {earlier + first,
-                                                          earlier + both};
+  gates.log2_decays[2 * Lane()] = earlier + first;
+  gates.log2_decays[2 * Lane() + 1] = earlier + both;
 }
 
 __device__ inline void StoreStrengths(float2 beta, Gates& gates) {
-  reinterpret_cast<float2*>(gates.strengths)[Lane()] = beta;
+  gates.strengths[2 * Lane()] = beta.x;
+  gates.strengths[2 * Lane() + 1] = beta.y;
 }
 
 // Not by TMA, which would write past a ragged request's end.

@@ -23,17 +23,22 @@ class Scanner {
 
   __device__ void Run(const cuda::DeltaRule& task, const Work& work) {
     if (work.request.resumes) {
-      ForEachStored(
-          task.pool, work.request.source, work,
-          [](auto* stored, float& own) { own = cuda::Widen(*stored); });
+      ForEachStored(task.pool, work.request.source, work,
+                    [](auto* stored, float* own, auto size) {
+                      const auto pack = cuda::LoadPack<size>(stored);
+#pragma unroll
+                      for (int i = 0; i < size; ++i) own[i] = pack[i];
+                    });
     }
 #pragma unroll 1
     for (int left = work.length; left > 0; left -= kTokens) Advance();
-    ForEachStored(task.final_states, work.request.target, work,
-                  [](auto* stored, float own) {
-                    using State = std::remove_pointer_t<decltype(stored)>;
-                    *stored = cuda::Narrow<State>(own);
-                  });
+    ForEachStored(
+        task.final_states, work.request.target, work,
+        [](auto* stored, float* own, auto size) {
+          using State = std::remove_pointer_t<decltype(stored)>;
+          cuda::StorePack(
+              cuda::PackOf<State, size>([&](int i) { return own[i]; }), stored);
+        });
   }
 
  private:
@@ -50,27 +55,42 @@ class Scanner {
     uint32_t steps[kColumns / 16][4];
   };
 
+  // Calls `body(stored, own, size)` on pairs of this thread's entries, or on
+  // each alone where they do not lie in pairs.
   template <typename Body>
   __device__ void ForEachStored(const shared::Floats<4>& states, int64_t index,
                                 const Work& work, Body body) {
     VisitFloats(states.elements.dtype, [&](auto type) {
+      using State = decltype(type);
+      const int64_t stride = states.strides[3];
 #pragma unroll
       for (int own = 0; own < 2; ++own) {
-        auto* const row = states.AddressOf<decltype(type)>(
+        State* const row = states.AddressOf<State>(
             index, work.head,
             work.first_value + 16 * GroupWarp() + state_.RowOf(own),
             state_.FirstColumn());
-        state_.ForEachIn(own, [&](int i, float& value) {
-          body(row + state_.ColumnStep(i) * states.strides[3], value);
-        });
+        if (stride == 1 &&
+            reinterpret_cast<uintptr_t>(row) % (2 * sizeof(State)) == 0) {
+          state_.ForEachIn(own, [&](int i, float& value) {
+            if (i % 2 == 0)
+              body(row + state_.ColumnStep(i), &value,
+                   std::integral_constant<int, 2>());
+          });
+        } else {
+          state_.ForEachIn(own, [&](int i, float& value) {
+            body(row + state_.ColumnStep(i) * stride, &value,
+                 std::integral_constant<int, 1>());
+          });
+        }
       }
     });
+    __syncwarp();
   }
 
-  static __device__ void ScaleColumns(const float* scales, Columns& sums) {
+  static __device__ void ScaleColumns(const PerToken& scales, Columns& sums) {
 #pragma unroll
     for (int square = 0; square < kSquares; ++square) {
-      ForEachColumn(scales, square, [&](int i, float scale) {
+      scales.ForEachIn(square, [&](int i, float scale) {
         sums.At(0, i) *= scale;
         sums.At(1, i) *= scale;
       });
@@ -84,14 +104,14 @@ class Scanner {
         16 * GroupWarp() + Lane() / 8 % 2 * 8);
   }
 
-  __device__ void SubtractFromValues(const float* scales,
+  __device__ void SubtractFromValues(const PerToken& scales,
                                      Columns& recalled) const {
 #pragma unroll
     for (int square = 0; square < kSquares; ++square) {
       uint32_t quarters[4];
       ptx::LoadTransposedMatrices(quarters, AddressOfValues(square));
-      const auto values = BitCast<cuda::Pack<T, 8>>(quarters);
-      ForEachColumn(scales, square, [&](int i, float scale) {
+      const auto values = BitCast<cuda::HeldPack<T, 8>>(quarters);
+      scales.ForEachIn(square, [&](int i, float scale) {
 #pragma unroll
         for (int own = 0; own < 2; ++own) {
           recalled.At(own, i) = values[i / 2 % 2 * 4 + own * 2 + i % 2] -
@@ -111,13 +131,13 @@ class Scanner {
     Columns errors;
     Columns outputs;
     StartDotProducts<T>(state.steps, inputs.keys, false, errors);
-    StartDotProducts<T>(state.steps, inputs.queries, false, outputs);
     state_.Scale(0, scales.decay);
     state_.Scale(1, scales.decay);
     Pin(state_);
 
-    ptx::WaitForProducts<1>();
+    ptx::WaitForProducts<0>();
     Pin(errors);
+    StartDotProducts<T>(state.steps, inputs.queries, false, outputs);
     SubtractFromValues(scales.recall, errors);
     Columns updates;
     StartDotProducts<T>(Narrowed<kTokens>(errors).steps,

@@ -3,7 +3,7 @@
 #ifndef INFINI_OPS_NATIVE_NVIDIA_OPS_RECURRENT_CHUNKED_SHAPE_CUH_
 #define INFINI_OPS_NATIVE_NVIDIA_OPS_RECURRENT_CHUNKED_SHAPE_CUH_
 
-#include "native/cuda/device/pack.cuh"
+#include "native/cuda/device/held_pack.cuh"
 #include "native/cuda/ops/recurrent/delta_rule.h"
 #include "native/nvidia/ops/recurrent/chunked/run.h"
 #include "native/nvidia/ptx/pinned.cuh"
@@ -49,12 +49,37 @@ struct Inputs {
   Strips<T, kTokens, kValues> values;  // And later the outputs.
 };
 
-struct alignas(8) Gates {
-  float log2_decays[kTokens];  // From the chunk's start through each token.
-  float strengths[kTokens];
+// A number for each token, ordered so that one load brings a thread those for
+// its four columns of a square.
+class alignas(16) PerToken {
+ public:
+  __device__ float& operator[](int token) { return entries_[PlaceOf(token)]; }
+  __device__ float operator[](int token) const {
+    return entries_[PlaceOf(token)];
+  }
+
+  // Calls `body(own column, entry)`.
+  template <typename Body>
+  __device__ void ForEachIn(int square, Body body) const {
+    const auto own = cuda::LoadPack<4>(entries_ + 16 * square + Lane() % 4 * 4);
+#pragma unroll
+    for (int i = 0; i < 4; ++i) body(4 * square + i, own[i]);
+  }
+
+ private:
+  static __device__ int PlaceOf(unsigned token) {
+    return token / 16 * 16 + token / 2 % 4 * 4 + token / 8 % 2 * 2 + token % 2;
+  }
+
+  float entries_[kTokens];
 };
 
-// What a chunk does, whatever the state. The upper triangles stay zeros.
+struct Gates {
+  PerToken log2_decays;  // From the chunk's start through each token.
+  PerToken strengths;
+};
+
+// What a chunk does, whatever the state.
 template <typename T>
 struct Factors {
   Strips<T, kTokens, kTokens> errors_to_updates;
@@ -63,17 +88,17 @@ struct Factors {
 
 // For each token, its decay from the chunk's start or to its end, over the norm
 // of its query or key.
-struct alignas(8) Scales {
-  float recall[kTokens];
-  float read[kTokens];
-  float write[kTokens];
+struct Scales {
+  PerToken recall;
+  PerToken read;
+  PerToken write;
   float decay;  // Of the whole chunk.
 };
 
 struct SolverScratch {
   // The lower triangle's squares, as each lane holds them.
   uint4 squares[kSquares * (kSquares + 1) / 2][32];
-  float log2_columns[kTokens];
+  PerToken log2_columns;
 };
 
 template <typename T, int kKeySize>
@@ -87,19 +112,6 @@ struct Shared {
   Ring<kFactorStages> factor_ring;
   Ring<kInputStages> output_ring;  // Only ever awaited full.
 };
-
-// Calls `body(i, value)` with the entries of `vector` for a thread's columns.
-template <typename Body>
-__device__ void ForEachColumn(const float* vector, int square, Body body) {
-  using Sums = Fragments<1, kTokens>;
-#pragma unroll
-  for (int i = 4 * square; i < 4 * square + 4; i += 2) {
-    const float2 pair = *reinterpret_cast<const float2*>(
-        vector + Sums::FirstColumn() + Sums::ColumnStep(i));
-    body(i, pair.x);
-    body(i + 1, pair.y);
-  }
-}
 
 }  // namespace infini::ops::nvidia::chunked
 

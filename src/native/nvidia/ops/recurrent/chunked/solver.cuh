@@ -2,11 +2,12 @@
 // decays between its tokens, and q and k normalized:
 //   errors_to_updates = (I + beta * (k k^T * D, below the diagonal))^-1 * beta
 //   updates_to_outputs = q k^T * D, from the diagonal down
-// Each warp has 16 rows, and so the squares up to its own on the diagonal.
+// Each warp has 16 rows.
 
 #ifndef INFINI_OPS_NATIVE_NVIDIA_OPS_RECURRENT_CHUNKED_SOLVER_CUH_
 #define INFINI_OPS_NATIVE_NVIDIA_OPS_RECURRENT_CHUNKED_SOLVER_CUH_
 
+#include "native/cuda/device/reduce.cuh"
 #include "native/nvidia/ops/recurrent/chunked/square.cuh"
 
 namespace infini::ops::nvidia::chunked {
@@ -40,7 +41,6 @@ class Solver {
 
  private:
   using Products = Fragments<1, kTokens>;
-  using Vectors = HeldRows<kKeySize>;
 
   // Of a thread's two rows.
   struct RowTerms {
@@ -70,52 +70,66 @@ class Solver {
   }
 
   __device__ void Solve() {
-    const auto& inputs = shared_.inputs[inputs_.stage()];
     const Gates& gates = shared_.gates[inputs_.stage()];
     Products likeness;
     Products scores;
     RowTerms rows;
-    Multiply(inputs.keys, inputs.keys, 1, likeness, rows.key_scales);
-    Multiply(inputs.queries, inputs.keys, task_.query_scale, scores,
-             rows.query_scales);
+    Multiply(likeness, scores, rows);
     ptx::Barrier& full = factors_.AwaitEmpty();
     StoreScales(gates, rows);
     Sync();
-    const SquareSums diagonal =
-        InverseOfIdentityMinus(Decay(gates, rows, likeness, scores));
-    StoreSquare(warp_, diagonal.Narrowed());
+    Decay(gates, rows, likeness, scores);
+    __syncwarp();
+    const Square diagonal =
+        InverseOfIdentityMinus(LoadTransposed(warp_, warp_));
+    StoreSquare(warp_, diagonal);
     Sync();
     SolveRow(gates, diagonal);
     ptx::PublishSharedStores();
     full.Arrive();
   }
 
-  // Also gives `scale` over the norms of this thread's rows of `left`.
-  template <typename Buffer>
-  __device__ void Multiply(const Buffer& left, const Buffer& right, float scale,
-                           Products& products, float (&scales)[2]) const {
-    Vectors vectors;
-    vectors.Load(left, 0);
-    scales[0] = scales[1] = scale;
+  __device__ void Multiply(Products& likeness, Products& scores,
+                           RowTerms& rows) const {
+    const auto& inputs = shared_.inputs[inputs_.stage()];
+    HeldRows<kKeySize> queries;
+    queries.Load(inputs.queries, 0);
+    StartDotProducts<T, kKeySize>(inputs.keys, inputs.keys, likeness);
+    float query_squares[2] = {};
     if (task_.normalizes) {
-      SquareSums gram;
 #pragma unroll
-      for (const auto& quarters : vectors.factors) {
-        const auto part = BitCast<Square>(quarters);
-        gram.AddDotProducts<T>(part, part);
-      }
-      const int row = Lane() / 4;
+      for (const auto& quarters : queries.factors) {
+        const auto part = BitCast<cuda::HeldPack<T, 8>>(quarters);
 #pragma unroll
-      for (int own = 0; own < 2; ++own) {
-        const float squares = __shfl_sync(
-            ~0U, row % 2 ? gram.At(own, 2 * own + 1) : gram.At(own, 2 * own),
-            row / 2, 4);
-        scales[own] *= rsqrtf(squares + kL2NormEps);
+        for (int i = 0; i < 8; ++i)
+          query_squares[i / 2 % 2] += part[i] * part[i];
       }
     }
-    StartDotProducts<T>(vectors.factors, right, false, products);
+    StartDotProducts<T>(queries.factors, inputs.keys, false, scores);
     ptx::WaitForProducts<0>();
-    Pin(products);
+    Pin(likeness);
+    Pin(scores);
+#pragma unroll
+    for (int own = 0; own < 2; ++own) {
+      rows.query_scales[own] =
+          task_.query_scale * InverseNorm(query_squares[own]);
+      rows.key_scales[own] = InverseNorm(ShareOfDiagonal(likeness, own));
+    }
+  }
+
+  // From the shares of its square that a row's four lanes have.
+  __device__ float InverseNorm(float share) const {
+    const float square = cuda::ReduceLanes(share, 4, cuda::Plus());
+    return task_.normalizes ? rsqrtf(square + kL2NormEps) : 1;
+  }
+
+  __device__ float ShareOfDiagonal(Products& products, int own) const {
+    const int column = RowOf(own) - Products::FirstColumn();
+    float share = 0;
+    products.ForEachIn(own, [&](int i, float value) {
+      if (i / 2 % 2 == own && Products::ColumnStep(i) == column) share = value;
+    });
+    return share;
   }
 
   __device__ void StoreScales(const Gates& gates, RowTerms& rows) {
@@ -136,65 +150,69 @@ class Solver {
   }
 
   // Stores `updates_to_outputs`, and the negated triangle that is to be
-  // inverted, but returns its square on the diagonal.
-  __device__ SquareSums Decay(const Gates& gates, const RowTerms& rows,
-                              Products& likeness, Products& scores) {
+  // inverted. Skipping the squares of zeros would cost more in branches.
+  __device__ void Decay(const Gates& gates, const RowTerms& rows,
+                        Products& likeness, Products& scores) {
     const float weights[] = {-gates.strengths[RowOf(0)] * rows.key_scales[0],
                              -gates.strengths[RowOf(1)] * rows.key_scales[1]};
-    SquareSums lower;
+    SquareSums lower[kSquares];
+    SquareSums outputs[kSquares];
 #pragma unroll
     for (int square = 0; square < kSquares; ++square) {
-      if (square > warp_) break;
-      SquareSums outputs;
-      ForEachColumn(scratch_.log2_columns, square, [&](int i, float log2) {
+      scratch_.log2_columns.ForEachIn(square, [&](int i, float log2) {
 #pragma unroll
         for (int own = 0; own < 2; ++own) {
-          const float decay = ptx::Exp2(rows.log2_decays[own] + log2);
-          lower.At(own, i % 4) = likeness.At(own, i) * decay * weights[own];
-          outputs.At(own, i % 4) =
+          const bool is_seen =
+              Products::ColumnStep(i) <= RowOf(own) - Products::FirstColumn();
+          const float decay =
+              is_seen ? ptx::Exp2(rows.log2_decays[own] + log2) : 0;
+          lower[square].At(own, i % 4) =
+              likeness.At(own, i) * decay * weights[own];
+          outputs[square].At(own, i % 4) =
               scores.At(own, i) * decay * rows.query_scales[own];
         }
       });
-      if (square == warp_) {
-        lower.ForEach([](int row, int column, float& value) {
-          if (column >= row) value = 0;
-        });
-        outputs.ForEach([](int row, int column, float& value) {
-          if (column > row) value = 0;
-        });
-      } else {
-        StoreSquare(square, lower.Narrowed());
-      }
-      StoreFactor(shared_.factors[factors_.stage()].updates_to_outputs, square,
-                  outputs);
     }
-    return lower;
+#pragma unroll
+    for (int square = 0; square < kSquares; ++square) {
+      if (square <= warp_) StoreSquare(square, lower[square].Narrowed());
+      StoreFactor(shared_.factors[factors_.stage()].updates_to_outputs, square,
+                  outputs[square]);
+    }
   }
 
-  // Forward substitution by squares, from the diagonal to the left.
-  __device__ void SolveRow(const Gates& gates, const SquareSums& diagonal) {
+  // Substitution by squares, from the diagonal to the left.
+  __device__ void SolveRow(const Gates& gates, const Square& diagonal) {
     SquareSums sums[kSquares];
+    SquareSums inverse[kSquares];
 #pragma unroll
     for (int square = kSquares - 1; square >= 0; --square) {
       if (square > warp_) continue;
-      SquareSums inverse;
       if (square == warp_) {
-        inverse = diagonal;
+        const auto halves = BitCast<cuda::HeldPack<Float16, 8>>(diagonal);
+#pragma unroll
+        for (int i = 0; i < 8; ++i)
+          inverse[square].tiles[0][i / 4][i % 4] = halves[i];
       } else {
-        inverse.AddDotProducts(sums[square].Narrowed(),
-                               LoadTransposed(square, square));
+        inverse[square].AddProduct(sums[square].Narrowed(),
+                                   LoadTransposed(square, square));
       }
-      const Square factor = inverse.Narrowed();
+      const Square factor = inverse[square].Narrowed();
 #pragma unroll
       for (int left = square - 1; left >= 0; --left)
-        sums[left].AddDotProducts(factor, LoadTransposed(square, left));
-      ForEachColumn(gates.strengths, square, [&](int i, float strength) {
-        inverse.At(0, i % 4) *= strength;
-        inverse.At(1, i % 4) *= strength;
-      });
-      StoreFactor(shared_.factors[factors_.stage()].errors_to_updates, square,
-                  inverse);
+        sums[left].AddProduct(factor, LoadTransposed(square, left));
     }
+#pragma unroll
+    for (int square = 0; square < kSquares; ++square) {
+      gates.strengths.ForEachIn(square, [&](int i, float strength) {
+        inverse[square].At(0, i % 4) *= strength;
+        inverse[square].At(1, i % 4) *= strength;
+      });
+    }
+#pragma unroll
+    for (int square = 0; square < kSquares; ++square)
+      StoreFactor(shared_.factors[factors_.stage()].errors_to_updates, square,
+                  inverse[square]);
   }
 
   __device__ uint32_t AddressOfSquare(int row, int column) const {
@@ -207,9 +225,9 @@ class Solver {
   }
 
   __device__ Square LoadTransposed(int row, int column) const {
-    uint32_t x[4];
-    ptx::LoadTransposedMatrices(x, AddressOfSquare(row, column));
-    return {{x[0], x[2], x[1], x[3]}};
+    Square square;
+    ptx::LoadTransposedMatrices(square.quarters, AddressOfSquare(row, column));
+    return square;
   }
 
   __device__ void StoreFactor(const Strips<T, kTokens, kTokens>& factor,

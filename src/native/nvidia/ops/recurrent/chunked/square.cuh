@@ -10,33 +10,17 @@ namespace infini::ops::nvidia::chunked {
 
 // Four quarters of 8 x 8: top left, bottom left, top right and bottom right.
 struct Square {
-  __device__ Square Transposed() const {
-    return {{ptx::Transpose(quarters[0]), ptx::Transpose(quarters[2]),
-             ptx::Transpose(quarters[1]), ptx::Transpose(quarters[3])}};
-  }
-
   uint32_t quarters[4];
 };
 
 struct SquareSums : Fragments<1, 16> {
-  // this += left * the transpose of `right`.
-  template <typename T = Float16>
-  __device__ void AddDotProducts(const Square& left, const Square& right) {
+  // this += left * right, where the quarters of `right` are each transposed.
+  __device__ void AddProduct(const Square& left, const Square& right) {
 #pragma unroll
     for (int i = 0; i < 2; ++i) {
-      ptx::MultiplyAdd<T>(tiles[0][i], left.quarters, right.quarters[i],
-                          right.quarters[2 + i]);
-    }
-  }
-
-  // Calls `body(row, column, value)` on this thread's entries.
-  template <typename Body>
-  __device__ void ForEach(Body body) {
-#pragma unroll
-    for (int own = 0; own < kOwnRows; ++own) {
-      ForEachIn(own, [&](int i, float& value) {
-        body(RowOf(own), FirstColumn() + ColumnStep(i), value);
-      });
+      ptx::MultiplyAdd<Float16>(tiles[0][i], left.quarters,
+                                right.quarters[2 * i],
+                                right.quarters[2 * i + 1]);
     }
   }
 
@@ -48,29 +32,49 @@ struct SquareSums : Fragments<1, 16> {
   }
 };
 
-// (I - N)^-1 of a strictly lower triangle N. Inverses of diagonal blocks are
-// joined in pairs, which unlike a sum of N's powers cancels nothing large.
-__device__ inline SquareSums InverseOfIdentityMinus(const SquareSums& lower) {
-  // The entries that join blocks of that size.
-  const auto links_of = [&](int size) {
-    SquareSums links = lower;
-    links.ForEach([&](int row, int column, float& value) {
-      if ((row ^ column) / size != 1) value = 0;
-    });
-    return links;
+// Two products of quarters at once. The right factors are transposed.
+__device__ inline uint2 MultiplyQuarters(uint2 left, uint2 right) {
+  float sums[4] = {};
+  ptx::MultiplyAdd<Float16>(sums, {left.x, 0, 0, left.y}, right.x, right.y);
+  return {ptx::NarrowPair<Float16>(sums[0], sums[1]),
+          ptx::NarrowPair<Float16>(sums[2], sums[3])};
+}
+
+// In a quarter, this lane's entries for which `row ^ column` is in
+// [size, 2 * size): those that link two diagonal blocks of that size.
+__device__ inline uint32_t LinksOf(int size) {
+  const int apart = Lane() / 4 ^ Lane() % 4 * 2;
+  return (apart / size == 1 ? 0xffff : 0) |
+         ((apart ^ 1) / size == 1 ? 0xffff0000 : 0);
+}
+
+// (I - N)^-1, where N is what lies below the diagonal of a lower triangle whose
+// quarters come transposed. The inverses of two diagonal blocks, A and B, are
+// joined by B N A, which unlike a sum of N's powers cancels nothing large.
+__device__ inline Square InverseOfIdentityMinus(const Square& lower) {
+  constexpr uint32_t kOnes = 0x3c003c00;
+  const auto transposed = [](uint2 x) {
+    return uint2{ptx::Transpose(x.x), ptx::Transpose(x.y)};
   };
-  SquareSums inverse = links_of(1);
-  inverse.ForEach([](int row, int column, float& value) {
-    if (row == column) value = 1;
-  });
+  const auto links = [&](int size) {
+    return uint2{lower.quarters[0] & LinksOf(size),
+                 lower.quarters[3] & LinksOf(size)};
+  };
+  const uint32_t identity = kOnes & ~(LinksOf(1) | LinksOf(2) | LinksOf(4));
+  const uint2 pairs = transposed(links(1));
+  uint2 blocks{identity | pairs.x, identity | pairs.y};
 #pragma unroll
-  for (int size = 2; size < 16; size *= 2) {
-    const Square blocks = inverse.Narrowed();
-    SquareSums half;
-    half.AddDotProducts(blocks, links_of(size).Narrowed().Transposed());
-    inverse.AddDotProducts(half.Narrowed(), blocks.Transposed());
+  for (int size = 2; size < 8; size *= 2) {
+    const uint2 right = transposed(blocks);
+    const uint2 joints =
+        MultiplyQuarters(MultiplyQuarters(blocks, links(size)), right);
+    blocks.x |= joints.x & LinksOf(size);
+    blocks.y |= joints.y & LinksOf(size);
   }
-  return inverse;
+  const uint32_t right = ptx::Transpose(blocks.x);
+  const uint2 joint = MultiplyQuarters(
+      MultiplyQuarters({blocks.y, 0}, {lower.quarters[1], 0}), {right, 0});
+  return {{blocks.x, joint.x, 0, blocks.y}};
 }
 
 }  // namespace infini::ops::nvidia::chunked
