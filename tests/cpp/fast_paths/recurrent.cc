@@ -47,7 +47,7 @@ void TestDeltaRule() {
   Advance([](Prompt& p) { p.requests = 30; });
   ExpectKernels({kChunked, kChunked, kChunked, kChunked});
 
-  Advance([](Prompt& p) { p.tokens = 8; });
+  Advance([](Prompt& p) { p.tokens = 4; });
   Advance([](Prompt& p) { p.requests = p.tokens; });
   Advance([](Prompt& p) { p.chunk_size = 1; });
   ExpectKernels({kRecurrence, kRecurrence, kRecurrence});

@@ -27,7 +27,6 @@ template <typename T, typename Weight, int kSize>
 __global__ void __launch_bounds__(1024)
     GatedRmsKernel(const GatedRows<T, Weight, kSize> task) {
   using Values = HeldPack<T, kSize>;
-  using Weights = HeldPack<Weight, kSize>;
   const OwnPacks own(task.rows.count, task.packs);
   const Offsets<3> offsets = task.rows.At(RowIndex());
   const auto input = task.input + offsets[0];
@@ -44,11 +43,9 @@ __global__ void __launch_bounds__(1024)
 
   Values kept[kKeptPacks];
   Values kept_gates[kKeptPacks];
-  Weights kept_weights[kKeptPacks];
   own.ForEachKept([&](int slot, int pack) {
     kept[slot] = input.Hold(pack);
     kept_gates[slot] = gate.Hold(pack);
-    kept_weights[slot] = task.weight.Hold(pack);
   });
   float squares = 0;
   const auto take_in = [&](const Values& x) {
@@ -56,29 +53,32 @@ __global__ void __launch_bounds__(1024)
     for (int i = 0; i < kSize; ++i) squares += x[i] * x[i];
   };
   own.ForEachKept([&](int slot, int) { take_in(kept[slot]); });
-  own.ForEachOther([&](int64_t pack) { take_in(input.Hold(pack)); });
+  if constexpr (kSize == 1)
+    own.ForEachOther([&](int64_t pack) { take_in(input.Hold(pack)); });
 
   const float scale =
       rsqrtf(ReduceTeam(squares, Plus()) * task.inverse_width + task.eps);
-  const auto finish = [&](int64_t pack, const Values& x, const Values& gates,
-                          const Weights& weights) {
+  const auto finish = [&](int64_t pack, const Values& x, const Values& gates) {
+    const auto weights = task.weight.Hold(pack);
     out.Store(pack, PackOf<T, kSize>([&](int i) {
                 return activation::Gate()(gates[i], x[i] * scale * weights[i]);
               }));
   };
-  own.ForEachKept([&](int slot, int pack) {
-    finish(pack, kept[slot], kept_gates[slot], kept_weights[slot]);
-  });
-  own.ForEachOther([&](int64_t pack) {
-    finish(pack, input.Hold(pack), gate.Hold(pack), task.weight.Hold(pack));
-  });
+  own.ForEachKept(
+      [&](int slot, int pack) { finish(pack, kept[slot], kept_gates[slot]); });
+  if constexpr (kSize == 1) {
+    own.ForEachOther(
+        [&](int64_t pack) { finish(pack, input.Hold(pack), gate.Hold(pack)); });
+  }
 }
 
 template <typename T, typename Weight>
 void NormalizeAndGateRows(const Context& context,
                           const GatedRmsNormArgs& args) {
   constexpr int kFull = kFullPack<T>;
-  const bool packed = HasPackedRows<kFull, T>(args.input) &&
+  // The packed kernel keeps a whole row, which spares it registers.
+  const bool packed = Extent(args.input, -1) <= 1024 * kKeptPacks * kFull &&
+                      HasPackedRows<kFull, T>(args.input) &&
                       HasPackedRows<kFull, T>(args.gate) &&
                       HasPackedRows<kFull, T>(args.out) &&
                       HasPackedRows<kFull, Weight>(args.weight);

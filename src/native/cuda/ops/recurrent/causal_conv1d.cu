@@ -19,7 +19,7 @@ constexpr int kThreads = 128;
 constexpr int kWidePack = 4;
 constexpr int kCommonTaps = 4;
 constexpr int kBatch = 8;  // Tokens that are loaded at once.
-constexpr int kLongestStripLog2 = 6;
+constexpr int kLongestStripLog2 = 5;
 static_assert(kBatch >= kMaxCausalTaps - 1);
 
 struct Convolution {
@@ -214,7 +214,7 @@ __global__ void __launch_bounds__(kThreads, sizeof(T) == 2 ? 5 : 3)
 
 // Longer strips spend less on their start, as long as they fill the GPU.
 int StripLog2For(const Context& context, int64_t token_blocks) {
-  const int64_t wanted_blocks = 24 * MultiprocessorCount(context);
+  const int64_t wanted_blocks = 7 * MultiprocessorCount(context);
   int log2 = kLongestStripLog2;
   while (1 << log2 > kBatch && token_blocks >> log2 < wanted_blocks) --log2;
   return log2;

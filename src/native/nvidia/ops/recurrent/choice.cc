@@ -9,7 +9,7 @@ namespace infini::ops::nvidia {
 namespace {
 
 // A chunk takes as long as so many steps of the recurrence.
-constexpr int kFewestTokens = 16;
+constexpr int kFewestTokens = 8;
 
 bool FitsChunked(const ChunkGatedDeltaRuleArgs& args) {
   const int64_t key_size = Extent(args.k, 3);

@@ -128,11 +128,12 @@ class Scanner {
     const auto& inputs = shared_.inputs[inputs_.stage()];
     const Factors<T>& factors = shared_.factors[factors_.stage()];
     const Scales& scales = shared_.scales[factors_.stage()];
+    const float decay = scales.decay;
     Columns errors;
     Columns outputs;
     StartDotProducts<T>(state.steps, inputs.keys, false, errors);
-    state_.Scale(0, scales.decay);
-    state_.Scale(1, scales.decay);
+    state_.Scale(0, decay);
+    state_.Scale(1, decay);
     Pin(state_);
 
     ptx::WaitForProducts<0>();

@@ -58,10 +58,14 @@ class alignas(16) PerToken {
     return entries_[PlaceOf(token)];
   }
 
+  __device__ cuda::Pack<float, 4> OwnIn(int square) const {
+    return cuda::LoadPack<4>(entries_ + 16 * square + Lane() % 4 * 4);
+  }
+
   // Calls `body(own column, entry)`.
   template <typename Body>
   __device__ void ForEachIn(int square, Body body) const {
-    const auto own = cuda::LoadPack<4>(entries_ + 16 * square + Lane() % 4 * 4);
+    const auto own = OwnIn(square);
 #pragma unroll
     for (int i = 0; i < 4; ++i) body(4 * square + i, own[i]);
   }

@@ -94,6 +94,7 @@ class Solver {
     const auto& inputs = shared_.inputs[inputs_.stage()];
     HeldRows<kKeySize> queries;
     queries.Load(inputs.queries, 0);
+    StartDotProducts<T>(queries.factors, inputs.keys, false, scores);
     StartDotProducts<T, kKeySize>(inputs.keys, inputs.keys, likeness);
     float query_squares[2] = {};
     if (task_.normalizes) {
@@ -105,16 +106,19 @@ class Solver {
           query_squares[i / 2 % 2] += part[i] * part[i];
       }
     }
-    StartDotProducts<T>(queries.factors, inputs.keys, false, scores);
-    ptx::WaitForProducts<0>();
-    Pin(likeness);
-    Pin(scores);
 #pragma unroll
     for (int own = 0; own < 2; ++own) {
       rows.query_scales[own] =
           task_.query_scale * InverseNorm(query_squares[own]);
-      rows.key_scales[own] = InverseNorm(ShareOfDiagonal(likeness, own));
+      rows.log2_decays[own] =
+          shared_.gates[inputs_.stage()].log2_decays[RowOf(own)];
     }
+    ptx::WaitForProducts<0>();
+    Pin(likeness);
+    Pin(scores);
+#pragma unroll
+    for (int own = 0; own < 2; ++own)
+      rows.key_scales[own] = InverseNorm(ShareOfDiagonal(likeness, own));
   }
 
   // From the shares of its square that a row's four lanes have.
@@ -132,21 +136,23 @@ class Solver {
     return share;
   }
 
-  __device__ void StoreScales(const Gates& gates, RowTerms& rows) {
+  // A row's four lanes have the same terms, so the first two take a row each.
+  __device__ void StoreScales(const Gates& gates, const RowTerms& rows) {
     Scales& scales = shared_.scales[factors_.stage()];
+    const auto mine = [](const float(&terms)[2]) {
+      return Lane() % 2 == 0 ? terms[0] : terms[1];
+    };
     const float log2_whole = gates.log2_decays[kTokens - 1];
-#pragma unroll
-    for (int own = 0; own < 2; ++own) {
-      const int row = RowOf(own);
-      const float log2_decay = rows.log2_decays[own] = gates.log2_decays[row];
-      const float key_scale = rows.key_scales[own];
-      if (Lane() % 4 != 0) continue;
+    const float log2_decay = mine(rows.log2_decays);
+    const float key_scale = mine(rows.key_scales);
+    const int row = RowOf(Lane() % 2);
+    if (Lane() % 4 < 2) {
       scratch_.log2_columns[row] = __log2f(key_scale) - log2_decay;
       scales.recall[row] = ptx::Exp2(log2_decay) * key_scale;
-      scales.read[row] = ptx::Exp2(log2_decay) * rows.query_scales[own];
+      scales.read[row] = ptx::Exp2(log2_decay) * mine(rows.query_scales);
       scales.write[row] = ptx::Exp2(log2_whole - log2_decay) * key_scale;
+      if (row == kTokens - 1) scales.decay = ptx::Exp2(log2_whole);
     }
-    if (threadIdx.x % kGroup == 0) scales.decay = ptx::Exp2(log2_whole);
   }
 
   // Stores `updates_to_outputs`, and the negated triangle that is to be
@@ -155,29 +161,32 @@ class Solver {
                         Products& likeness, Products& scores) {
     const float weights[] = {-gates.strengths[RowOf(0)] * rows.key_scales[0],
                              -gates.strengths[RowOf(1)] * rows.key_scales[1]};
-    SquareSums lower[kSquares];
-    SquareSums outputs[kSquares];
+    cuda::Pack<float, 4> log2_columns[kSquares];
+#pragma unroll
+    for (int square = 0; square < kSquares; ++square)
+      log2_columns[square] = scratch_.log2_columns.OwnIn(square);
 #pragma unroll
     for (int square = 0; square < kSquares; ++square) {
-      scratch_.log2_columns.ForEachIn(square, [&](int i, float log2) {
+      SquareSums lower;
+      SquareSums outputs;
 #pragma unroll
-        for (int own = 0; own < 2; ++own) {
-          const bool is_seen =
-              Products::ColumnStep(i) <= RowOf(own) - Products::FirstColumn();
+      for (int own = 0; own < 2; ++own) {
+        lower.ForEachIn(own, [&](int i, float& entry) {
+          const int column = 4 * square + i;
+          const bool is_seen = Products::ColumnStep(column) <=
+                               RowOf(own) - Products::FirstColumn();
           const float decay =
-              is_seen ? ptx::Exp2(rows.log2_decays[own] + log2) : 0;
-          lower[square].At(own, i % 4) =
-              likeness.At(own, i) * decay * weights[own];
-          outputs[square].At(own, i % 4) =
-              scores.At(own, i) * decay * rows.query_scales[own];
-        }
-      });
-    }
-#pragma unroll
-    for (int square = 0; square < kSquares; ++square) {
-      if (square <= warp_) StoreSquare(square, lower[square].Narrowed());
+              is_seen
+                  ? ptx::Exp2(rows.log2_decays[own] + log2_columns[square][i])
+                  : 0;
+          entry = likeness.At(own, column) * decay * weights[own];
+          outputs.At(own, i) =
+              scores.At(own, column) * decay * rows.query_scales[own];
+        });
+      }
+      if (square <= warp_) StoreSquare(square, lower.Narrowed());
       StoreFactor(shared_.factors[factors_.stage()].updates_to_outputs, square,
-                  outputs[square]);
+                  outputs);
     }
   }
 
@@ -232,9 +241,11 @@ class Solver {
 
   __device__ void StoreFactor(const Strips<T, kTokens, kTokens>& factor,
                               int square, const SquareSums& sums) const {
+    // Under the swizzle, one register then serves all the squares.
+    const uint32_t first =
+        factor.AddressOf(16 * warp_ + Lane() % 16, Lane() / 16 * 8);
     ptx::StoreMatrices(sums.Narrowed<T>().quarters,
-                       factor.AddressOf(16 * warp_ + Lane() % 16,
-                                        16 * square + Lane() / 16 * 8));
+                       first ^ square * 16 * sizeof(T));
   }
 
   const cuda::DeltaRule& task_;
