@@ -77,8 +77,8 @@ def test_a_real_model_with_chunked_prefill_and_a_cached_prefix(runner):
     assert run.operators() == LLAMA | {"SampleTokens"}
     assert ("[cpu_model_runner.py" in run.log) == (runner == "v1")
     assert re.findall("InfiniOps .* is in use for: (.*)", run.log) == [
-        "attention, latent, norms, activations, rotary, linear, packed, fp8, experts, sampler, "
-        "fusions."
+        "attention, latent, delta, norms, activations, rotary, linear, packed, fp8, experts, "
+        "sampler, fusions."
     ]
 
 

@@ -7,6 +7,7 @@ from infiniops.vllm import SWITCH
 PARTS = (
     "attention",
     "latent",
+    "delta",
     "norms",
     "activations",
     "rotary",
