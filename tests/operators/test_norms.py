@@ -84,6 +84,21 @@ def test_layer_norm(op, data, shape, dtype, weight_dtype, eps):
             assert_identical(residual, total)
 
 
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16], ids=str)
+@pytest.mark.parametrize("width", [24, 128, 256, 392, 768, 1152, 5120, 8192, 16392])
+def test_rows_that_fill_a_gpu_have_the_bits_of_a_few(device, dtype, width):
+    generator = torch.Generator().manual_seed(width)
+    values = torch.randn(2_400_000 // width + 2, width, generator=generator).to(device, dtype)
+    weight, x = values[0], values[1:]
+    for norm, expected in [
+        (ops.rms_norm, rms_norm(x, weight, 1e-5)),
+        (ops.layer_norm, F.layer_norm(exact(x), [width], exact(weight))),
+    ]:
+        out = norm(x, weight, eps=1e-5)
+        assert_rounded(out, expected, absolute=2e-6)
+        assert_identical(out[-50:], norm(x[-50:], weight, eps=1e-5))
+
+
 @each_target("layer_norm")
 def test_layer_norm_far_from_zero(op):
     x = torch.tensor([9999.0, 10001.0], device=op.device).repeat(3, 500)

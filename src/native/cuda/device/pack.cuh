@@ -94,6 +94,26 @@ __device__ void StorePack(const Pack<T, kSize>& pack, T* data) {
   *reinterpret_cast<Pack<T, kSize>*>(data) = pack;
 }
 
+// More than the L2 cache keeps until the next kernel.
+inline constexpr int64_t kStreamedBytes = 32 << 20;
+
+// To global memory, in one access: after some address arithmetic, nvcc stores
+// a `StorePack` word by word. If it `streams`, a full pack's line is the first
+// to leave the cache, which pays where so many bytes are changed in place.
+template <typename T, int kSize>
+__device__ void StoreGlobal(const Pack<T, kSize>& pack, T* data,
+                            bool streams = false) {
+  if constexpr (sizeof(pack) == sizeof(uint4)) {
+    const auto address = reinterpret_cast<uint4*>(data);
+    if (streams) return StoreStreaming(BitCast<uint4>(pack), address);
+    StoreWords(BitCast<uint4>(pack), address);
+  } else if constexpr (sizeof(pack) == sizeof(uint2)) {
+    StoreWords(BitCast<uint2>(pack), reinterpret_cast<uint2*>(data));
+  } else {
+    StorePack(pack, data);
+  }
+}
+
 template <int kSize, typename T>
 bool StartsPack(const T* data) {
   return reinterpret_cast<uintptr_t>(data) % alignof(Pack<T, kSize>) == 0;

@@ -30,10 +30,10 @@ __device__ T ReduceLanes(T value, int lanes, Merge merge) {
   return value;
 }
 
-// Merges over a team (see `TeamsFor`). Every thread of the block must call it.
+// Merges a value of each warp of a team (see `TeamsFor`). Every thread of the
+// block must call it.
 template <typename T, typename Merge>
-__device__ T ReduceTeam(T value, Merge merge) {
-  value = ReduceLanes(value, blockDim.x, merge);
+__device__ T ReduceWarps(T value, Merge merge) {
   if (blockDim.x <= kWarpSize) return value;
   __shared__ T partials[1024 / kWarpSize];
   const int warps = blockDim.x / kWarpSize;
@@ -42,6 +42,12 @@ __device__ T ReduceTeam(T value, Merge merge) {
   value = partials[threadIdx.x & (warps - 1)];
   __syncthreads();  // The next reduction may write them again.
   return ReduceLanes(value, warps, merge);
+}
+
+// The same for a value of each thread.
+template <typename T, typename Merge>
+__device__ T ReduceTeam(T value, Merge merge) {
+  return ReduceWarps(ReduceLanes(value, blockDim.x, merge), merge);
 }
 
 struct Plus {

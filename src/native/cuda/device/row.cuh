@@ -27,14 +27,9 @@ struct Row {
   __device__ HeldPack<T, kSize> HoldOr(int64_t pack, float value) const {
     return data != nullptr ? Hold(pack) : HeldPack<T, kSize>::Filled(value);
   }
-  template <bool kStreams = false>
-  __device__ void Store(int64_t pack, const Pack<T, kSize>& value) const {
-    if constexpr (kStreams) {
-      StoreStreaming(BitCast<uint4>(value),
-                     reinterpret_cast<uint4*>(Address(pack)));
-    } else {
-      StorePack(value, Address(pack));
-    }
+  __device__ void Store(int64_t pack, const Pack<T, kSize>& value,
+                        bool streams = false) const {
+    StoreGlobal(value, Address(pack), streams);
   }
 
   __device__ T* Address(int64_t pack) const {

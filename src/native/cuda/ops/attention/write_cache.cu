@@ -44,9 +44,9 @@ __global__ void CacheWriteKernel(const CacheWrite write) {
 #pragma unroll
   for (int i = 0; i < 2; ++i) {
     if (channel >= write.sizes[i]) continue;
-    StorePack(values[i], write.caches[i].At<T>(
-                             block, slot - block * write.block_size, head) +
-                             channel);
+    StoreGlobal(values[i], write.caches[i].At<T>(
+                               block, slot - block * write.block_size, head) +
+                               channel);
   }
 }
 

@@ -27,49 +27,48 @@ template <typename T, typename Weight, int kSize>
 __global__ void __launch_bounds__(1024)
     GatedRmsKernel(const GatedRows<T, Weight, kSize> task) {
   using Values = HeldPack<T, kSize>;
-  const OwnPacks own(task.rows.count, task.packs);
+  const OwnPacks<> own(task.rows.count, task.packs);
   const Offsets<3> offsets = task.rows.At(RowIndex());
   const auto input = task.input + offsets[0];
   const auto gate = task.gate + offsets[1];
   const auto out = task.out + offsets[2];
   if (blockIdx.x < kEarlyBlocks) {
-    own.ForEachKept([&](int, int pack) {
-      PrefetchLine(input.Address(pack));
-      PrefetchLine(gate.Address(pack));
-      PrefetchLine(task.weight.Address(pack));
-    });
+    own.Prefetch(input);
+    own.Prefetch(gate);
+    own.PrefetchShared(task.weight);
   }
   AwaitEarlierKernels();
 
-  Values kept[kKeptPacks];
-  Values kept_gates[kKeptPacks];
-  own.ForEachKept([&](int slot, int pack) {
-    kept[slot] = input.Hold(pack);
-    kept_gates[slot] = gate.Hold(pack);
-  });
+  struct Operands {
+    Values x;
+    Values gates;
+    HeldPack<Weight, kSize> weights;
+  };
+  const auto load = [&](int64_t pack) {
+    return Operands{input.Hold(pack), gate.Hold(pack), task.weight.Hold(pack)};
+  };
+  Operands kept[OwnPacks<>::kKept];
+  own.ForEachKept([&](int slot, int pack) { kept[slot] = load(pack); });
   float squares = 0;
   const auto take_in = [&](const Values& x) {
 #pragma unroll
     for (int i = 0; i < kSize; ++i) squares += x[i] * x[i];
   };
-  own.ForEachKept([&](int slot, int) { take_in(kept[slot]); });
+  own.ForEachKept([&](int slot, int) { take_in(kept[slot].x); });
   if constexpr (kSize == 1)
     own.ForEachOther([&](int64_t pack) { take_in(input.Hold(pack)); });
 
   const float scale =
       rsqrtf(ReduceTeam(squares, Plus()) * task.inverse_width + task.eps);
-  const auto finish = [&](int64_t pack, const Values& x, const Values& gates) {
-    const auto weights = task.weight.Hold(pack);
+  const auto finish = [&](int64_t pack, const Operands& each) {
     out.Store(pack, PackOf<T, kSize>([&](int i) {
-                return activation::Gate()(gates[i], x[i] * scale * weights[i]);
+                return activation::Gate()(each.gates[i],
+                                          each.x[i] * scale * each.weights[i]);
               }));
   };
-  own.ForEachKept(
-      [&](int slot, int pack) { finish(pack, kept[slot], kept_gates[slot]); });
-  if constexpr (kSize == 1) {
-    own.ForEachOther(
-        [&](int64_t pack) { finish(pack, input.Hold(pack), gate.Hold(pack)); });
-  }
+  own.ForEachKept([&](int slot, int pack) { finish(pack, kept[slot]); });
+  if constexpr (kSize == 1)
+    own.ForEachOther([&](int64_t pack) { finish(pack, load(pack)); });
 }
 
 template <typename T, typename Weight>
@@ -77,11 +76,11 @@ void NormalizeAndGateRows(const Context& context,
                           const GatedRmsNormArgs& args) {
   constexpr int kFull = kFullPack<T>;
   // The packed kernel keeps a whole row, which spares it registers.
-  const bool packed = Extent(args.input, -1) <= 1024 * kKeptPacks * kFull &&
-                      HasPackedRows<kFull, T>(args.input) &&
-                      HasPackedRows<kFull, T>(args.gate) &&
-                      HasPackedRows<kFull, T>(args.out) &&
-                      HasPackedRows<kFull, Weight>(args.weight);
+  const bool packed =
+      Extent(args.input, -1) <= 1024 * OwnPacks<>::kKept * kFull &&
+      HasPackedRows<kFull, T>(args.input) &&
+      HasPackedRows<kFull, T>(args.gate) && HasPackedRows<kFull, T>(args.out) &&
+      HasPackedRows<kFull, Weight>(args.weight);
   VisitPackSize<kFull>(packed, [&](auto size) {
     constexpr int kSize = size;
     const GatedRows<T, Weight, kSize> task{
@@ -94,7 +93,8 @@ void NormalizeAndGateRows(const Context& context,
         1 / static_cast<float>(args.input.size(-1)),
         args.eps};
     Launch<GatedRmsKernel<T, Weight, kSize>>(
-        context, TeamsKeeping(task.rows.count, task.packs).Writing({&args.out}),
+        context,
+        OwnPacks<>::Teams(task.rows.count, task.packs).Writing({&args.out}),
         task);
   });
 }

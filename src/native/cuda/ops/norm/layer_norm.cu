@@ -3,7 +3,6 @@
 
 #include "core/views.h"
 #include "infini/ops/operators/layer_norm.h"
-#include "native/cuda/device/reduce.cuh"
 #include "native/cuda/device/row.cuh"
 #include "native/cuda/ops/norm/own_packs.cuh"
 
@@ -26,87 +25,82 @@ struct LayerRows {
 };
 
 // An eager kernel spends registers to have all of a row's loads in flight at
-// once. The other has no residual, and more rows resident.
+// once. The other has no residual, and coarse threads.
 template <bool kIsEager, typename T, typename Weight, int kSize>
-__global__ void __launch_bounds__(1024, kIsEager || sizeof(Weight) > sizeof(T)
-                                            ? 1
-                                            : 2)
+__global__ void __launch_bounds__(1024)
     LayerNormKernel(const LayerRows<T, Weight, kSize> task) {
+  using Own = OwnPacks<!kIsEager>;
   using Values = HeldPack<T, kSize>;
   using Weights = HeldPack<Weight, kSize>;
   struct Affine {
     Weights weights;
     Weights biases;
   };
-  const OwnPacks own(task.rows.count, task.packs);
+  const Own own(task.rows.count, task.packs);
   const Offsets<3> offsets = task.rows.At(RowIndex());
   const auto input = task.input + offsets[0];
   const auto normed = task.normed + offsets[1];
   const auto out = task.out + offsets[2];
   const auto width = static_cast<float>(task.packs * kSize);
   const bool adds = kIsEager && task.adds;
+  const bool streams = kIsEager && task.streams;
   const auto load_addend = [&](int64_t pack) {
     return Values::LoadIf(adds, input.Address(pack));
   };
   const auto load_affine = [&](int64_t pack) {
     return Affine{task.weight.HoldOr(pack, 1), task.bias.HoldOr(pack, 0)};
   };
-  const auto store = [&](const auto& row, int64_t pack, const auto& x) {
-    if constexpr (kIsEager && kSize > 1) {
-      if (task.streams) return row.template Store<true>(pack, x);
-    }
-    row.Store(pack, x);
-  };
   if (kIsEager && blockIdx.x < kEarlyBlocks) {
-    own.ForEachKept([&](int, int pack) {
-      PrefetchLine(input.Address(pack));
-      if (adds) PrefetchLine(normed.Address(pack));
-      if (task.weight.data) PrefetchLine(task.weight.Address(pack));
-      if (task.bias.data) PrefetchLine(task.bias.Address(pack));
-    });
+    own.Prefetch(input);
+    if (adds) own.Prefetch(normed);
+    own.PrefetchShared(task.weight);
+    own.PrefetchShared(task.bias);
   }
   AwaitEarlierKernels();
 
-  Values kept[kKeptPacks];
-  Values addends[kKeptPacks];
-  Affine kept_affine[kKeptPacks] = {};
+  Values kept[Own::kKept];
+  Values addends[Own::kKept];
+  Affine kept_affine[Own::kKept] = {};
   own.ForEachKept([&](int slot, int pack) {
     kept[slot] = normed.Hold(pack);
     addends[slot] = load_addend(pack);
     if constexpr (kIsEager) kept_affine[slot] = load_affine(pack);
   });
-  float sum = 0;
-  const auto take_in = [&](int64_t pack, Values x, const Values& addend) {
+  typename Own::Sum sum;
+  const auto take_in = [&](int slot, int64_t pack, Values x,
+                           const Values& addend) {
     if (adds) {
       x = Values(Combine(x.pack(), addend.pack(), Plus()));
-      store(normed, pack, x.pack());
+      normed.Store(pack, x.pack(), streams);
     }
 #pragma unroll
-    for (int i = 0; i < kSize; ++i) sum += x[i];
+    for (int i = 0; i < kSize; ++i) sum[slot] += x[i];
     return x;
   };
   own.ForEachKept([&](int slot, int pack) {
-    kept[slot] = take_in(pack, kept[slot], addends[slot]);
+    kept[slot] = take_in(slot, pack, kept[slot], addends[slot]);
   });
   own.ForEachOther([&](int64_t pack) {
-    take_in(pack, normed.Hold(pack), load_addend(pack));
+    take_in(0, pack, normed.Hold(pack), load_addend(pack));
   });
-  const float mean = ReduceTeam(sum, Plus()) / width;
+  const float mean = sum.Total() / width;
 
-  float squares = 0;
-  const auto add_squares = [&](const Values& x) {
+  typename Own::Sum squares;
+  const auto add_squares = [&](int slot, const Values& x) {
 #pragma unroll
-    for (int i = 0; i < kSize; ++i) squares += (x[i] - mean) * (x[i] - mean);
+    for (int i = 0; i < kSize; ++i)
+      squares[slot] += (x[i] - mean) * (x[i] - mean);
   };
-  own.ForEachKept([&](int slot, int) { add_squares(kept[slot]); });
-  own.ForEachOther([&](int64_t pack) { add_squares(normed.Hold(pack)); });
-  const float scale =
-      rsqrtf(__fdividef(ReduceTeam(squares, Plus()), width) + task.eps);
+  own.ForEachKept([&](int slot, int) { add_squares(slot, kept[slot]); });
+  own.ForEachOther([&](int64_t pack) { add_squares(0, normed.Hold(pack)); });
+  const float scale = rsqrtf(__fdividef(squares.Total(), width) + task.eps);
 
   const auto finish = [&](int64_t pack, const Values& x, const Affine& affine) {
-    store(out, pack, PackOf<T, kSize>([&](int i) {
-            return (x[i] - mean) * scale * affine.weights[i] + affine.biases[i];
-          }));
+    out.Store(pack, PackOf<T, kSize>([&](int i) {
+                return (x[i] - mean) * scale * affine.weights[i] +
+                       affine.biases[i];
+              }),
+              streams);
   };
   own.ForEachKept([&](int slot, int pack) {
     finish(pack, kept[slot], kIsEager ? kept_affine[slot] : load_affine(pack));
@@ -139,15 +133,19 @@ void StandardizeRows(const Context& context, const LayerNormArgs& args) {
         args.eps,
         args.residual.has_value(),
         Numel(args.out) * int64_t{sizeof(T)} >= kStreamedBytes};
-    const LaunchConfig config =
-        TeamsKeeping(task.rows.count, task.packs)
-            .Writing({&args.out, task.adds ? &normed : nullptr});
+    const auto launch = [&](auto is_eager) {
+      Launch<LayerNormKernel<is_eager, T, Weight, kSize>>(
+          context,
+          OwnPacks<!is_eager>::Teams(task.rows.count, task.packs)
+              .Writing({&args.out, task.adds ? &normed : nullptr}),
+          task);
+    };
     if constexpr (kSize > 1) {
-      if (!task.adds && config.blocks > 2 * MultiprocessorCount(context))
-        return Launch<LayerNormKernel<false, T, Weight, kSize>>(context, config,
-                                                                task);
+      if (!task.adds &&
+          SuitsCoarseThreads(context, task.rows.count, task.packs))
+        return launch(std::false_type());
     }
-    Launch<LayerNormKernel<true, T, Weight, kSize>>(context, config, task);
+    launch(std::true_type());
   });
 }
 

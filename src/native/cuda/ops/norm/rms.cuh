@@ -4,7 +4,6 @@
 // A team of threads for each row. Bound by memory.
 
 #include "core/views.h"
-#include "native/cuda/device/reduce.cuh"
 #include "native/cuda/device/row.cuh"
 #include "native/cuda/ops/norm/own_packs.cuh"
 
@@ -27,6 +26,8 @@ struct RmsRows {
 
 enum class Access {
   kLazy,
+  // The same with coarse threads.
+  kCoarse,
   // Spends registers to have all of a row's loads in flight at once, and
   // prefetches them while the kernel before still runs.
   kEager,
@@ -34,15 +35,19 @@ enum class Access {
   kStreamed,
 };
 
+template <Access kAccess>
+inline constexpr std::integral_constant<Access, kAccess> kAs;
+
 // With `kAdds`, the residual first takes in the input, and is what is normed.
 template <bool kAdds, Access kAccess, typename T, typename Weight, int kSize>
 __global__ void __launch_bounds__(1024)
     RmsKernel(const RmsRows<T, Weight, kSize> task) {
-  constexpr bool kIsEager = kAccess != Access::kLazy;
+  constexpr bool kIsEager = kAccess >= Access::kEager;
   constexpr bool kStreams = kAccess == Access::kStreamed;
+  using Own = OwnPacks<kAccess == Access::kCoarse>;
   using Values = Pack<T, kSize>;
   using Weights = Pack<Weight, kSize>;
-  const OwnPacks own(task.rows.count, task.packs);
+  const Own own(task.rows.count, task.packs);
   const Offsets<3> offsets = task.rows.At(RowIndex());
   const auto input = task.input + offsets[task.kInput];
   const auto residual = task.residual + offsets[task.kResidual];
@@ -52,44 +57,42 @@ __global__ void __launch_bounds__(1024)
     return weighs ? task.weight.Load(pack) : Weights{};
   };
   if constexpr (kAccess == Access::kEager) {
-    own.ForEachKept([&](int, int pack) {
-      PrefetchLine(input.Address(pack));
-      if (kAdds) PrefetchLine(residual.Address(pack));
-      if (weighs) PrefetchLine(task.weight.Address(pack));
-    });
+    own.Prefetch(input);
+    if (kAdds) own.Prefetch(residual);
+    own.PrefetchShared(task.weight);
   }
   AwaitEarlierKernels();
 
-  Values kept[kKeptPacks];
-  Values addends[kKeptPacks];
-  Weights kept_weights[kKeptPacks] = {};
+  Values kept[Own::kKept];
+  Values addends[Own::kKept];
+  Weights kept_weights[Own::kKept] = {};
   own.ForEachKept([&](int slot, int pack) {
     kept[slot] = input.Load(pack);
     if constexpr (kAdds) addends[slot] = residual.Load(pack);
     if constexpr (kIsEager) kept_weights[slot] = load_weights(pack);
   });
-  float squares = 0;
-  const auto take_in = [&](int64_t pack, Values x, const Values& addend) {
+  typename Own::Sum squares;
+  const auto take_in = [&](int slot, int64_t pack, Values x,
+                           const Values& addend) {
     if constexpr (kAdds) x = Combine(x, addend, Plus());
 #pragma unroll
-    for (int i = 0; i < kSize; ++i) squares += x[i] * x[i];
-    if constexpr (kAdds) residual.template Store<kStreams>(pack, x);
+    for (int i = 0; i < kSize; ++i) squares[slot] += x[i] * x[i];
+    if constexpr (kAdds) residual.Store(pack, x, kStreams);
     return x;
   };
   own.ForEachKept([&](int slot, int pack) {
-    kept[slot] = take_in(pack, kept[slot], addends[slot]);
+    kept[slot] = take_in(slot, pack, kept[slot], addends[slot]);
   });
   own.ForEachOther([&](int64_t pack) {
-    take_in(pack, input.Load(pack), residual.Load(pack));
+    take_in(0, pack, input.Load(pack), residual.Load(pack));
   });
 
-  const float scale =
-      rsqrtf(ReduceTeam(squares, Plus()) * task.inverse_width + task.eps);
+  const float scale = rsqrtf(squares.Total() * task.inverse_width + task.eps);
   const auto finish = [&](int64_t pack, Values x, const Weights& weights) {
 #pragma unroll
     for (int i = 0; i < kSize; ++i)
       x.Set(i, x[i] * scale * (weighs ? weights[i] + task.weight_offset : 1));
-    out.template Store<kStreams>(pack, x);
+    out.Store(pack, x, kStreams);
   };
   own.ForEachKept([&](int slot, int pack) {
     finish(pack, kept[slot],
@@ -122,24 +125,32 @@ void NormalizeRows(const Context& context, const Tensor& input,
         1 / static_cast<float>(input.size(-1)),
         eps,
         weight_offset};
-    const LaunchConfig config =
-        TeamsKeeping(task.rows.count, task.packs)
-            .Writing({&out, kAdds ? &residual : nullptr});
-    if constexpr (kSize > 1 && kAdds) {
-      if (Numel(out) * int64_t{sizeof(T)} >= kStreamedBytes) {
-        return Launch<RmsKernel<kAdds, Access::kStreamed, T, Weight, kSize>>(
-            context, config, task);
-      }
+    const auto launch = [&](auto access) {
+      Launch<RmsKernel<kAdds, access, T, Weight, kSize>>(
+          context,
+          OwnPacks<access == Access::kCoarse>::Teams(task.rows.count,
+                                                     task.packs)
+              .Writing({&out, kAdds ? &residual : nullptr}),
+          task);
+    };
+    if constexpr (kSize == 1) {
+      launch(kAs<Access::kLazy>);
+    } else if constexpr (kAdds) {
+      // Memory hides what the eager loads cost in occupancy.
+      if (Numel(out) * int64_t{sizeof(T)} >= kStreamedBytes)
+        return launch(kAs<Access::kStreamed>);
+      launch(kAs<Access::kEager>);
+    } else {
+      const LaunchConfig fine = OwnPacks<>::Teams(task.rows.count, task.packs);
+      if (fine.blocks <= 2 * MultiprocessorCount(context))
+        return launch(kAs<Access::kEager>);
+      // Small teams with no idle threads already reach the speed of memory.
+      const bool is_full = fine.threads.x <= 256 &&
+                           task.packs == fine.threads.x * OwnPacks<>::kKept;
+      if (!is_full && SuitsCoarseThreads(context, task.rows.count, task.packs))
+        return launch(kAs<Access::kCoarse>);
+      launch(kAs<Access::kLazy>);
     }
-    if constexpr (kSize > 1) {
-      // With a residual, memory hides what the eager loads cost in occupancy.
-      if (kAdds || config.blocks <= 2 * MultiprocessorCount(context)) {
-        return Launch<RmsKernel<kAdds, Access::kEager, T, Weight, kSize>>(
-            context, config, task);
-      }
-    }
-    Launch<RmsKernel<kAdds, Access::kLazy, T, Weight, kSize>>(context, config,
-                                                              task);
   });
 }
 

@@ -36,7 +36,7 @@ __global__ void DequantizeKernel(const PackedWeight weight, int64_t first_row,
     const uint32_t quad = weight.QuadAt(first_row + row, place + i / 4 * 4);
     values.Set(i, weight.Dequantize(quad, i % 4, terms));
   }
-  StorePack(values, out + row * weight.depth() + place);
+  StoreGlobal(values, out + row * weight.depth() + place);
 }
 
 }  // namespace

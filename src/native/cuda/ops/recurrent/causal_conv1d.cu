@@ -103,7 +103,7 @@ class Filters {
     const int64_t stride = task_.final_states.strides[1];
     ForEachOlder([&](int i, const Values& older) {
       T* const first = task_.final_states.AddressOf<T>(row, channel_, i);
-      if (task_.has_packed_states) return StorePack(older.pack(), first);
+      if (task_.has_packed_states) return StoreGlobal(older.pack(), first);
 #pragma unroll
       for (int c = 0; c < kSize; ++c) first[c * stride] = older.pack().items[c];
     });
@@ -160,17 +160,18 @@ class Filters {
 
   __device__ void Emit(const Values& newest, T*& to) {
     window_[kTaps - 1] = newest;
-    StorePack(PackOf<T, kSize>([&](int c) {
-                float sum = bias_[c];
+    StoreGlobal(PackOf<T, kSize>([&](int c) {
+                  float sum = bias_[c];
 #pragma unroll
-                for (int tap = 0; tap < kTaps; ++tap) {
-                  if (tap >= first_tap_)
-                    sum += weights_[c * kTaps + tap] * window_[tap][c];
-                }
-                // A branch would keep the channels' work apart.
-                return activation::Logistic(sum, task_.silu ? sum : kInfinity);
-              }),
-              to);
+                  for (int tap = 0; tap < kTaps; ++tap) {
+                    if (tap >= first_tap_)
+                      sum += weights_[c * kTaps + tap] * window_[tap][c];
+                  }
+                  // A branch would keep the channels' work apart.
+                  return activation::Logistic(sum,
+                                              task_.silu ? sum : kInfinity);
+                }),
+                to);
     to += task_.out.strides[1];
 #pragma unroll
     for (int tap = 1; tap < kTaps; ++tap) window_[tap - 1] = window_[tap];
