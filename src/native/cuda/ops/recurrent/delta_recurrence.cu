@@ -17,11 +17,23 @@ constexpr int kThreads = 128;
 constexpr int kRows = 4;
 constexpr int kOwnChannels = 8;
 constexpr int kWidePack = 4;
-static_assert(kMaxDeltaKeySize <= kOwnChannels * kWarpSize);
+constexpr int kMostLanes = kMaxDeltaKeySize / kOwnChannels;
+static_assert(kMostLanes <= kWarpSize);
+
+template <int kLaneCount, int kPackSize>
+struct TeamOf {
+  static constexpr int kLanes = kLaneCount;
+  static constexpr int kSize = kPackSize;
+  static constexpr int kBlockRows = kRows * kThreads / kLanes;
+
+  static __device__ int Index() { return threadIdx.x / kLanes; }
+  static __device__ int Lane() { return threadIdx.x % kLanes; }
+};
 
 // A thread's part of a vector of key channels. Those past its end are zeros.
-template <typename T, int kSize>
+template <typename T, typename Team>
 struct Channels {
+  static constexpr int kSize = Team::kSize;
   static constexpr int kPacks = kOwnChannels / kSize;
 
   // Calls `body(pack, its offset in `tensor`, whether it exists)`.
@@ -30,7 +42,7 @@ struct Channels {
                                      Body body) {
 #pragma unroll
     for (int i = 0; i < kPacks; ++i) {
-      const int first = (i * blockDim.x + threadIdx.x) * kSize;
+      const int first = (i * Team::kLanes + Team::Lane()) * kSize;
       body(i, kSize > 1 ? first : first * tensor.strides[3], first < size);
     }
   }
@@ -47,7 +59,7 @@ struct Channels {
                                int size) {
     ForEachPack(tensor, size, [&](int i, int64_t offset, bool exists) {
       const auto value = [&](int j) { return values[i * kSize + j]; };
-      if (exists) StorePack(PackOf<T, kSize>(value), vector + offset);
+      if (exists) StoreGlobal(PackOf<T, kSize>(value), vector + offset);
     });
   }
 
@@ -75,24 +87,24 @@ struct Sums {
     return other;
   }
 
-  __device__ Sums OverTeam() const {
-    return ReduceLanes(*this, blockDim.x, Plus());
+  __device__ Sums Over(int lanes) const {
+    return ReduceLanes(*this, lanes, Plus());
   }
 
   float each[kCount];
 };
 
-template <typename T, int kSize>
+template <typename T, typename Team>
 struct Token {
-  Channels<T, kSize> query;
-  Channels<T, kSize> key;
+  Channels<T, Team> query;
+  Channels<T, Team> key;
   HeldPack<T, 1> values[kRows];
   float g;
   float beta;
 };
 
 // Walks through a request's tokens.
-template <typename T, int kSize>
+template <typename T, typename Team>
 class TokenReader {
  public:
   TokenReader() = default;
@@ -108,17 +120,17 @@ class TokenReader {
         beta_(task.beta.OffsetOf(request.batch, request.first, rows.head)) {}
 
   __device__ void Prefetch(const DeltaRule& task, int own_rows) const {
-    Channels<T, kSize>::ForEachPack(task.q, task.key_size,
-                                    [&](int, int64_t offset, bool exists) {
-                                      if (kSize == 1 || !exists) return;
-                                      PrefetchLine(query_ + offset);
-                                      PrefetchLine(key_ + offset);
-                                    });
+    Channels<T, Team>::ForEachPack(task.q, task.key_size,
+                                   [&](int, int64_t offset, bool exists) {
+                                     if (Team::kSize == 1 || !exists) return;
+                                     PrefetchLine(query_ + offset);
+                                     PrefetchLine(key_ + offset);
+                                   });
     if (own_rows > 0) PrefetchLine(values_);
   }
 
-  __device__ Token<T, kSize> Next(const DeltaRule& task, int own_rows) {
-    Token<T, kSize> token;
+  __device__ Token<T, Team> Next(const DeltaRule& task, int own_rows) {
+    Token<T, Team> token;
     token.query.Load(task.q, query_, task.key_size);
     token.key.Load(task.k, key_, task.key_size);
 #pragma unroll
@@ -145,9 +157,9 @@ class TokenReader {
 };
 
 // Gives the token's outputs.
-template <typename T, int kSize>
+template <typename T, typename Team>
 __device__ Sums<kRows> Advance(const DeltaRule& task,
-                               const Token<T, kSize>& token,
+                               const Token<T, Team>& token,
                                float (&state)[kRows][kOwnChannels]) {
   Sums<kRows + 2> dots;
 #pragma unroll
@@ -156,7 +168,7 @@ __device__ Sums<kRows> Advance(const DeltaRule& task,
   dots.each[kRows] = Dot(token.key, token.key);
   dots.each[kRows + 1] = Dot(token.query, token.query);
   const float decay = expf(token.g);
-  dots = dots.OverTeam();
+  dots = dots.Over(Team::kLanes);
   const auto inverse_norm = [&](float squares) {
     return task.normalizes ? rsqrtf(squares + kL2NormEps) : 1;
   };
@@ -175,21 +187,21 @@ __device__ Sums<kRows> Advance(const DeltaRule& task,
       state[row][i] = decay * state[row][i] + update * token.key[i];
     outputs.each[row] = Dot(state[row], token.query) * query_scale;
   }
-  return outputs.OverTeam();
+  return outputs.Over(Team::kLanes);
 }
 
-template <typename T, typename State, int kSize>
+template <typename T, typename State, typename Team>
 __global__ void __launch_bounds__(kThreads)
     DeltaRecurrenceKernel(const INFINI_OPS_GRID_CONSTANT DeltaRule task,
                           bool has_settled_states) {
-  using Stored = Channels<State, kSize>;
-  const StateRows rows(task, blockIdx.x, kRows * blockDim.y);
-  const int first = rows.first_value + kRows * threadIdx.y;
+  using Stored = Channels<State, Team>;
+  const StateRows rows(task, blockIdx.x, Team::kBlockRows);
+  const int first = rows.first_value + kRows * Team::Index();
   // Teams past the last row stay for the sums, with nothing to do.
   const int own_rows = task.value_size - first;
   Request request;
   Stored stored[kRows];
-  TokenReader<T, kSize> tokens;
+  TokenReader<T, Team> tokens;
   ReadAroundAwait(has_settled_states, [&] {
     request = task.requests[rows.request_index];
     const State* const source =
@@ -205,7 +217,7 @@ __global__ void __launch_bounds__(kThreads)
   });
   if (request.is_skipped) return;
 
-  Token<T, kSize> next;
+  Token<T, Team> next;
   if (request.length > 0) next = tokens.Next(task, own_rows);
   T* out =
       task.out.AddressOf<T>(request.batch, request.first, rows.head, first);
@@ -219,12 +231,12 @@ __global__ void __launch_bounds__(kThreads)
 
 #pragma unroll 1
   for (int64_t left = request.length; left > 0; --left) {
-    const Token<T, kSize> token = next;
+    const Token<T, Team> token = next;
     if (left > 1) next = tokens.Next(task, own_rows);
     const Sums<kRows> outputs = Advance(task, token, state);
 #pragma unroll
     for (int row = 0; row < kRows; ++row) {
-      if (threadIdx.x == 0 && row < own_rows)
+      if (Team::Lane() == 0 && row < own_rows)
         out[row * task.out.strides[3]] = Narrow<T>(outputs.each[row]);
     }
     out += task.out.strides[1];
@@ -240,20 +252,21 @@ __global__ void __launch_bounds__(kThreads)
 template <typename T, typename State>
 void Recur(const Context& context, const ChunkGatedDeltaRuleArgs& args) {
   const DeltaRule task(args);
-  unsigned team = 1;
-  while (team * kOwnChannels < args.k.size(3)) team *= 2;
-  const unsigned teams = kThreads / team;
   const bool packed = HasPackedRows<kWidePack, T>(args.q) &&
                       HasPackedRows<kWidePack, T>(args.k) &&
                       HasPackedRows<kWidePack, State>(args.initial_state) &&
                       HasPackedRows<kWidePack, State>(FinalStatesOf(args));
-  VisitPackSize<kWidePack>(packed, [&](auto size) {
-    Launch<DeltaRecurrenceKernel<T, State, size>>(
-        context,
-        {task.BlocksFor(kRows * teams), {team, teams}, 0, WritesOf(args)}, task,
+  const auto launch = [&](auto team) {
+    Launch<DeltaRecurrenceKernel<T, State, decltype(team)>>(
+        context, {task.BlocksFor(team.kBlockRows), kThreads, 0, WritesOf(args)},
+        task,
         HasSettledRequests(context, args) &&
             IsSettled(context, args.initial_state));
-  });
+  };
+  if (!packed) return launch(TeamOf<kMostLanes, 1>());
+  if (task.key_size > kMaxDeltaKeySize / 2)
+    return launch(TeamOf<kMostLanes, kWidePack>());
+  launch(TeamOf<kMostLanes / 2, kWidePack>());
 }
 
 }  // namespace
