@@ -1,7 +1,7 @@
 // The gated delta rule in one pass over chunks of 64 tokens. A block has 64
 // rows of one head's state. Two warpgroups take turns to solve chunks ahead of
 // time, a third carries the state through them, and a fourth moves the data.
-// Bound by the third's chain of dependent wgmma.
+// Bound by the solvers' latency, and the bandwidth of shared memory.
 
 #include "native/cuda/launch.cuh"
 #include "native/nvidia/ops/recurrent/chunked/movers.cuh"
