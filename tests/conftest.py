@@ -1,3 +1,5 @@
+import sys
+
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -13,6 +15,9 @@ settings.register_profile(
 )
 settings.register_profile("brief", settings.get_profile("seeded"), max_examples=6)
 settings.load_profile("seeded")
+
+# If they are installed, transformers calls these GPU kernels even for our references on the CPU.
+sys.modules.update(fla=None, causal_conv1d=None)
 
 
 def pytest_itemcollected(item):
