@@ -257,6 +257,12 @@ def test_bad_argument(name, argument, change, error, device):
     assert_refused(name, call | {argument: change(call[argument])}, error, f"`{argument}`")
 
 
+@pytest.mark.parametrize("scale", [math.nan, math.inf])
+def test_the_scale_must_be_finite(scale):
+    call = every_call("cpu")[f"{CHUNK}/pooled"] | {"scale": scale}
+    assert_refused(CHUNK, call, ValueError, "`scale` must be finite")
+
+
 @needs_gpu
 @pytest.mark.parametrize("layers", [[0, 0, 0], [0, 1, 0, 1]], ids=str)
 def test_captured_steps_see_the_states_that_earlier_ones_wrote(layers):
