@@ -10,3 +10,4 @@ doc: |
   The positions `p` [3, T] are time, height and width; [T] serves all three. The first `st` pairs
   take the time, the next `sh` the height, and the last `sw` the width. With `interleaved`, pair i
   takes the height if i % 3 = 1 and i < 3 sh, the width if i % 3 = 2 and i < 3 sw, or else the time.
+  The tables may have another float dtype than the heads.

@@ -16,7 +16,7 @@ doc: |
   A depthwise convolution along the tokens of `qkv` [B, T, C], by `weight` [C, 1, W] with W up to 8,
   then `bias` [C], then `silu` if asked. The last tap is the token's own. A row of `conv_state`
   [P, C, W - 1] holds the inputs before a request's first, oldest first. Requests and their states
-  are addressed as in `chunk_gated_delta_rule`.
+  are addressed as in `chunk_gated_delta_rule`. All the floats share a dtype.
 example: |
   >>> weight = np.float32([[[1, 10, 100, 1000]]])
   >>> state = np.float32([[[1, 2, 3]]])

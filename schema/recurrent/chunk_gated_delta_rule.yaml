@@ -19,6 +19,8 @@ doc: |
   Linear attention by the gated delta rule, over `q` and `k` [B, T, Hk, Dk], `v` [B, T, H, Dv], and
   `g` and `beta` [B, T, H]. For each token, a head's state S [Dv, Dk] is multiplied by e^g, gains
   beta (v - S k) k^T, and gives scale * S q. `scale` defaults to 1 / sqrt(Dk), and Dk is at most 256.
+  H is a multiple of Hk, and head h has the keys of head h // (H / Hk). `q`, `k` and `v` share a
+  dtype; `g`, `beta` and the states may each be float32, float16 or bfloat16.
   `use_qk_l2norm` first divides q and k by sqrt(sum of squares + 1e-6).
   A `chunk_size` of 1 goes token by token, in float32. With any other, products may take 16 bits.
   A request is a row of the batch, or with B = 1 the tokens between neighbours in `cu_seqlens`.

@@ -35,6 +35,15 @@ The examples follow `import numpy as np` and `from infini import ops`.
 """
 
 
+def _in_place(operator: Operator) -> Iterator[str]:
+    aliasing = operator.forms[0].aliasing
+    if aliasing == "any":
+        yield "In place: its tensors may overlap."
+    elif aliasing:
+        pairs = (f"`{name}` may be `{'` or `'.join(inputs)}`" for name, inputs in aliasing.items())
+        yield textwrap.fill(f"In place: {'; '.join(pairs)}.", _WIDTH)
+
+
 def _entry(operator: Operator, implementations: Sequence[Implementation]) -> Iterator[str]:
     def slots(platform: str) -> str:
         own = (each for each in implementations if each.operator == operator.name)
@@ -43,6 +52,7 @@ def _entry(operator: Operator, implementations: Sequence[Implementation]) -> Ite
     yield f"### {operator.name}"
     yield f"```\n{docstrings.signatures(operator, _WIDTH)}\n```"
     yield operator.doc.replace("*", "\\*")
+    yield from _in_place(operator)
     if operator.example:
         yield f"```\n{operator.example}\n```"
     yield f"Slots: {slots('cpu')} on the CPU; {slots('nvidia')} on NVIDIA."
