@@ -13,6 +13,7 @@ from support.targets import DOUBLES, FIRST_PROVIDER_SLOT, FLOATS, each_target
 
 floats = st.sampled_from(FLOATS)
 row_shapes = shapes() | st.sampled_from([(3, 4096), (2, 20000), (2, 2501), (300, 128)])
+each_width = pytest.mark.parametrize("width", [24, 128, 256, 392, 768, 1152, 5120, 8192, 16392])
 
 
 def rms_norm(x, weight, eps):
@@ -84,19 +85,27 @@ def test_layer_norm(op, data, shape, dtype, weight_dtype, eps):
             assert_identical(residual, total)
 
 
-@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16], ids=str)
-@pytest.mark.parametrize("width", [24, 128, 256, 392, 768, 1152, 5120, 8192, 16392])
-def test_rows_that_fill_a_gpu_have_the_bits_of_a_few(device, dtype, width):
+def assert_many_rows_have_the_bits_of_a_few(op, reference, width):
+    """Rows that fill a GPU take another kernel."""
     generator = torch.Generator().manual_seed(width)
-    values = torch.randn(2_400_000 // width + 2, width, generator=generator).to(device, dtype)
-    weight, x = values[0], values[1:]
-    for norm, expected in [
-        (ops.rms_norm, rms_norm(x, weight, 1e-5)),
-        (ops.layer_norm, F.layer_norm(exact(x), [width], exact(weight))),
-    ]:
-        out = norm(x, weight, eps=1e-5)
-        assert_rounded(out, expected, absolute=2e-6)
-        assert_identical(out[-50:], norm(x[-50:], weight, eps=1e-5))
+    values = torch.randn(2_400_000 // width + 2, width, generator=generator)
+    for dtype in torch.float32, torch.bfloat16:
+        weight, x = values[0].to(op.device, dtype), values[1:].to(op.device, dtype)
+        out = op(x, weight, eps=1e-5)
+        assert_rounded(out, reference(exact(x), exact(weight)), absolute=2e-6)
+        assert_identical(out[-50:], op(x[-50:], weight, eps=1e-5))
+
+
+@each_target("rms_norm", slots=[0])
+@each_width
+def test_rms_norm_of_many_rows(op, width):
+    assert_many_rows_have_the_bits_of_a_few(op, lambda x, w: rms_norm(x, w, 1e-5), width)
+
+
+@each_target("layer_norm", slots=[0])
+@each_width
+def test_layer_norm_of_many_rows(op, width):
+    assert_many_rows_have_the_bits_of_a_few(op, lambda x, w: F.layer_norm(x, [width], w), width)
 
 
 @each_target("layer_norm")
