@@ -1,5 +1,7 @@
 #include "ops/checks.h"
 
+#include <cmath>
+
 #include "core/loop_nest.h"
 
 namespace infini::ops::rules {
@@ -84,6 +86,10 @@ void RequireGivenIf(const char* name, const std::optional<Tensor>& tensor,
 void RequireFitsFloat(const char* name, Scalar number) {
   Require(number.FitsFloat(), "`", name, "` must fit float32, got ",
           static_cast<double>(number));
+}
+
+void RequireFinite(const char* name, double number) {
+  Require(std::isfinite(number), "`", name, "` must be finite, got ", number);
 }
 
 void RequireEps(float eps) {

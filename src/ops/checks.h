@@ -58,6 +58,8 @@ inline void RequireLike(const char* name, const Tensor& tensor,
 void RequireGivenIf(const char* name, const std::optional<Tensor>& tensor,
                     const char* flag, bool wanted);
 
+void RequireFinite(const char* name, double number);
+
 // For a number that kernels compute with in float32.
 void RequireFitsFloat(const char* name, Scalar number);
 

@@ -1,7 +1,5 @@
 #include "infini/ops/operators/scaled_dot_product_attention.h"
 
-#include <cmath>
-
 #include "ops/attention/common_rules.h"
 #include "outputs/scaled_dot_product_attention.h"
 
@@ -43,8 +41,7 @@ void Check(const Args& args) {
           " keys, got shape ", args.value.shape());
   Require(0 <= args.dropout_p && args.dropout_p <= 1,
           "`dropout_p` must be from 0 to 1, got ", args.dropout_p);
-  Require(std::isfinite(args.scale.value_or(1)), "`scale` must be finite, got ",
-          args.scale.value_or(1));
+  RequireFinite("scale", args.scale.value_or(1));
   if (args.query.dtype() != DataType::kFloat64)
     CheckFiniteInFloat("scale", args.scale.value_or(1));
   if (!args.attn_mask) return;

@@ -25,8 +25,7 @@ void CheckPagedAttention(const Args& args) {
   RequireRank("block_tables", args.block_tables, 2);
   RequireDtype("block_tables", args.block_tables, AnySignIndexTypes{});
   CheckLegacyIndices("seq_lens", args.seq_lens, {args.block_tables.size(0)});
-  Require(std::isfinite(args.scale), "`scale` must be finite, got ",
-          args.scale);
+  RequireFinite("scale", args.scale);
   if (args.alibi_slopes) {
     RequireLike("alibi_slopes", *args.alibi_slopes,
                 Spec({args.q.size(1)}, DataType::kFloat32, args.q));

@@ -97,8 +97,7 @@ void CheckLayer(const Args& args) {
                {args.input.size(0), args.topk_ids.size(1)});
   RequireDtype("topk_weights", args.topk_weights, FloatTypes{});
   RequireShape("topk_weights", args.topk_weights, args.topk_ids.shape());
-  Require(std::isfinite(args.alpha), "`alpha` must be finite, got ",
-          args.alpha);
+  RequireFinite("alpha", args.alpha);
   Require(args.limit > 0, "`limit` must be positive, got ", args.limit);
   if (args.residual) RequireLike("residual", *args.residual, args.input);
   RequireLike("out", args.out, args.input);

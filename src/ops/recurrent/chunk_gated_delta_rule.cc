@@ -1,7 +1,5 @@
 #include "infini/ops/operators/chunk_gated_delta_rule.h"
 
-#include <cmath>
-
 #include "ops/recurrent/delta_rule.h"
 #include "ops/recurrent/request_rules.h"
 #include "outputs/chunk_gated_delta_rule.h"
@@ -38,7 +36,7 @@ void Check(const ChunkGatedDeltaRuleArgs& args) {
   RequireShape("beta", args.beta, LeadingShape(args.v));
   Require(args.chunk_size > 0, "`chunk_size` must be positive, got ",
           args.chunk_size);
-  Require(std::isfinite(args.scale.value_or(1)), "`scale` must be finite");
+  RequireFinite("scale", args.scale.value_or(1));
   RequireLike("out", args.out, args.v);
   CheckRequests(args, {args, args.q, args.initial_state}, "initial_state");
   CheckFinalStates(args, "final_state", args.final_state,

@@ -3,8 +3,6 @@
 
 // The rules for the inputs of `adjust_logits`, which `sample_tokens` has too.
 
-#include <cmath>
-
 #include "ops/sampling/checks.h"
 
 namespace infini::ops::rules {
@@ -60,7 +58,7 @@ void CheckPenalties(const Args& args) {
                          double none, bool counts_prompt) {
     CheckRowValues(name, penalty, rows);
     const double number = penalty.number.value_or(none);
-    Require(std::isfinite(number), "`", name, "` must be finite, got ", number);
+    RequireFinite(name, number);
     RequireFitsFloat(name, number);
     const bool has_history =
         args.output_tokens || (counts_prompt && args.prompt_tokens);
