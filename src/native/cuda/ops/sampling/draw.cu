@@ -1,6 +1,7 @@
 // The kernel after the survey; see `survey.h`. A draw walks the masses of the
 // stretches, and then those of one stretch's tokens, unless a list has all the
-// tokens that are kept.
+// tokens that are kept. A block takes each row, or for `Method::kBins` several
+// do. Bound by latency; see `block.cuh`.
 
 #include "native/cuda/ops/sampling/draw.h"
 

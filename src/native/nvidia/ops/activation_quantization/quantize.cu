@@ -1,3 +1,7 @@
+// Divided as kernel.cuh says, and bound by memory. A dynamic scale for the
+// whole tensor first takes a pass for each row's largest magnitude, and one
+// block to compare those.
+
 #include "native/nvidia/ops/activation_quantization/kernel.cuh"
 #include "native/shared/ops/activation_quantization/quantize.h"
 

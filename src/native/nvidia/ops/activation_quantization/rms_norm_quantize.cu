@@ -1,3 +1,6 @@
+// The norm runs on the row in the quantizer's registers. kernel.cuh says how
+// the work is divided, and what bounds it.
+
 #include "infini/ops/operators/rms_norm_quantize.h"
 #include "native/nvidia/ops/activation_quantization/kernel.cuh"
 #include "native/shared/ops/activation_quantization/quantize.h"

@@ -1,3 +1,6 @@
+// The gate runs as the quantizer loads its row. kernel.cuh says how the work is
+// divided, and what bounds it.
+
 #include "infini/ops/operators/silu_and_mul_quantize.h"
 #include "native/nvidia/ops/activation_quantization/kernel.cuh"
 #include "native/shared/ops/activation_quantization/quantize.h"

@@ -1,3 +1,6 @@
+// `flash_attn_varlen_func`, once a team for each sequence has added up the
+// lengths before it.
+
 #include "core/views.h"
 #include "infini/ops/operators/paged_attention_prefill_infinilm.h"
 #include "native/shared/for_each.cuh"

@@ -1,3 +1,6 @@
+// A copy, and then `rotary_embedding` in place, with a table that is gathered
+// for these tokens.
+
 #include "infini/ops/operators/rotary_embedding_infinilm.h"
 #include "native/shared/ops/attention/token_angles.cuh"
 #include "steps.h"

@@ -1,3 +1,7 @@
+// `quantized_linear` as the steps of `fused_linear`. If the weight's channels
+// are reordered or padded, an item for each of the input's elements first moves
+// it to the place of its codes.
+
 #include "core/loop_nest.h"
 #include "native/shared/for_each.cuh"
 #include "native/shared/ops/matmul/fused_linear.h"

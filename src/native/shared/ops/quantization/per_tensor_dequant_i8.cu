@@ -1,3 +1,5 @@
+// An item for each element, so any layout serves.
+
 #include "infini/ops/operators/per_tensor_dequant_i8.h"
 
 #include "core/element_types.h"
