@@ -1,5 +1,5 @@
-// Threads share the tokens. A token's cosines and sines are widened once for
-// all its heads. Bound by memory.
+// RoPE. Threads share the tokens. A token's cosines and sines are widened once
+// for all its heads. Bound by memory.
 
 #include "infini/ops/operators/rotary_embedding.h"
 #include "core/context.h"

@@ -1,5 +1,5 @@
-// A block for each token. Each thread turns a pack of pairs in one head; the
-// heads share the table's row through the cache. Bound by memory.
+// RoPE, with a block for each token. Each thread turns a pack of pairs in one
+// head; the heads share the table's row through the cache. Bound by memory.
 
 #include "infini/ops/operators/rotary_embedding.h"
 #include "native/cuda/device/pack.cuh"

@@ -1,5 +1,5 @@
-// The portable form: a grouped product, the gate, another product, and the sum
-// over each token's routes, in the order of its choices.
+// The portable MoE layer: a grouped product, the gate, another product, and the
+// sum over each token's routes, in the order of its choices.
 
 #include "infini/ops/operators/fused_moe.h"
 #include "native/cuda/ops/elementwise/map.cuh"

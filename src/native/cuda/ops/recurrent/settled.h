@@ -5,7 +5,8 @@
 
 namespace infini::ops::cuda {
 
-// Whether a kernel may look up its `Requests` while the one before it runs.
+// Whether a kernel may look up its `Requests` while the one before it runs,
+// under programmatic dependent launch.
 template <typename Args>
 bool HasSettledRequests(const Context& context, const Args& args) {
   return AreSettled(context, args.cu_seqlens, args.initial_state_indices,

@@ -10,7 +10,8 @@
 
 namespace infini::ops::nvidia::moe_tiles {
 
-// A layout of the original's, as the `Codes` of a decoded format.
+// The layout of `moe_wna16_gemm` or Marlin's, as the `Codes` of a decoded
+// format.
 template <typename Factors>
 struct LayoutCodes {
   __device__ bool is_in_order() const { return factors.is_in_order(); }

@@ -1,4 +1,4 @@
-// Which kernel serves a product with a packed weight.
+// Which kernel serves a product with a packed weight: W4A16 or W8A16.
 
 #ifndef INFINI_OPS_NATIVE_NVIDIA_OPS_QUANTIZATION_CHOICE_H_
 #define INFINI_OPS_NATIVE_NVIDIA_OPS_QUANTIZATION_CHOICE_H_

@@ -1,4 +1,4 @@
-// Which kernel serves `cutlass_scaled_mm`.
+// Which kernel serves `cutlass_scaled_mm`: W8A8, in int8 or e4m3.
 
 #ifndef INFINI_OPS_NATIVE_NVIDIA_OPS_QUANTIZED_CHOICE_H_
 #define INFINI_OPS_NATIVE_NVIDIA_OPS_QUANTIZED_CHOICE_H_

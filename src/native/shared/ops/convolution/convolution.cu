@@ -1,6 +1,6 @@
-// A convolution as a matrix product: the weights times columns that hold each
-// output's inputs. The bias is one more weight, whose input is 1. Bound by the
-// product, or with few channels, by gathering the columns.
+// A convolution as a matrix product (im2col): the weights times columns that
+// hold each output's inputs. The bias is one more weight, whose input is 1.
+// Bound by the product, or with few channels, by gathering the columns.
 
 #include "core/views.h"
 #include "native/shared/for_each.cuh"

@@ -1,8 +1,8 @@
 #ifndef INFINI_OPS_NATIVE_CUDA_OPS_ATTENTION_PORTABLE_SPLITS_CUH_
 #define INFINI_OPS_NATIVE_CUDA_OPS_ATTENTION_PORTABLE_SPLITS_CUH_
 
-// Splitting the keys of few rows among several blocks, and merging what they
-// find.
+// Split-K for decode: several blocks share the keys of a few rows, and a second
+// kernel merges their results.
 
 #include "native/cuda/device/pack.cuh"
 #include "native/cuda/device/reduce.cuh"
