@@ -74,7 +74,7 @@ void StoreAll(const TokenStores& stores) {
 
 void StoreDenseTokens(const Context& context, const TokenStores& stores) {
   const std::optional<DataType> float8 = stores[0].float8;
-  // Vectors do not narrow to it.
+  // `Vec` has no store that narrows to e5m2.
   if (float8 == DataType::kFloat8E5M2)
     return shared::StoreTokens(context, stores);
   VisitType(FloatTypes{}, stores[0].tokens.dtype(), [&](auto type) {

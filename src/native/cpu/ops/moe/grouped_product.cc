@@ -53,7 +53,8 @@ void ForEachStrip(const Tensor& input, const ExpertWeights& weights,
 }
 
 // With each channel where its expert's codes are, and zeros for their padding.
-// By rows: `quantized_linear`'s task for each element costs a layer a quarter.
+// It goes by rows, since `shared::Arranged`, with a task for each element,
+// would cost a quarter of a layer's time.
 Tensor Arranged(const Tensor& input, const PackedExperts& experts,
                 const SortedRoutes& routes, shared::Temporaries& temporaries) {
   const int64_t depth = experts.At(0).depth();

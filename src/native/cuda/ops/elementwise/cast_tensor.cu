@@ -30,7 +30,8 @@ void CastTensor(const Context& context, const Tensor& input,
       });
     });
   }
-  VisitType(AllTypes{}, input.dtype(), [](auto) {});  // The GPU may lack it.
+  // Refuses a float64 input on a GPU that has no double.
+  VisitType(AllTypes{}, input.dtype(), [](auto) {});
   VisitType(AllTypes{}, out.dtype(), [&](auto to) {
     using To = decltype(to);
     Launch<ConvertKernel<To>>(context, ThreadsFor(Numel(out)),

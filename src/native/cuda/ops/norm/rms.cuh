@@ -25,6 +25,7 @@ struct RmsRows {
 };
 
 enum class Access {
+  // Loads the weights only after the reduction, which spares registers.
   kLazy,
   // The same with coarse threads.
   kCoarse,

@@ -75,7 +75,7 @@ __device__ inline int FindFirstBest(const RowSummary& row,
                                                                       : 0);
 }
 
-// Both give a logit that `wanted` peaks reach.
+// `BoundByTeams` and `BoundByBins` both give a logit that `wanted` peaks reach.
 
 // Deals the groups out to the teams, and compares all pairs of the teams' best.
 __device__ inline float BoundByTeams(const RowSummary& row, int wanted) {

@@ -31,7 +31,7 @@ tiles::Plan PlanTiles(int multiprocessors, const Factors& factors) {
     const int down = plan.shares_weights ? sm90::kPair : 1;
     const int64_t pairs = TileCount(factors, plan.tokens * down,
                                     plan.outputs * sm90::kPair / down);
-    // Beside its own sums, a tile takes the time of about 6144.
+    // A tile's start and end take as long as about 6144 more sums.
     return CeilDiv(pairs, Max(multiprocessors / sm90::kPair, 1)) *
            (plan.tokens * plan.outputs + 6144);
   };

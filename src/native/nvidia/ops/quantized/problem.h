@@ -15,7 +15,7 @@ struct ScaledProblem {
 
   bool is_int8() const { return input.dtype() == DataType::kInt8; }
 
-  // Then the main loop applies the scales, and otherwise the epilogue.
+  // The main loop applies scales by block, and the epilogue any others.
   bool is_by_block() const {
     return terms.are_by_block || terms.columns_per_scale != 1;
   }

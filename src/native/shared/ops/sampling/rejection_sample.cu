@@ -14,7 +14,7 @@ namespace {
 
 constexpr int kStretch = 512;
 
-// A request's drafts, of which the first `accepted` are.
+// A request's drafts, and how many of the first were accepted.
 struct Chain {
   INFINI_OPS_HOST_DEVICE int64_t rejected() const { return first + accepted; }
 

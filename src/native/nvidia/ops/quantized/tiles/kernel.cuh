@@ -26,8 +26,8 @@ struct Task {
   int slices;
   int last_start;  // Of a tile's tokens.
   bool is_weight_settled;
-  // By tiles that run at once. It should then not push the tokens out of the
-  // L2 cache.
+  // Whether the tiles that read a row of the weight all run at once. It should
+  // then not push the tokens out of the L2 cache.
   bool is_weight_read_once;
 };
 

@@ -81,8 +81,8 @@ class Products {
 
   // The other warpgroup's products run while this one promotes.
   __device__ __forceinline__ void AddAndPromote(Sums& totals, int slices) {
-    // There the products hide the latency of the barrier and of the scales, but
-    // hold a stage longer.
+    // With several parts, the products hide the latency of the barrier and of
+    // the scales, but hold a stage longer.
     constexpr bool kAwaitsEarly = S::kParts > 1;
     float part[S::kPart / 8][4] = {};
     OwnScales next{};
