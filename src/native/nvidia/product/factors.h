@@ -35,7 +35,8 @@ struct Factors {
 
   const Tensor& input;
   const Tensor& weight;
-  // Then an output has two rows: its gate, and its partner in the later half.
+  // If gated, an output has two rows: its gate, and its partner in the later
+  // half.
   bool gated = false;
   // Of an RMS norm of the input. The sums take its factor at the end.
   const Tensor* norm_weight = nullptr;
@@ -43,8 +44,8 @@ struct Factors {
   // Of a packed weight, for which `weight` holds the codes.
   const Tensor* scales = nullptr;
   const Tensor* zero_points = nullptr;
-  // Then `weight` is the first of a stack, whose matrices lie so many elements
-  // apart.
+  // With several experts, `weight` is the first of a stack, whose matrices lie
+  // so many elements apart.
   int experts = 1;
   int64_t expert_stride = 16;
 };

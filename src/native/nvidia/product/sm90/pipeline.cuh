@@ -44,8 +44,8 @@ class Pipeline : public MainLoop<Format, kTokens> {
   using Loop::kSliceDepth, Loop::kStripBytes, Loop::kStripDepth, Loop::kStrips;
   using Loop::stage, Loop::TokensOf;
 
-  // Then the producer is a whole warpgroup, and gives most of its registers to
-  // the consumers.
+  // For the widest decoded tiles, the producer is a whole warpgroup, and gives
+  // most of its registers to the consumers.
   static constexpr bool kSharesRegisters = Format::kDecodes && kTokens > 128;
   // A warp of its own copies scales by block.
   static constexpr int kScaleCopiers = Format::kIsByBlock ? 32 : 0;

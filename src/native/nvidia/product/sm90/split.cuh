@@ -1,6 +1,7 @@
-// The Hopper skeleton for a batch of decodes. A cluster takes one tile, and its
-// blocks split K. The weight's first slices are fetched while the kernel before
-// this one still runs. Bound by memory.
+// The Hopper skeleton for a batch of decodes, and for more tokens with a packed
+// or an 8-bit weight. A cluster takes one tile, and its blocks split K. The
+// weight's first slices are fetched while the kernel before this one still
+// runs. Bound by memory, and with a packed weight by decoding.
 
 #ifndef INFINI_OPS_NATIVE_NVIDIA_PRODUCT_SM90_SPLIT_CUH_
 #define INFINI_OPS_NATIVE_NVIDIA_PRODUCT_SM90_SPLIT_CUH_

@@ -19,8 +19,8 @@ struct GroupedTask {
   GroupedScheduler scheduler;
   unsigned* claims;  // Of tiles, from 0.
   Tiling tiling;
-  // That wrote only the input, in the routes' sorted order, which needs no
-  // gather.
+  // Whether the kernel before is the layer's first product. That wrote only the
+  // input, in the routes' sorted order, which needs no gather.
   bool follows_product;
   Epilogue epilogue;
 };
