@@ -1,5 +1,5 @@
 // A pipeline's stages in shared memory, with a full and an empty mbarrier each.
-// One producer warp fills them, and some consumer warps read them.
+// Producers fill them, and consumers read them.
 
 #ifndef INFINI_OPS_NATIVE_NVIDIA_TILE_RING_CUH_
 #define INFINI_OPS_NATIVE_NVIDIA_TILE_RING_CUH_
@@ -11,10 +11,7 @@ namespace infini::ops::nvidia {
 
 template <int kStages>
 struct Ring {
-  __device__ void Initialize(int reading_warps) {
-    for (int i = 0; i < kStages; ++i) Initialize(i, reading_warps, 1);
-  }
-
+  // `readers` and `writers` count the arrivals that end a phase.
   __device__ void Initialize(int stage, int readers, int writers) {
     full[stage].Initialize(writers);
     empty[stage].Initialize(readers);
