@@ -120,7 +120,8 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="infiniops", description="Operators for LLM inference.")
     parser.add_argument("--version", action=_PrintVersion, nargs=0, help="print the version")
     commands = parser.add_subparsers(dest="command", required=True)
-    runs = "a Llama, Mistral, Mixtral, Phi-3, Qwen, GraniteMoE, DeepSeek-V3 or gpt-oss checkpoint"
+    families = "Llama, Mistral, Mixtral, Phi-3, Qwen, Gemma, GraniteMoE, DeepSeek-V3 or gpt-oss"
+    runs = f"a {families} checkpoint"
     _add_generate_options(
         commands.add_parser("generate", help=f"run {runs}", description=f"Runs {runs}.")
     )

@@ -160,4 +160,4 @@ def test_help_names_the_families(arguments, capsys, monkeypatch):
         main(arguments)
     words = capsys.readouterr().out.replace(",", "").split()
     assert {"Llama", "Mistral", "Mixtral", "Phi-3", "Qwen", "GraniteMoE"} <= set(words)
-    assert {"DeepSeek-V3", "gpt-oss"} <= set(words)
+    assert {"Gemma", "DeepSeek-V3", "gpt-oss"} <= set(words)
