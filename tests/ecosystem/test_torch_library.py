@@ -6,7 +6,7 @@ from torch._subclasses.fake_tensor import FakeTensorMode
 from torch.utils._pytree import tree_leaves, tree_map_only
 
 from infini import ops
-from infini.ops._torch import library
+from infini.ops._signatures import overloads_of
 from support.calls import HAND_WRITTEN, cloned, every_call, same_tensors
 from support.processes import run_python
 from support.targets import needs_aten
@@ -19,7 +19,7 @@ def operator_of(case):
 
 
 def without_outputs(name, call):
-    outputs = {each.name for form in library.overloads_of(name) for each in form if each.output}
+    outputs = {each.name for form in overloads_of(name) for each in form if each.output}
     return {key: value for key, value in call.items() if key not in outputs}
 
 
@@ -52,7 +52,7 @@ def test_opcheck(case, device, monkeypatch):
     monkeypatch.setattr(torch, "allclose", allclose)
     name, call = operator_of(case), every_call(device)[case]
     _, function = traced(name, call)
-    defaults = {each.name: each.default for form in library.overloads_of(name) for each in form}
+    defaults = {each.name: each.default for form in overloads_of(name) for each in form}
     names = [each.name for each in function._schema.arguments if not each.kwarg_only]
     results = torch.library.opcheck(function, [(defaults | call)[each] for each in names])
     assert set(results.values()) == {"SUCCESS"}

@@ -7,7 +7,7 @@ from typing import Any
 from infini.ops import _frameworks
 
 _GENERAL_POOL = (0, 0)
-_is_torch_s_capture: dict[tuple[int, int], bool] = {}
+_begun_by_torch: dict[tuple[int, int], bool] = {}
 _REMEMBERED_CAPTURES = 64
 
 
@@ -39,12 +39,12 @@ def _torch_caches(kind: str) -> bool:
 def _is_reserved(storage: Any, capture: int) -> bool:
     """torch reserves a capture's memory only if it began the capture, and has no query for that."""
     key = capture, storage.device.index
-    if key not in _is_torch_s_capture:
-        if len(_is_torch_s_capture) == _REMEMBERED_CAPTURES:
-            _is_torch_s_capture.clear()
-        _is_torch_s_capture[key] = any(
+    if key not in _begun_by_torch:
+        if len(_begun_by_torch) == _REMEMBERED_CAPTURES:
+            _begun_by_torch.clear()
+        _begun_by_torch[key] = any(
             0 <= storage.data_ptr() - each["address"] < each["total_size"]
             and tuple(each["segment_pool_id"]) != _GENERAL_POOL
             for each in sys.modules["torch"].cuda.memory_snapshot()
         )
-    return _is_torch_s_capture[key]
+    return _begun_by_torch[key]

@@ -16,8 +16,6 @@ from torch.utils._pytree import tree_map_only
 from infini import ops
 from infini.ops._signatures import TRACED_KEYWORDS, Parameter, overloads_of
 
-__all__ = ["TRACED_KEYWORDS", "HeldNumber", "overloads_of", "register"]
-
 _LIBRARY = torch.library.Library("infini", "FRAGMENT")
 _TYPES = {
     "int": "SymInt",

@@ -37,7 +37,7 @@ def _with_numbers(
 
 def call(name: str, /, *values: Any, **keywords: Any) -> object:
     values, keywords = _with_numbers(name, values, keywords)
-    plain_values, plain_keywords = tree_map(tracing._plain, (values, keywords))
+    plain_values, plain_keywords = tree_map(tracing.plain, (values, keywords))
     # Last tensors that cannot be outputs go by the names of inputs.
     if indices := _input_resolver(name)(*plain_values, **plain_keywords):
         as_outputs, as_inputs = (_signatures.overloads_of(name)[each] for each in indices)

@@ -8,7 +8,7 @@ import torch
 from torch.utils._pytree import tree_leaves, tree_map
 
 from infini.ops import _core
-from infini.ops._signatures import Parameter
+from infini.ops._signatures import TRACED_KEYWORDS, Parameter, overloads_of
 from infini.ops._torch import library, shapes
 
 _resolver = functools.cache(_core.resolver)
@@ -19,7 +19,7 @@ class _AnyTensor:
         return 0
 
 
-def _plain(value: object) -> object:
+def plain(value: object) -> object:
     """Something of the same kind, which can be looked at without fixing a symbol's value."""
     if isinstance(value, torch.Tensor):
         return _AnyTensor()
@@ -40,9 +40,9 @@ def call(name: str, /, *values: Any, **keywords: Any) -> object:
         raise RuntimeError(
             f"{name}: torch.jit.trace cannot record this call; use torch.export or torch.compile"
         )
-    index, allocates = _resolver(name)(*tree_map(_plain, values), **tree_map(_plain, keywords))
-    parameters = library.overloads_of(name)[index]
-    options = {key: keywords.pop(key, None) for key in library.TRACED_KEYWORDS}
+    index, allocates = _resolver(name)(*tree_map(plain, values), **tree_map(plain, keywords))
+    parameters = overloads_of(name)[index]
+    options = {key: keywords.pop(key, None) for key in TRACED_KEYWORDS}
     keywords.pop("workspace", None)  # A graph takes its scratch memory from torch.
     arguments = {each.name: each.default for each in parameters}
     arguments |= dict(zip(arguments, values, strict=False))
