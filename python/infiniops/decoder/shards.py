@@ -1,6 +1,7 @@
 """Tensor parallelism: which part of each weight a rank holds, and how the ranks add their results.
 
-Ranks divide the heads, the MLP's channels and the embedding's columns, not always evenly.
+Ranks divide the heads, the MLP's channels, the experts and the embedding's columns, not always
+evenly.
 """
 
 import contextlib

@@ -29,7 +29,7 @@ _CLAMPED_GATE = if_original(
     GptOssExperts._apply_gate, f"{GptOssExperts.__module__}.GptOssExperts._apply_gate"
 )
 # Any other is a kernel that the user has asked for.
-_TORCH_S_EXPERTS = ("auto", "batched_mm", "eager", "grouped_mm")
+_EXPERTS_IN_TORCH = ("auto", "batched_mm", "eager", "grouped_mm")
 
 
 def _norm(module: Any, hidden_states: Tensor) -> Any:
@@ -109,7 +109,7 @@ def _can_serve_experts(module: Any, gate: Any, x: Tensor, shares: Tensor, *biase
     return (
         can_serve(x, module.gate_up_proj, module.down_proj, *biases)
         and can_serve(shares)
-        and module.config._experts_implementation in _TORCH_S_EXPERTS
+        and module.config._experts_implementation in _EXPERTS_IN_TORCH
         and gate is not None
         and getattr(module._apply_gate, "__func__", None) is gate
     )
@@ -224,10 +224,11 @@ def _replace_forward(module: torch.nn.Module, forward: Callable[..., Any], kind:
 
 
 def patch(model: Model, *, linear: bool = False) -> Model:
-    """Makes a model of one of `FAMILIES` use our attention, norms, activations and experts.
+    """Makes a model of one of `FAMILIES` use our operators, in place.
 
-    It works in place. With `linear`, on its `nn.Linear` layers too. What our kernels cannot serve,
-    such as a gradient or a quantized weight, still runs the module's own code.
+    They serve its attention, linear attention, norms, activations and experts, and with `linear`
+    its `nn.Linear` layers too. What our kernels cannot serve, such as a gradient or a quantized
+    weight, still runs the module's own code.
     """
     config: Any = getattr(model, "config", None)
     family = getattr(config, "model_type", type(model).__name__)

@@ -43,9 +43,9 @@ def _mrope(
     interleaved: bool,
 ) -> tuple[Tensor, Tensor]:
     (cos, sin), (head, time, height, width) = table.chunk(2, -1), sizes
-    rotated = table.shape[-1]
+    rotary_size = table.shape[-1]
     return ops.mrope(
-        query, key, cos, sin, positions, head, rotated, time, height, width, interleaved
+        query, key, cos, sin, positions, head, rotary_size, time, height, width, interleaved
     )
 
 

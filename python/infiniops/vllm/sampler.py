@@ -1,6 +1,6 @@
-"""The filters and the draw, in both model runners. vLLM has no registry for samplers.
+"""The filters and the draw, in the V2 model runner and 0.24's V1.
 
-Penalties, biases and log-probabilities stay with it.
+vLLM has no registry for samplers. Penalties, biases and log-probabilities stay with it.
 """
 
 from typing import Any
