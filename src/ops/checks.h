@@ -71,7 +71,7 @@ int64_t WrapDim(int64_t dim, const Tensor& tensor);
 
 Tensor::Shape BroadcastShapes(Span<Tensor::Size> a, Span<Tensor::Size> b);
 
-// An output for `Infer` to return.
+// An output with no data yet, on the device of `beside`, for `Infer` to return.
 inline Tensor Spec(const Tensor::Shape& shape, DataType dtype,
                    const Tensor& beside) {
   return {nullptr, shape, dtype, beside.device()};

@@ -22,7 +22,7 @@ struct Scoring {
     tree_keys = static_cast<int>(args.tree_mask->size(-1));
   }
 
-  // Those that latent attention lacks.
+  // The soft cap, the window, ALiBi and sinks, which latent attention lacks.
   template <typename Args>
   void TakeFlashOptions(const Args& args) {
     // Kernels divide by the cap. Any below this range makes all weights equal.

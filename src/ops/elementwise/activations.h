@@ -112,7 +112,7 @@ struct GatedBy {
   }
 };
 
-// gpt-oss's.
+// gpt-oss's SwiGLU, which clamps both sides.
 struct ClampedGate {
   template <typename T>
   INFINI_OPS_HOST_DEVICE T operator()(T gate, T up) const {

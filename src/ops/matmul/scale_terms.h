@@ -15,7 +15,8 @@ struct CutlassScaledMmArgs;
 inline constexpr int kScaleBlock = 128;
 
 struct ScaleTerms {
-  // Otherwise G is 1, and the scales can wait for the whole sum.
+  // Whether K is cut into G groups with scales of their own. If not, G is 1,
+  // and the scales can wait for the whole sum.
   bool are_by_block;
   int columns_per_scale;
   Tensor of_a;                 // [M, G]

@@ -6,8 +6,8 @@
 
 namespace infini::ops {
 
-// A draw has independent bits for each, so that one seed can serve a draft
-// model and its verifier.
+// A draw has independent bits for each purpose, so that one seed can serve a
+// draft model and its verifier.
 enum class Purpose : uint32_t { kToken, kAcceptance, kReplacement };
 
 // A call's random numbers.

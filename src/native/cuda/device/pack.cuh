@@ -94,9 +94,6 @@ __device__ void StorePack(const Pack<T, kSize>& pack, T* data) {
   *reinterpret_cast<Pack<T, kSize>*>(data) = pack;
 }
 
-// More than the L2 cache keeps until the next kernel.
-inline constexpr int64_t kStreamedBytes = 32 << 20;
-
 // To global memory, in one access: after some address arithmetic, nvcc stores
 // a `StorePack` word by word. If it `streams`, a full pack's line is the first
 // to leave the cache, which pays where so many bytes are changed in place.

@@ -17,6 +17,7 @@ __device__ uint32_t NarrowPair(float first, float second) {
   if constexpr (std::is_same_v<T, Float16>) {
     asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(second), "f"(first));
   } else {
+    static_assert(std::is_same_v<T, BFloat16>);
     asm("cvt.rn.bf16x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(second), "f"(first));
   }
   return pair;
@@ -40,6 +41,7 @@ __device__ inline uint32_t MaskAndSet(uint32_t value, uint32_t mask,
 template <typename Float8>
 __device__ __half2 HalvesOf(uint32_t bytes) {
   constexpr bool kIsE4M3 = std::is_same_v<Float8, Float8E4M3>;
+  static_assert(kIsE4M3 || std::is_same_v<Float8, Float8E5M2>);
 #if __CUDA_ARCH__ < 890
   // There is no instruction, and the toolkit's stand-in has loops.
   if constexpr (kIsE4M3) {

@@ -6,6 +6,9 @@
 
 namespace infini::ops::cuda {
 
+// More than the L2 cache keeps until the next kernel.
+inline constexpr int64_t kStreamedBytes = 32 << 20;
+
 // A thread's packs of its team's row. It keeps the first in registers, so all
 // but very long rows are read once. A coarse thread does the work of two, which
 // has more bytes in flight over many rows, but is slower over few.
