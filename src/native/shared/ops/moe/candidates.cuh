@@ -17,10 +17,20 @@ class Candidates {
  public:
   INFINI_OPS_HOST_DEVICE explicit Candidates(int count) : count_(count) {}
 
-  // Calls `body(item, score)` on this worker's.
+  // Gives each item the score `read(item)`.
+  template <typename Reader>
+  INFINI_OPS_HOST_DEVICE void Read(Reader read) {
+    ForEachEntry([&](int item, Entry& entry) {
+      const float score = read(Min(item, count_ - 1));
+      entry.score = item < count_ ? score : -kInfinity;
+    });
+  }
+
+  // Calls `body(score)` on this worker's, and on any padding, which `Read`
+  // makes -inf.
   template <typename Body>
   INFINI_OPS_HOST_DEVICE void ForEach(Body body) {
-    ForEachEntry([&](int item, Entry& entry) { body(item, entry.score); });
+    ForEachEntry([&](int /*item*/, Entry& entry) { body(entry.score); });
   }
 
   // Chooses the `count` with the best `merit(item, score)`, the lower item
@@ -28,7 +38,9 @@ class Candidates {
   template <typename Merit, typename Tell>
   INFINI_OPS_HOST_DEVICE void Choose(int count, Merit merit, Tell tell) {
     ForEachEntry([&](int item, Entry& entry) {
-      entry.standing = RankOf(CleanLogit(merit(item, entry.score)), 0) >> 32;
+      entry.standing =
+          item < count_ ? RankOf(CleanLogit(merit(item, entry.score)), 0) >> 32
+                        : kMost;
     });
 #ifndef INFINI_OPS_ON_GPU
     if (count > 2) return ChooseBySorting(count, tell);
@@ -58,27 +70,45 @@ class Candidates {
   // chosen.
   template <typename Body>
   INFINI_OPS_HOST_DEVICE void ForEachChosen(Body body) {
-    ForEachEntry([&](int item, const Entry& entry) {
-      if (entry.standing < kMost)
-        body(item, entry.score, static_cast<int>(entry.standing));
-    });
+    if constexpr (kIsInRegisters) {
+      // Workers go through theirs side by side, whichever registers hold them.
+      for (uint32_t least = 0;;) {
+        Entry next{0, kMost};
+        int next_item = 0;
+        ForEachEntry([&](int item, const Entry& entry) {
+          if (entry.standing < least || entry.standing >= next.standing) return;
+          next = entry;
+          next_item = item;
+        });
+        if (next.standing == kMost) return;
+        body(next_item, next.score, static_cast<int>(next.standing));
+        least = next.standing + 1;
+      }
+    } else {
+      ForEachEntry([&](int item, const Entry& entry) {
+        if (entry.standing < kMost)
+          body(item, entry.score, static_cast<int>(entry.standing));
+      });
+    }
   }
 
   // All must call it.
   INFINI_OPS_HOST_DEVICE float SumOfChosen() {
     float sum = 0;
-    ForEachChosen(
-        [&](int /*item*/, float score, int /*place*/) { sum += score; });
+    ForEachEntry([&](int /*item*/, const Entry& entry) {
+      sum += entry.standing < kMost ? entry.score : 0;
+    });
     return team::Sum(sum);
   }
 
  private:
   static constexpr int kEach = CeilDiv(kMost, team::kSize);
+  static constexpr bool kIsInRegisters = kEach <= 8;
 
   struct Entry {
     float score;
     // Its merit's bits, in order; once chosen, its place, which is below them
-    // all.
+    // all. Padding has `kMost`, between the two.
     uint32_t standing;
   };
 
@@ -102,14 +132,14 @@ class Candidates {
     }
   }
 
+  // With padding in registers: a lone warp takes longer over a branch than over
+  // what it would skip.
   template <typename Body>
   INFINI_OPS_HOST_DEVICE void ForEachEntry(Body body) {
-    if constexpr (kEach <= 8) {
+    if constexpr (kIsInRegisters) {
       INFINI_OPS_UNROLL
-      for (int i = 0; i < kEach; ++i) {
-        const int item = i * team::kSize + team::Lane();
-        if (item < count_) body(item, entries_[i]);
-      }
+      for (int i = 0; i < kEach; ++i)
+        body(i * team::kSize + team::Lane(), entries_[i]);
     } else {
       for (int item = team::Lane(); item < count_; item += team::kSize)
         body(item, entries_[item / team::kSize]);
@@ -124,10 +154,13 @@ class Candidates {
 // constant to give to `Candidates`.
 template <typename Body>
 void VisitScores(const Tensor& scores, Body body) {
-  constexpr int kFew = 256;
+  constexpr int kFew = 128;
+  constexpr int kSome = 256;
   VisitType(FloatTypes{}, scores.dtype(), [&](auto type) {
     if (scores.size(1) <= kFew)
       return body(type, std::integral_constant<int, kFew>());
+    if (scores.size(1) <= kSome)
+      return body(type, std::integral_constant<int, kSome>());
     body(type, std::integral_constant<int, kMostExperts>());
   });
 }

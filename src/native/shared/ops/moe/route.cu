@@ -13,23 +13,19 @@ template <typename T, int kMost>
 struct RouteToken {
   INFINI_OPS_HOST_DEVICE void Score(int64_t token,
                                     Candidates<kMost>& candidates) const {
-    candidates.ForEach(
-        [&](int expert, float& logit) { logit = logits(token, expert); });
-    if (uses_sigmoid) {
-      return candidates.ForEach(
-          [](int /*expert*/, float& x) { x = 1 / (1 + expf(-x)); });
-    }
+    candidates.Read([&](int expert) { return logits(token, expert); });
+    if (uses_sigmoid)
+      return candidates.ForEach([](float& x) { x = 1 / (1 + expf(-x)); });
     float largest = -kInfinity;
-    candidates.ForEach(
-        [&](int /*expert*/, float logit) { largest = Max(largest, logit); });
+    candidates.ForEach([&](float logit) { largest = Max(largest, logit); });
     largest = team::Largest(largest);
     float total = 0;
-    candidates.ForEach([&](int /*expert*/, float& x) {
+    candidates.ForEach([&](float& x) {
       x = expf(x - largest);
       total += x;
     });
     const float share = 1 / team::Sum(total);
-    candidates.ForEach([&](int /*expert*/, float& x) { x *= share; });
+    candidates.ForEach([&](float& x) { x *= share; });
   }
 
   INFINI_OPS_HOST_DEVICE void operator()(int64_t token) const {
