@@ -26,12 +26,12 @@ template <typename T, int kSize>
 __global__ void __launch_bounds__(1024)
     SearchKernel(const MaximumSearch search, const T* input, int64_t* out,
                  int parts, Best<T>* winners) {
-  AwaitEarlierKernels();
   const int64_t row = RowIndex() / parts;
   const int64_t part = RowIndex() % parts;
   const bool is_active = row < search.rows.count;
   const Offsets<2> offsets = search.rows.At(is_active ? row : 0);
   input += offsets[MaximumSearch::kInput];
+  AwaitEarlierKernels();
 
   Best<T> best{Widen(*input), 0};
   const int64_t packs = is_active ? search.elements.count : 0;
@@ -56,14 +56,15 @@ __global__ void __launch_bounds__(1024)
 template <typename Winner>
 __global__ void FinalKernel(const LoopNest<2> rows, const Winner* winners,
                             int parts, int64_t* out) {
-  AwaitEarlierKernels();
   winners += int64_t{blockIdx.x} * parts;
+  out += rows.At(blockIdx.x)[MaximumSearch::kOut];
+  AwaitEarlierKernels();
   Winner best = winners[0];
+#pragma unroll 4
   for (int i = threadIdx.x; i < parts; i += kWarpSize)
     best = Better()(best, winners[i]);
   best = ReduceLanes(best, kWarpSize, Better());
-  if (threadIdx.x == 0)
-    out[rows.At(blockIdx.x)[MaximumSearch::kOut]] = best.index;
+  if (threadIdx.x == 0) *out = best.index;
 }
 
 template <int kSize>
@@ -80,17 +81,20 @@ bool HasPacks(const MaximumSearch& search) {
 template <typename T, int kSize>
 void Search(const Context& context, MaximumSearch search, const T* input,
             int64_t* out) {
-  constexpr int64_t kShortestPart = 1 << 10;  // In packs.
+  constexpr int kPartThreads = 256;
+  constexpr int64_t kLongRow = 8 * kPartThreads;  // In packs.
   search.elements = InPacks(search.elements, kSize);
   const int64_t rows = search.rows.count;
   const int64_t packs = search.elements.count;
-  const auto parts = static_cast<int>(Max<int64_t>(
-      Min(8 * MultiprocessorCount(context) / rows, packs / kShortestPart), 1));
+  const auto parts = static_cast<int>(
+      packs < kLongRow ? 1
+                       : Clamp<int64_t>(8 * MultiprocessorCount(context) / rows,
+                                        1, CeilDiv(packs, kPartThreads)));
   Scratch scratch(context);
   Best<T>* const winners = scratch.Take<Best<T>>(parts > 1 ? rows * parts : 0);
   Launch<SearchKernel<T, kSize>>(
       context,
-      TeamsFor(rows * parts, parts > 1 ? kShortestPart / 4 : CeilDiv(packs, 4)),
+      TeamsFor(rows * parts, parts > 1 ? kPartThreads : CeilDiv(packs, 4)),
       search, input, out, parts, winners);
   if (parts == 1) return;
   Launch<FinalKernel<Best<T>>>(context, {rows, kWarpSize}, search.rows, winners,
