@@ -4,7 +4,7 @@ import math
 
 import pytest
 import torch
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from infini import ops
@@ -116,6 +116,47 @@ def test_ragged_decodes(device, size, cache, batch):
     step = Step(device, [1] * batch, 2500, (8, 2), size, torch.bfloat16, cache)
     step.use([2500] + [b * 37 % 700 for b in range(1, batch)])
     step.check(step.run(CAUSAL), CAUSAL, sequences=range(0, batch, 1 + batch // 20))
+
+
+@settings(max_examples=3 * settings().max_examples)
+@given(data=st.data())
+def test_decodes_of_few_tiles(device, data):
+    """A block, a cluster or several clusters take each, by the batch and the room for keys."""
+    arena = Arena(data, device)
+    batch, room = arena.choice((1, 900), (1, 4000), (1, 9000), (2, 1000), (5, 500), (16, 250))
+    head_count = arena.choice((16, 8), (7, 1), (16, 2), (3, 3), (12, 4))
+    queries = [1] + [arena.choice(1, 1, 0) for _ in range(batch - 1)]
+    size = arena.choice((128, 128), (64, 64))
+    step = Step(
+        *(device, queries, room, head_count, size, arena.choice(*HALVES)),
+        page_size=arena.choice(16, 1, 24, 256),
+    )
+    step.use([arena.choice(room, arena.integer(0, room), 17, 0) for _ in queries])
+    scoring = Scoring.draw(arena)
+    sinks = 4 * arena.values([head_count[0]], torch.float32).to(device) if arena.flag() else None
+    step.check(step.run(scoring, sinks=sinks), scoring, sinks=sinks)
+
+
+@pytest.mark.parametrize("keys", [100, 1000, 6000])
+def test_a_value_that_only_the_later_query_sees(device, keys):
+    """The earlier one's rows are redone by whichever cluster finishes last."""
+    step = Step(device, [2], keys, (8, 2), (128, 128), torch.float16, page_size=keys)
+    step.v[:, -1] = math.nan
+    (out,) = ops.flash_attn_with_kvcache(step.q[None], step.k, step.v, causal=True)
+    assert_attention(out[:1], attend(step.q[:1], step.k[0, :-1], step.v[0, :-1], CAUSAL)[0])
+    assert out[1].isnan().all()
+
+
+def test_a_graph_of_one_decode_follows_its_length(device):
+    step = Step(device, [1], 9000, (32, 8), (128, 128), torch.bfloat16)
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        results = [step.run(CAUSAL) for _ in range(2)]
+    for count in 9000, 1, 513, 0, 1300, 512:
+        step.use([count])
+        graph.replay()
+        for result in results:
+            step.check(result, CAUSAL)
 
 
 @pytest.mark.parametrize("queries", [[1], [5], [100, 1]], ids=str)

@@ -9,6 +9,7 @@ namespace {
 namespace ops = infini::ops;
 
 constexpr std::string_view kDecode = "decode::GqaKernel";
+constexpr std::string_view kCluster = "ClusterKernel";
 // How the plain and the general kernel's `Shape` end.
 constexpr std::string_view kHopper = "2, false>";
 constexpr std::string_view kTallHopper = "3, false>";
@@ -129,6 +130,30 @@ void TestDecode() {
   split.With(&Call::group, 32).Reaches({kDecode, kMerge});
 }
 
+void TestDecodeOfFewTiles() {
+  const Call call = Call().With(&Call::splits, 0);
+  call.Reaches({kCluster});
+  call.With(&Call::head_size, 64).Reaches({kCluster});
+  call.With(&Call::queries, 2).Reaches({kCluster});
+  call.With(&Call::has_sinks, true)
+      .With(&Call::softcap, 30)
+      .Reaches({kCluster});
+  call.With(&Call::batch, 1).With(&Call::keys, 1 << 20).Reaches({kCluster});
+  call.With(&Call::batch, 66).With(&Call::keys, 512).Reaches({kCluster});
+  call.PackedReaches(2, {kCluster});
+
+  call.With(&Call::head_size, 96).Reaches({kDecode});
+  call.With(&Call::group, 9).Reaches({kDecode});
+  call.With(&Call::is_float8, true).Reaches({kDecode});
+  call.With(&Call::has_tree, true).Reaches({kDecode});
+  call.With(&Call::device, kA100).Reaches({kDecode});
+  call.With(&Call::keys, 4096).Reaches({kDecode});
+  call.With(&Call::batch, 67).With(&Call::keys, 128).Reaches({kDecode});
+  call.With(&Call::batch, 33)
+      .With(&Call::keys, 128)
+      .PackedReaches(33, {kDecode});
+}
+
 void TestPrefill() {
   const Call call = Call().With(&Call::queries, 17);
   for (size_t size = 8; size <= 256; size += 8) {
@@ -174,7 +199,7 @@ void TestPrefill() {
 }
 
 void TestSteps() {
-  Call().PackedReaches(2, {kDecode});
+  Call().With(&Call::keys, 4096).PackedReaches(2, {kDecode});
   const Call call = Call().With(&Call::queries, 100);
   call.PackedReaches(200, {kHopper});
   call.PackedReaches(117, {kHopper});
@@ -202,6 +227,7 @@ void TestLatents() {
 
 void TestAttentionKernels() {
   TestDecode();
+  TestDecodeOfFewTiles();
   TestPrefill();
   TestSteps();
   TestLatents();

@@ -47,6 +47,22 @@ class Barrier {
         : "memory");
   }
 
+  // Stores `value` in the twin of `to`, in a block of the cluster, and counts
+  // its bytes at this barrier's twin there. The sender need not stay.
+  __device__ void Send(int block, float4 value, const void* to) {
+    asm volatile(
+        "{\n"
+        ".reg .u32 to, twin;\n"
+        "mapa.shared::cluster.u32 to, %0, %2;\n"
+        "mapa.shared::cluster.u32 twin, %1, %2;\n"
+        "st.async.shared::cluster.mbarrier::complete_tx::bytes.v4.f32 [to], "
+        "{%3, %4, %5, %6}, [twin];\n"
+        "}" ::"r"(SharedAddress(to)),
+        "r"(address()), "r"(block), "f"(value.x), "f"(value.y), "f"(value.z),
+        "f"(value.w)
+        : "memory");
+  }
+
   // Arrives once this thread's earlier `cp.async` copies have.
   __device__ void ArriveAfterCopies() {
     asm volatile(

@@ -35,6 +35,14 @@ HeadStart HeadStartOf(const Context& context, const Attention& attention) {
   return are_settled ? HeadStart::kSchedule : HeadStart::kNone;
 }
 
+void RunInClusters(const Context& context, const Attention& attention,
+                   cluster::Team team, cuda::WriteSet writes) {
+  TraceKernel(NameOf(DecodeKernel::kCluster));
+  const Pass pass{1, kMaxTokens, HeadStartOf(context, attention)};
+  if constexpr (kHasHopperKernels)
+    cluster::Attend(context, attention, pass, team, writes);
+}
+
 // The kernels of one call. In a mixed step, decode's blocks start on each SM
 // as soon as prefill has no more for it.
 class Step {
@@ -134,6 +142,8 @@ void Attend(const Context& context, const Attention& attention,
             WriteSet writes) {
   const nvidia::AttentionKernels kernels =
       nvidia::ChooseAttentionKernels(nvidia::GpuOf(context), attention);
+  if (kernels.decode == nvidia::DecodeKernel::kCluster)
+    return nvidia::RunInClusters(context, attention, kernels.team, writes);
   if (kernels.prefill != nvidia::PrefillKernel::kNone ||
       kernels.decode != nvidia::DecodeKernel::kNone)
     return nvidia::Step(context, attention, kernels, writes).Run();

@@ -1,6 +1,7 @@
 #include "native/nvidia/ops/attention/choice.h"
 
 #include "native/nvidia/ops/attention/cache_maps.h"
+#include "native/nvidia/ops/attention/cluster/occupancy.h"
 #include "native/nvidia/ops/attention/split/sharing.h"
 
 namespace infini::ops::nvidia {
@@ -65,6 +66,45 @@ bool MayHaveDecodes(const Attention& attention) {
          fewest_queries * attention.group() <= kDecodeRows;
 }
 
+bool FitsClusters(Gpu gpu, const Attention& attention) {
+  // A lane looks at each packed sequence.
+  const bool is_decode =
+      attention.query_offsets == nullptr ||
+      (attention.max_queries == 1 && attention.batches <= 32);
+  return SuitsHopper(gpu, attention) && is_decode &&
+         !attention.has_float8_cache() && attention.tree_keys == 0 &&
+         attention.requested_splits != 1 &&
+         (attention.head_size == 64 || attention.head_size == 128) &&
+         attention.value_size == attention.head_size &&
+         InRange(cluster::TileRows(attention) - 1, cluster::kRows) &&
+         cluster::TileCount(attention) > 0 && MostSeenKeys(attention) > 0;
+}
+
+// With no blocks where stream-K is faster. The limits are from sweeps on an
+// H100.
+cluster::Team TeamFor(Gpu gpu, const Attention& attention) {
+  if (!FitsClusters(gpu, attention)) return {};
+  const int64_t tiles = cluster::TileCount(attention);
+  const int keys = MostSeenKeys(attention);
+  int blocks = cluster::kMostBlocks;
+  while (blocks > 0 && (ClustersAtOnce(gpu.multiprocessors, blocks) < tiles ||
+                        blocks > 2 * CeilDiv(keys, cluster::kBlockKeys)))
+    blocks /= 2;
+  const bool fills_gpu = 10 * tiles * blocks >= 7 * gpu.multiprocessors;
+  if (keys <= (fills_gpu ? 4 : 2) * blocks * cluster::kBlockKeys)
+    return {blocks, 1};
+
+  // Teams are all of one size, so they cannot balance several long sequences.
+  const auto pairs = static_cast<int>(Min<int64_t>(
+      ClustersAtOnce(gpu.multiprocessors, 2) / tiles, cluster::kMostClusters));
+  const bool streams_as_fast =
+      attention.head_size == cluster::kWidestHead && tiles >= 2 && tiles <= 8;
+  if (tiles > attention.kv_heads || pairs < 2 ||
+      (keys > 4096 && !streams_as_fast))
+    return {};
+  return {2, pairs};
+}
+
 }  // namespace
 
 AttentionKernels ChooseAttentionKernels(Gpu gpu, const Attention& attention) {
@@ -78,6 +118,9 @@ AttentionKernels ChooseAttentionKernels(Gpu gpu, const Attention& attention) {
   }
   const PrefillKernel prefill = PrefillFor(gpu, attention);
   if (attention.is_batch_invariant) return {prefill};
+
+  if (const cluster::Team team = TeamFor(gpu, attention); team.blocks > 0)
+    return {PrefillKernel::kNone, DecodeKernel::kCluster, team};
 
   const bool has_few_rows =
       int64_t{attention.max_queries} * attention.group() <= kDecodeRows;
@@ -100,6 +143,8 @@ const char* NameOf(PrefillKernel kernel) {
 }
 
 const char* NameOf(DecodeKernel kernel) {
+  if (kernel == DecodeKernel::kCluster)
+    return "attention, Hopper cluster decode";
   return kernel == DecodeKernel::kLatent ? "attention, Hopper latent decode"
                                          : "attention, decode";
 }

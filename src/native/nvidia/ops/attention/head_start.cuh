@@ -5,12 +5,15 @@
 
 #include "native/cuda/launch.cuh"
 #include "native/nvidia/ops/attention/pass.h"
+#include "native/nvidia/ptx/cache.cuh"
 
 namespace infini::ops::nvidia {
 
 // Before reading the lengths and the block table.
 __device__ inline void AwaitIndices(const Pass& pass) {
-  if (pass.head_start == HeadStart::kNone) cuda::AwaitEarlierKernels();
+  // An earlier call may have read other values at the same addresses.
+  pass.head_start == HeadStart::kNone ? cuda::AwaitEarlierKernels()
+                                      : ptx::InvalidateL1();
 }
 
 // Before any other use of global memory.

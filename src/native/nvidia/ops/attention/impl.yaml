@@ -11,6 +11,7 @@ shared_sources:
   - src/native/cuda/ops/attention/portable/attend.cu
 sm90a_sources:
   - cache_maps.cc
+  - cluster/kernel.cu
   - latent/kernel.cu
   - sm90/bfloat16.cu
   - sm90/bfloat16_general.cu

@@ -53,12 +53,14 @@ struct Quad {
     weight *= decay;
     sums = {sums.x * decay, sums.y * decay, sums.z * decay, sums.w * decay};
 #pragma unroll
-    for (const Quad& other : others) {
-      const float share = ptx::Exp2(other.largest - Shift(largest));
-      weight += share * other.weight;
-      sums = {sums.x + share * other.sums.x, sums.y + share * other.sums.y,
-              sums.z + share * other.sums.z, sums.w + share * other.sums.w};
-    }
+    for (const Quad& other : others) AddBelowLargest(other);
+  }
+
+  __device__ void AddBelowLargest(const Quad& other) {
+    const float share = ptx::Exp2(other.largest - Shift(largest));
+    weight += share * other.weight;
+    sums = {sums.x + share * other.sums.x, sums.y + share * other.sums.y,
+            sums.z + share * other.sums.z, sums.w + share * other.sums.w};
   }
 
   __device__ RowTotal total() const { return RowTotal::Of(largest, weight); }

@@ -24,10 +24,8 @@ void TakeParts(int rows, Sharing& sharing, cuda::Scratch& scratch) {
 Sharing PlanSharing(const Context& context, const Attention& attention,
                     const Pass& pass, SplitKernel kernel,
                     cuda::Scratch& scratch) {
-  // Packed sequences may outgrow their hints, as when a graph is replayed.
   const bool is_packed = attention.query_offsets != nullptr;
-  const int keys = Min(is_packed ? attention.capacity : attention.max_keys,
-                       attention.window_left + attention.max_queries);
+  const int keys = MostSeenKeys(attention);
   const int64_t rows = int64_t{Min(attention.max_queries, pass.most_queries)} *
                        attention.group();
   const auto tile_rows = static_cast<int>(Min<int64_t>(rows, kernel.rows));

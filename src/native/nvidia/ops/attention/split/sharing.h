@@ -47,6 +47,13 @@ struct Sharing {
   bool is_spread;      // No SM is to take more than its share of the blocks.
 };
 
+// By one sequence. Packed ones may outgrow their hints, as when a graph is
+// replayed.
+inline int MostSeenKeys(const Attention& attention) {
+  return Min(attention.query_offsets ? attention.capacity : attention.max_keys,
+             attention.window_left + attention.max_queries);
+}
+
 Sharing PlanSharing(const Context& context, const Attention& attention,
                     const Pass& pass, SplitKernel kernel,
                     cuda::Scratch& scratch);
