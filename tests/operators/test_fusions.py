@@ -61,6 +61,21 @@ def test_fused_linear(op, data, rows, dtype):
 
 
 @each_target("fused_linear", devices=[GPU])
+@pytest.mark.parametrize("rows", [1, 7])
+@pytest.mark.parametrize("norms", [False, True])
+@pytest.mark.parametrize(
+    ("n", "k"), [(2047, 2040), (1000, 2312), (999, 4000), (3001, 4104), (6001, 1000), (9001, 2568)]
+)
+def test_each_shape_of_a_thin_product_is_exact_on_integers(op, rows, norms, n, k):
+    torch.manual_seed(0)
+    x, weight = torch.randint(2, [rows, k]) * 2 - 1, torch.randint(-2, 3, [n, k])
+    norm = torch.randint(1, 3, [k]) if norms else torch.ones(k)
+    expected = (exact(x * norm) @ exact(weight).T).bfloat16()
+    x, weight, norm = (each.to(op.device, torch.bfloat16) for each in (x, weight, norm))
+    assert_identical(op(x, weight, None, norm if norms else None, None, 0.0, False), expected)
+
+
+@each_target("fused_linear", devices=[GPU])
 @pytest.mark.parametrize(
     ("rows", "n", "k"),
     [

@@ -42,6 +42,25 @@ void TestThinProducts() {
   ExpectKernels({"cuBLASLt", "cuBLASLt", "cuBLASLt"});
 }
 
+void TestShapesForFewTokens() {
+  Project(1, 2047, 2040);
+  Project(1, 1000, 2312);
+  Project(1, 999, 4000);
+  Project(1, 3001, 4104);
+  Project(1, 4096, 4096);
+  ExpectKernels({"Shape<1, 1, 8, 8>", "Shape<1, 1, 12, 12>",
+                 "Shape<1, 1, 16, 8>", "Shape<1, 1, 8, 4>",
+                 "Shape<1, 1, 4, 4>"});
+  const auto project_normed = [](size_t n, size_t k) {
+    infini::ops::FusedLinear::Call(
+        NewTensor({1, k}, kHalf), NewTensor({n, k}, kHalf), nullopt,
+        NewTensor({k}, kHalf), nullopt, 0.0F, false, NewTensor({1, n}, kHalf));
+  };
+  project_normed(6001, 1000);
+  project_normed(9001, 2568);
+  ExpectKernels({"Shape<1, 4, 4, 4>", "Shape<1, 3, 4, 2>"});
+}
+
 void TestHopperProducts() {
   for (size_t m = 17; m <= 128; ++m) {
     const auto expect_up_to = [&](size_t most_rows, size_t n, size_t k) {
@@ -139,6 +158,7 @@ void TestLeadingDimensions() {
 
 void TestDenseProducts() {
   TestThinProducts();
+  TestShapesForFewTokens();
   TestHopperProducts();
   TestFusedProducts();
   TestSingleSteps();

@@ -16,12 +16,17 @@ namespace infini::ops::nvidia {
 enum class ProductKernel : uint8_t {
   kCublasLt,
   kThin,       // A block takes two groups of the weight's rows.
-  kThinLight,  // One group, for at most 8 tokens.
   kThinDeep,   // One group, with many loads in flight.
   kThinWide,   // Three groups.
+  kThinWider,  // Four.
+  // One group, for at most 8 tokens. Each has more loads in flight than the
+  // last.
+  kThinLight,
+  kThinMiddling,
+  kThinHeavy,
+  kThinHeavier,
   // For over 8 tokens, which wider blocks load less often.
   kThinWideDeep,  // Three groups, where the tokens overflow the L1 cache.
-  kThinWider,     // Four.
   kThinWidest,    // Five.
   kHopperSplit,
 };
@@ -32,12 +37,17 @@ using DeepShape =
     std::conditional_t<kTokenGroups == 1, thin::Shape<1, 1, 16, 8>,
                        thin::Shape<2, 1, 12, 6>>;
 using LightShape = thin::Shape<1, 1, 4, 4>;
+using MiddlingShape = thin::Shape<1, 1, 8, 4>;
+using HeavyShape = thin::Shape<1, 1, 8, 8>;
+using HeavierShape = thin::Shape<1, 1, 12, 12>;
 template <int kTokenGroups>
 using UsualShape = thin::Shape<kTokenGroups, 2, 4, 4>;
 template <int kTokenGroups>
 using WideShape = thin::Shape<kTokenGroups, 3, 4, 2>;
 using WideDeepShape = thin::Shape<2, 3, 3, 3>;
-using WiderShape = thin::Shape<2, 4, 2, 2>;
+template <int kTokenGroups>
+using WiderShape =
+    thin::Shape<kTokenGroups, 4, 4 / kTokenGroups, 4 / kTokenGroups>;
 using WidestShape = thin::Shape<2, 5, 2, 2>;
 
 struct ProductChoice {

@@ -26,13 +26,17 @@ void LaunchGroups(const Context& context, const LinearProblem& problem,
     return launch(DeepShape<kTokenGroups>());
   if constexpr (kTokenGroups == 1) {
     if (kernel == ProductKernel::kThinLight) return launch(LightShape());
+    if (kernel == ProductKernel::kThinMiddling) return launch(MiddlingShape());
+    if (kernel == ProductKernel::kThinHeavy) return launch(HeavyShape());
+    if (kernel == ProductKernel::kThinHeavier) return launch(HeavierShape());
   } else {
     if (kernel == ProductKernel::kThinWideDeep) return launch(WideDeepShape());
-    if (kernel == ProductKernel::kThinWider) return launch(WiderShape());
     if (kernel == ProductKernel::kThinWidest) return launch(WidestShape());
   }
   if (kernel == ProductKernel::kThinWide)
     return launch(WideShape<kTokenGroups>());
+  if (kernel == ProductKernel::kThinWider)
+    return launch(WiderShape<kTokenGroups>());
   launch(UsualShape<kTokenGroups>());
 }
 
