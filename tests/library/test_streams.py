@@ -254,6 +254,21 @@ def test_a_product_may_write_the_next_one_s_weights(size):
     assert torch.equal(result, start)
 
 
+@pytest.mark.parametrize("between", [1, 3, 70])
+def test_a_product_sees_weights_that_one_wrote_several_relays_earlier(between):
+    swap = torch.eye(16, device="cuda", dtype=torch.bfloat16).roll(1, 0)
+    start = torch.randn(16, 16, device="cuda", dtype=torch.bfloat16)
+    result, aside = start.clone(), torch.empty_like(start)
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        for _ in range(32):
+            result = ops.linear(swap, result)
+            for _ in range(between):
+                ops.linear(start, swap, out=aside)
+    graph.replay()
+    assert torch.equal(result, start)
+
+
 def test_graphs_do_not_share_scratch_memory(scratch_owner):
     def capture():
         call, graph = sample_calls("cuda")["flash_attn_with_kvcache"], torch.cuda.CUDAGraph()

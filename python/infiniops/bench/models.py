@@ -74,6 +74,15 @@ def _least_memory(config: Config, tokens: int) -> float:
     return 1.1 * 2 * (_layer_weights(config, math.inf) + tables + cache)
 
 
+def _decode_bytes(config: Config, batch: int, target: Target | None = None) -> float:
+    """Of the weights that a step reads. The output table is never rounded."""
+    # A group of 128 has a 16-bit scale, and in int4 a zero point of a byte.
+    sizes = {None: 2, "int4": 0.5 + 3 / 128, "int8": 1 + 2 / 128, "fp8": 1}
+    return (
+        sizes[target] * _layer_weights(config, batch) + 2 * config.vocabulary * config.hidden_size
+    )
+
+
 def _steps_of(model: Model, prompts: list[list[int]], steps: int) -> Call:
     runs = (generate(model, prompts, steps) for _ in itertools.count())
     return itertools.chain.from_iterable(runs).__next__
@@ -204,8 +213,11 @@ def rounded(
             "ours in bf16": our_steps(architecture, prompts, steps),
         }
 
-    work = f"prefill of {tokens}" if tokens else f"decode at batch {batch}"
-    return Case(f"model {name} {target}, {work}", prepare, clock="wall")
+    if tokens:
+        return Case(f"model {name} {target}, prefill of {tokens}", prepare, clock="wall")
+    amount = _decode_bytes(Config.from_json(architecture), batch, target)
+    title = f"model {name} {target}, decode at batch {batch}"
+    return Case(title, prepare, "read", amount, clock="wall")
 
 
 def prefill(
@@ -233,7 +245,7 @@ def decode(
         f"model {name}, decode at batch {batch}",
         lambda: _contenders(architecture, batch, _DECODE_PROMPT, _DECODE_STEPS, alone),
         "read",
-        2 * (_layer_weights(config, batch) + config.vocabulary * config.hidden_size),
+        _decode_bytes(config, batch),
         clock="wall",
         least_memory=_least_memory(config, batch * (_DECODE_PROMPT + _DECODE_STEPS)),
     )

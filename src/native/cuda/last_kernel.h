@@ -2,6 +2,10 @@
 // once the kernel before it has passed that point, when all earlier work is
 // complete. So if that kernel is ours, everything but its outputs is settled.
 // Only a capture can show that nothing came between the two.
+//
+// A kernel that *relays* lets the next one start before it has itself waited,
+// so several may be loading their weights at once. What was unsettled for it
+// then stays so for the next.
 
 #ifndef INFINI_OPS_NATIVE_CUDA_LAST_KERNEL_H_
 #define INFINI_OPS_NATIVE_CUDA_LAST_KERNEL_H_
@@ -25,7 +29,12 @@ struct Footprint {
 };
 
 // For `Launch`, right after the kernel is on the stream.
-void NoteLaunch(const Context& context, Footprint footprint, WriteSet writes);
+void NoteLaunch(const Context& context, Footprint footprint, WriteSet writes,
+                bool relays);
+
+// Whether the next kernel can relay, and still leave the one after it anything
+// settled.
+bool MayRelay(const Context& context);
 
 // Of the kernel that the next one may start beside. Zeros if that is unknown.
 Footprint LastFootprint(const Context& context);

@@ -15,7 +15,11 @@ namespace infini::ops::cuda {
 
 struct LaunchConfig {
   LaunchConfig Writing(WriteSet tensors) const {
-    return {blocks, threads, shared_bytes, tensors, residency};
+    return {blocks, threads, shared_bytes, tensors, residency, relays};
+  }
+
+  LaunchConfig Relaying(bool does) const {
+    return {blocks, threads, shared_bytes, writes, residency, does};
   }
 
   int64_t blocks;
@@ -23,6 +27,7 @@ struct LaunchConfig {
   size_t shared_bytes = 0;  // Only on NVIDIA may a kernel's launches differ.
   WriteSet writes = {};
   Residency residency = {};
+  bool relays = false;  // See `MayRelay`.
 };
 
 // About how many blocks can start early, and so gain by prefetching.
@@ -78,8 +83,9 @@ void Launch(const Context& context, const LaunchConfig& config,
   };
   CheckStatus(detail::ArgumentsFor(kKernel)(launch, arguments...),
               "launching a kernel");
-  if (config.writes[0] != nullptr)
-    NoteLaunch(context, {config.blocks, config.shared_bytes}, config.writes);
+  if (config.writes[0] == nullptr) return;
+  NoteLaunch(context, {config.blocks, config.shared_bytes}, config.writes,
+             config.relays);
 }
 
 // Calls `visitor` with `value` as a constant. It must be one of `kValues`.

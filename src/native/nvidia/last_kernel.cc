@@ -38,7 +38,7 @@ Place PlaceOf(const Context& context) {
 struct LastKernel {
   Place place;
   Footprint footprint;
-  std::vector<Tensor> written;
+  std::vector<Tensor> written;  // By those that relayed to it, too.
 };
 
 thread_local LastKernel last;
@@ -51,16 +51,22 @@ bool FollowsLast(const Context& context) {
 
 }  // namespace
 
-void NoteLaunch(const Context& context, Footprint footprint, WriteSet writes) {
+void NoteLaunch(const Context& context, Footprint footprint, WriteSet writes,
+                bool relays) {
   // The default stream cannot be captured.
   last.place = context.stream != nullptr ? PlaceOf(context) : Place();
   if (last.place.node == nullptr) return;
   last.footprint = footprint;
-  last.written.clear();
+  if (!relays) last.written.clear();
   for (const Tensor* tensor : writes) {
     if (tensor != nullptr && tensor->numel() > 0)
       last.written.push_back(*tensor);
   }
+}
+
+bool MayRelay(const Context& context) {
+  constexpr size_t kMostWritten = 64;  // Each is checked against every weight.
+  return FollowsLast(context) && last.written.size() < kMostWritten;
 }
 
 Footprint LastFootprint(const Context& context) {

@@ -1,11 +1,56 @@
-// Which weights a thin product would load before it waits.
+// Which weights a thin product would load before it waits, and which kernels
+// relay.
 
 #include "launches.h"
 #include "native/cuda/last_kernel.h"
 
 namespace testing::fast_paths {
 
+namespace {
+
+void TestRelays() {
+  namespace ops = infini::ops;
+  ops::Handle handle;
+  handle.set_stream(&handle);
+  const auto is_settled = [&](const Tensor& tensor) {
+    return ops::cuda::IsSettled({kH100, handle.stream()}, tensor);
+  };
+  const Tensor weight = NewTensor({64, 64}, kHalf);
+  const Tensor rows = NewTensor({200, 1, 64}, kHalf);
+  const auto project = [&](int row) {
+    ops::Linear::Call(handle, {}, rows[row - 1], weight, nullopt, rows[row]);
+  };
+  testing::dry::capture = 4;
+  project(1);
+  project(2);
+  ops::RmsNorm::Call(handle, {}, rows[2], weight[0], 1e-6F, rows[3]);
+  project(4);
+  for (int row = 0; row <= 5; ++row)
+    Expect(is_settled(rows[row]) == (row == 0 || row == 5));
+
+  // One that waits first ends the chain.
+  ops::Silu::Call(handle, {}, rows[4], rows[5]);
+  Expect(is_settled(rows[1]) && is_settled(rows[4]) && !is_settled(rows[5]));
+  // So does its length.
+  for (int row = 6; row < 200; ++row) {
+    project(row);
+    Expect(is_settled(weight) && !is_settled(rows[row]));
+  }
+  Expect(is_settled(rows[6]));
+
+  // After another's kernel, which may write anything, ours waits first.
+  launches.push_back({"the engine's own kernel"});
+  Expect(!ops::cuda::MayRelay({kH100, handle.stream()}));
+  project(1);
+  Expect(is_settled(rows[199]));
+  testing::dry::capture = 0;
+  launches.clear();
+}
+
+}  // namespace
+
 void TestEarlyLoads() {
+  TestRelays();
   infini::ops::Handle handle;
   handle.set_stream(&handle);
   const infini::ops::Config config;
@@ -28,7 +73,7 @@ void TestEarlyLoads() {
   infini::ops::FusedAddRmsNorm::Call(handle, config, x, y, weight[0], 1e-6F);
   expect_writes(true);
   infini::ops::Linear::Call(handle, config, x, weight, nullopt, y);
-  expect_writes(false);
+  expect_writes(true);  // It relays.
   // Long keys of few heads: the sm_80 kernel splits them, and a second merges.
   for (const Device device : {kH100, kA100}) {
     const Tensor cache = NewTensor({1, 8192, 1, 64}, kHalf, device);

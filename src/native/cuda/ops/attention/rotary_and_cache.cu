@@ -1,6 +1,7 @@
 // A team of lanes for each head of a token's query, key and value, with the
-// head in their registers. In decode the launch bounds the speed, and otherwise
-// memory.
+// head in their registers. In decode it has its angles before it waits, and
+// relays, so that attention can find its keys meanwhile. Bound by latency
+// there, and otherwise by memory.
 
 #include "core/views.h"
 #include "infini/ops/operators/rotary_and_cache.h"
@@ -140,20 +141,16 @@ __device__ void ForEachPack(const Preparation& task, Body body) {
 // Every lane of the warp must call it, even if its kind of head has no norm.
 template <typename T, int kSize>
 __device__ void Normalize(const Preparation& task, int kind,
+                          const HeldPack<T, kSize>* weights,
                           Pack<T, kSize>* x) {
-  const auto* const norm = static_cast<const T*>(task.norms[kind]);
-  Pack<T, kSize> weights[kLanePacks<kSize>];
   float squares = 0;
-  ForEachPack<kSize>(task, [&](int pack, int, int channel) {
-    weights[pack] =
-        LoadPackIf<kSize>(norm != nullptr && channel < task.head_size,
-                          norm + channel * task.norm_strides[kind]);
+  ForEachPack<kSize>(task, [&](int pack, int, int) {
 #pragma unroll
     for (int i = 0; i < kSize; ++i) squares += x[pack][i] * x[pack][i];
   });
   const float scale = rsqrtf(
       ReduceLanes(squares, blockDim.x, Plus()) / task.head_size + task.eps);
-  if (norm == nullptr) return;
+  if (task.norms[kind] == nullptr) return;
   ForEachPack<kSize>(task, [&](int pack, int, int) {
 #pragma unroll
     for (int i = 0; i < kSize; ++i)
@@ -162,9 +159,11 @@ __device__ void Normalize(const Preparation& task, int kind,
   });
 }
 
-template <typename T, typename Entry, int kSize, typename Store>
+// With `kIsEarly`, it relays, and loads all but the heads before it waits.
+template <typename T, typename Entry, int kSize, typename Store, bool kIsEarly>
 __global__ void PrepareKernel(const INFINI_OPS_GRID_CONSTANT Preparation task,
                               const Store store) {
+  if (kIsEarly) AllowNextGrid();
   // A team past the end has no channels, but stays for its warp's shuffles.
   const int64_t token = Min(RowIndex() / task.heads(), task.token_count - 1);
   int64_t head = RowIndex() - token * task.heads();
@@ -174,14 +173,28 @@ __global__ void PrepareKernel(const INFINI_OPS_GRID_CONSTANT Preparation task,
                                                              : kValue;
   if (kind != kQuery) head -= task.query_heads + (kind - kKey) * task.kv_heads;
   T* const vector = task.tokens[kind].At<T>(0, token, head);
-  AwaitEarlierKernels();
-
-  const int64_t position = task.positions[token];
-  const int64_t slot = task.slots[token];
   Pack<T, kSize> x[kLanePacks<kSize>];
-  ForEachPack<kSize>(task, [&](int pack, int, int channel) {
-    x[pack] = LoadPackIf<kSize>(channel < size, vector + channel);
-  });
+  const auto load_head = [&] {
+    ForEachPack<kSize>(task, [&](int pack, int, int channel) {
+      x[pack] = LoadPackIf<kSize>(channel < size, vector + channel);
+    });
+  };
+  HeldPack<T, kSize> weights[kLanePacks<kSize>];
+  const auto load_weights = [&] {
+    const auto* const norm = static_cast<const T*>(task.norms[kind]);
+    ForEachPack<kSize>(task, [&](int pack, int, int channel) {
+      weights[pack] =
+          HeldPack<T, kSize>::LoadIf(norm != nullptr && channel < size,
+                                     norm + channel * task.norm_strides[kind]);
+    });
+  };
+  if (!kIsEarly) AwaitEarlierKernels();
+
+  // Until the wait, the L1 cache may hold an earlier step's.
+  using Index = std::conditional_t<kIsEarly, volatile int64_t, int64_t>;
+  const int64_t position = static_cast<const Index*>(task.positions)[token];
+  const int64_t slot = static_cast<const Index*>(task.slots)[token];
+  kIsEarly ? load_weights() : load_head();
   const int turning =
       kind != kValue && InRange(position, task.table_rows) ? task.pairs : 0;
   const Entry* const entries =
@@ -197,9 +210,15 @@ __global__ void PrepareKernel(const INFINI_OPS_GRID_CONSTANT Preparation task,
       is_cached ? store.At(task.caches[kind], kind, slot / task.block_size,
                            slot % task.block_size, head)
                 : typename Store::Head{};
+  if (kIsEarly) {
+    AwaitEarlierKernels();
+    load_head();
+  }
 
-  if (task.norms[kQuery] != nullptr || task.norms[kKey] != nullptr)
-    Normalize(task, kind, x);
+  if (task.norms[kQuery] != nullptr || task.norms[kKey] != nullptr) {
+    if (!kIsEarly) load_weights();
+    Normalize(task, kind, weights, x);
+  }
   ForEachPack<kSize>(task, [&](int pack, int pair, int channel) {
     if (pack % 2 == 0 && pair < turning)
       TurnPairs(angles[pack], angles[pack + 1], 1, task.is_neox, x + pack);
@@ -227,14 +246,20 @@ bool HasWholePacks(const Preparation& task) {
 
 template <typename T, typename Entry, typename Store>
 void Prepare(const Context& context, const Preparation& task, Store store,
-             WriteSet writes) {
+             WriteSet writes, bool may_be_early) {
   const bool packed = HasWholePacks<T, Entry, typename Store::Element>(task);
   VisitPackSize<kFullPack<T>>(packed, [&](auto size) {
     const LaunchConfig shape =
         TeamsFor(task.token_count * task.heads(),
                  Min<int>(task.head_size / 2 / size, kWarpSize));
-    Launch<PrepareKernel<T, Entry, size, Store>>(context, shape.Writing(writes),
-                                                 task, store);
+    if constexpr (size > 1) {
+      if (may_be_early) {
+        return Launch<PrepareKernel<T, Entry, size, Store, true>>(
+            context, shape.Writing(writes).Relaying(true), task, store);
+      }
+    }
+    Launch<PrepareKernel<T, Entry, size, Store, false>>(
+        context, shape.Writing(writes), task, store);
   });
 }
 
@@ -248,6 +273,13 @@ void RotaryAndCache(const Context& context, const RotaryAndCacheArgs& args) {
     return norm ? norm->stride(0) : 0;
   };
   const Tensor& table = args.cos_sin_cache;
+  // With many tokens, most blocks start too late to gain, and would load their
+  // heads only after the angles.
+  constexpr int64_t kFewTokens = 64;
+  const bool may_be_early =
+      Extent(args.key, 0) <= kFewTokens && MayRelay(context) &&
+      AreSettled(context, args.positions, args.slot_mapping, table,
+                 args.query_norm, args.key_norm, args.k_scale, args.v_scale);
   const Preparation task{
       {Heads(args.query), Heads(args.key), Heads(args.value)},
       {Heads(), Heads(args.key_cache), Heads(args.value_cache)},
@@ -276,12 +308,13 @@ void RotaryAndCache(const Context& context, const RotaryAndCacheArgs& args) {
       using T = decltype(type);
       using Entry = decltype(entry);
       if (!float8)
-        return Prepare<T, Entry>(context, task, PlainStore<T>(), writes);
+        return Prepare<T, Entry>(context, task, PlainStore<T>(), writes,
+                                 may_be_early);
       Prepare<T, Entry>(
           context, task,
           Float8Store{
               *float8, {args.k_scale, args.key}, {args.v_scale, args.value}},
-          writes);
+          writes, may_be_early);
     });
   });
 }

@@ -22,6 +22,7 @@ struct RmsRows {
   float inverse_width;
   float eps;
   float weight_offset;
+  bool relays;
 };
 
 enum class Access {
@@ -43,8 +44,8 @@ inline constexpr std::integral_constant<Access, kAccess> kAs;
 template <bool kAdds, Access kAccess, typename T, typename Weight, int kSize>
 __global__ void __launch_bounds__(1024)
     RmsKernel(const RmsRows<T, Weight, kSize> task) {
-  constexpr bool kIsEager = kAccess >= Access::kEager;
   constexpr bool kStreams = kAccess == Access::kStreamed;
+  constexpr bool kIsEager = kAccess == Access::kEager || kStreams;
   using Own = OwnPacks<kAccess == Access::kCoarse>;
   using Values = Pack<T, kSize>;
   using Weights = Pack<Weight, kSize>;
@@ -58,6 +59,7 @@ __global__ void __launch_bounds__(1024)
     return weighs ? task.weight.Load(pack) : Weights{};
   };
   if constexpr (kAccess == Access::kEager) {
+    if (task.relays) AllowNextGrid();
     own.Prefetch(input);
     if (kAdds) own.Prefetch(residual);
     own.PrefetchShared(task.weight);
@@ -114,6 +116,8 @@ void NormalizeRows(const Context& context, const Tensor& input,
                       HasPackedRows<kFull, T>(residual) &&
                       HasPackedRows<kFull, T>(out) &&
                       (!weight || HasPackedRows<kFull, Weight>(*weight));
+  // A product of so few is bound by its weight, which can load meanwhile.
+  const bool has_few_rows = Numel(input) <= 16 * Extent(input, -1);
   VisitPackSize<kFull>(packed, [&](auto size) {
     constexpr int kSize = size;
     const RmsRows<T, Weight, kSize> task{
@@ -125,13 +129,15 @@ void NormalizeRows(const Context& context, const Tensor& input,
         Extent(input, -1) / kSize,
         1 / static_cast<float>(input.size(-1)),
         eps,
-        weight_offset};
+        weight_offset,
+        has_few_rows && MayRelay(context)};
     const auto launch = [&](auto access) {
       Launch<RmsKernel<kAdds, access, T, Weight, kSize>>(
           context,
           OwnPacks<access == Access::kCoarse>::Teams(task.rows.count,
                                                      task.packs)
-              .Writing({&out, kAdds ? &residual : nullptr}),
+              .Writing({&out, kAdds ? &residual : nullptr})
+              .Relaying(task.relays),
           task);
     };
     if constexpr (kSize == 1) {

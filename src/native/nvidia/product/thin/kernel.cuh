@@ -1,9 +1,9 @@
 // The thin skeleton, for a few tokens on any GPU. A block takes a few groups of
 // 8 of the weight's rows, and its warps split K. Both factors go from memory
 // straight into the tensor cores' registers. Where the weight is settled, its
-// first loads start while the kernel before this one still runs. The order of
-// each sum depends on the depth alone. Bound by memory, and with more tokens by
-// the L2 cache.
+// first loads start while earlier kernels still run, and then the next
+// kernel's may too. The order of each sum depends on the depth alone. Bound by
+// memory, and with more tokens by the L2 cache.
 
 #ifndef INFINI_OPS_NATIVE_NVIDIA_PRODUCT_THIN_KERNEL_CUH_
 #define INFINI_OPS_NATIVE_NVIDIA_PRODUCT_THIN_KERNEL_CUH_
@@ -45,6 +45,7 @@ class Block {
   __device__ void Run() {
     if (!task_.is_weight_settled) cuda::AwaitEarlierKernels();
     LoadWeights(0);
+    if (task_.relays) cuda::AllowNextGrid();
     if (task_.is_weight_settled) cuda::AwaitEarlierKernels();
     const TokenTerms first_terms = TermsOf(threadIdx.x);
 #pragma unroll 1
@@ -235,10 +236,12 @@ inline cuda::LaunchConfig ConfigFor(int64_t blocks, const Tensor& out) {
 // The scheduler's tiles must be of the shape `S`.
 template <typename S, bool kNorms, typename Format, typename Scheduler,
           typename Epilogue>
-void Launch(const Context& context, const Task<Format, Epilogue>& task,
+void Launch(const Context& context, Task<Format, Epilogue> task,
             const Scheduler& scheduler, const Tensor& out) {
+  task.relays = cuda::MayRelay(context);
   cuda::Launch<Kernel<Format, Scheduler, Epilogue, S, kNorms>>(
-      context, ConfigFor(scheduler.count(), out), scheduler, task);
+      context, ConfigFor(scheduler.count(), out).Relaying(task.relays),
+      scheduler, task);
 }
 
 }  // namespace infini::ops::nvidia::thin

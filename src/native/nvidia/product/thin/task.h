@@ -34,6 +34,7 @@ struct Task {
   int outputs;
   int depth;
   bool is_weight_settled;
+  bool relays = false;
   Epilogue epilogue;
 };
 
