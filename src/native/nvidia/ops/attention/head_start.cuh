@@ -5,6 +5,7 @@
 
 #include "native/cuda/launch.cuh"
 #include "native/nvidia/ops/attention/pass.h"
+#include "native/nvidia/ptx/barrier.cuh"
 #include "native/nvidia/ptx/cache.cuh"
 
 namespace infini::ops::nvidia {
@@ -23,10 +24,12 @@ __device__ inline void AwaitData(const Pass& pass) {
 
 // The block's warps meet once its mbarriers are ready. One that schedules need
 // not come until it has a tile to hand out.
+template <int kThreads>
 class StartOfBlock {
  public:
   __device__ void MeetOnce() {
-    if (!has_met_) asm volatile("bar.sync 0;" ::: "memory");
+    // With no count, all warps would have to meet at one instruction.
+    if (!has_met_) ptx::SyncThreads<kThreads>(0);
     has_met_ = true;
   }
 
