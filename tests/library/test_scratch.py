@@ -1,5 +1,7 @@
 """Who owns a call's scratch memory."""
 
+import gc
+
 import numpy as np
 import pytest
 import torch
@@ -20,6 +22,7 @@ def gated_product(rows=4096):
 
 
 def borrowed_from_torch(work):
+    gc.collect()  # An earlier test's tensors, freed during the work, would count as borrowed.
     torch.cuda.reset_peak_memory_stats()
     work()
     return torch.cuda.max_memory_allocated() - torch.cuda.memory_allocated()
