@@ -47,6 +47,7 @@ def gpu_cases() -> list[Case]:
     architectures = [("Qwen3-0.6B", models.QWEN3_0_6B), ("Llama-3.1-8B", models.LLAMA_3_1_8B)]
     mixture = "Qwen3-30B-A3B", models.QWEN3_30B_A3B
     prefills = [(32, 512), (8, 2048), (2, 8192), (1, 16384)]
+    batches = 1, 4, 16, 64
     decodes = [(1, 1024), (1, 32768), (16, 4096), (64, 4096), (256, 1024)]
     return [
         rowwise.small_call(),
@@ -127,14 +128,14 @@ def gpu_cases() -> list[Case]:
         latent.cache_write(16384),
         latent.merge(16384),
         # Before any compiled peer, whose graphs may keep their memory.
-        *(models.decode(*mixture, batch, alone=True) for batch in (1, 64)),
+        *(models.decode(*mixture, batch, alone=True) for batch in batches),
         models.prefill(*mixture, 2048, alone=True),
-        *(models.decode(*each, batch) for each in architectures for batch in (1, 16, 64)),
+        *(models.decode(*each, batch) for each in architectures for batch in batches),
         *(models.prefill(*each, 2048) for each in architectures),
         *(
             models.rounded(*architectures[1], target, batch, tokens)
             for target in ("int4", "fp8")
-            for batch, tokens in ((1, None), (16, None), (64, None), (1, 2048))
+            for batch, tokens in (*((batch, None) for batch in batches), (1, 2048))
         ),
         *_patched(*architectures[0], 8192),
         *_patched(*architectures[1], 8192),
