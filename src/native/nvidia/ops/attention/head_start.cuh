@@ -5,7 +5,6 @@
 
 #include "native/cuda/launch.cuh"
 #include "native/nvidia/ops/attention/pass.h"
-#include "native/nvidia/ptx/barrier.cuh"
 #include "native/nvidia/ptx/cache.cuh"
 
 namespace infini::ops::nvidia {
@@ -24,12 +23,11 @@ __device__ inline void AwaitData(const Pass& pass) {
 
 // The block's warps meet once its mbarriers are ready. One that schedules need
 // not come until it has a tile to hand out.
-template <int kThreads>
 class StartOfBlock {
  public:
   __device__ void MeetOnce() {
-    // With no count, all warps would have to meet at one instruction.
-    if (!has_met_) ptx::SyncThreads<kThreads>(0);
+    // Unlike `bar.sync`, it lets them come by different instructions.
+    if (!has_met_) asm volatile("barrier.sync 0;" ::: "memory");
     has_met_ = true;
   }
 

@@ -11,6 +11,8 @@
 
 namespace infini::ops::nvidia::decode {
 
+inline constexpr int kThreads = kConsumerThreads + kLoaderThreads;
+
 template <typename S>
 __global__ void __launch_bounds__(kThreads, S::kHeadSize > 128 ? 1 : 2)
     GqaKernel(const __grid_constant__ Attention attention,
@@ -34,7 +36,7 @@ __global__ void __launch_bounds__(kThreads, S::kHeadSize > 128 ? 1 : 2)
   const int warp = ptx::Uniform(threadIdx.x / 32);
   if (warp >= kConsumers)
     return Loader<S>(attention, plan, shared, warp > kConsumers).Run();
-  StartOfBlock<kThreads>().MeetOnce();
+  StartOfBlock().MeetOnce();
   // The next kernel may start once any warp has waited. This one's keys come
   // last.
   if (warp == kConsumers - 1) AwaitData(plan.sharing.pass);

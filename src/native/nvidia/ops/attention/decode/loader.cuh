@@ -164,7 +164,7 @@ class Loader {
   const Heads heads_;
   const int bytes_;
   const uint64_t policy_;
-  StartOfBlock<kThreads> start_;
+  StartOfBlock start_;
   RingCursor<kTileStages> tiles_;
   RingCursor<kMostSlices> slices_;
 };

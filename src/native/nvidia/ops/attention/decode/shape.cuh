@@ -17,7 +17,6 @@ namespace infini::ops::nvidia::decode {
 inline constexpr int kConsumers = 4;
 inline constexpr int kConsumerThreads = 32 * kConsumers;
 inline constexpr int kLoaderThreads = 64;
-inline constexpr int kThreads = kConsumerThreads + kLoaderThreads;
 inline constexpr int kWarpRows = 16;
 inline constexpr int kTileStages = 4;
 inline constexpr int kMostSlices = 20;

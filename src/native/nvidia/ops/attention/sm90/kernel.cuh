@@ -50,14 +50,14 @@ __global__ void __launch_bounds__(S::kThreads, 1)
   }
   const int role = warp - 4 * S::kConsumers;
   if (role < 0) {
-    StartOfBlock<S::kThreads>().MeetOnce();
+    StartOfBlock().MeetOnce();
     ptx::GrowRegistersTo<S::kConsumerRegisters>();
     AwaitData(plan.pass);
     Consumer<S>(attention, plan, shared, warp / 4).Run();
     return;
   }
   ptx::ShrinkRegistersTo<S::kProducerRegisters>();
-  if (role > 0) StartOfBlock<S::kThreads>().MeetOnce();
+  if (role > 0) StartOfBlock().MeetOnce();
   AwaitIndices(plan.pass);
   if (role == 0) {
     ProduceTiles<S>(attention, plan, shared);

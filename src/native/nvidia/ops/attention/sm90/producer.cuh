@@ -19,7 +19,7 @@ __device__ void ProduceTiles(const Attention& attention, const Plan& plan,
   RingCursor tiles(shared.tile_ring);
   RingCursor queries(shared.query_ring);
   const bool is_leader = threadIdx.x % 32 == 0;
-  StartOfBlock<S::kThreads> start;
+  StartOfBlock start;
   const auto announce = [&](const Tile& tile) {
     start.MeetOnce();
     ptx::Barrier& full = tiles.AwaitEmpty();

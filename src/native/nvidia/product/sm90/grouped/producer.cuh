@@ -54,9 +54,12 @@ class GroupedProducer : public GroupedWarp<Format, Epilogue, kRoutes> {
  private:
   static constexpr int kBoxRoutes = GroupedShape{kRoutes}.box_routes();
 
-  // Then all see the next tile's claim.
+  // Then all see the next tile's claim. They come by different instructions,
+  // which `bar.sync` does not allow.
   static __device__ void MeetOthers() {
-    ptx::SyncThreads<32 * (1 + kGatherWarps)>(kConsumerBarrier + 1);
+    asm volatile("barrier.sync %0, %1;" ::"n"(kConsumerBarrier + 1),
+                 "n"(32 * (1 + kGatherWarps))
+                 : "memory");
   }
 
   // If it `awaits` the kernel before, the weight's first slices start sooner.
