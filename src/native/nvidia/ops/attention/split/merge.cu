@@ -19,7 +19,6 @@ __global__ void __launch_bounds__(kThreads, 4)
   __shared__ Tile tiles[2];
   const int block = blockIdx.x / blocks_for_each;
   if (threadIdx.x == 0) unsound = {};
-  // The kernel before this one writes nothing else that the next could read.
   cuda::AllowNextGrid();
   cuda::AwaitEarlierKernels();
   if (threadIdx.x < sizeof(tiles) / sizeof(int)) {
@@ -68,10 +67,12 @@ void MergeParts(const Context& context, const Attention& attention,
   const int blocks_for_each = sharing.kernel.part_steps > 0 ? 1
                               : rows > 16                   ? 4
                                                             : 2;
+  const cuda::LaunchConfig config{sharing.blocks() * blocks_for_each, kThreads,
+                                  0, writes};
   VisitType(HalfTypes{}, attention.dtype, [&](auto type) {
+    // It always may, since it follows a kernel of the same call.
     cuda::Launch<MergePartsKernel<decltype(type)>>(
-        context, {sharing.blocks() * blocks_for_each, kThreads, 0, writes},
-        attention, sharing, blocks_for_each);
+        context, config.Relaying(true), attention, sharing, blocks_for_each);
   });
 }
 
