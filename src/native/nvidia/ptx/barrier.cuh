@@ -105,6 +105,16 @@ __device__ void SyncThreads(int barrier) {
   asm volatile("bar.sync %0, %1;" ::"r"(barrier), "n"(kThreads) : "memory");
 }
 
+// Unlike `bar.sync`, these let threads come by different instructions.
+template <int kThreads>
+__device__ void SyncDivergedThreads(int barrier) {
+  asm volatile("barrier.sync %0, %1;" ::"r"(barrier), "n"(kThreads) : "memory");
+}
+
+__device__ inline void SyncDivergedBlock() {
+  asm volatile("barrier.sync 0;" ::: "memory");
+}
+
 template <int kThreads>
 __device__ void ArriveWithoutWaiting(int barrier) {
   asm volatile("bar.arrive %0, %1;" ::"r"(barrier), "n"(kThreads) : "memory");

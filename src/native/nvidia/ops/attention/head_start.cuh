@@ -5,6 +5,7 @@
 
 #include "native/cuda/launch.cuh"
 #include "native/nvidia/ops/attention/pass.h"
+#include "native/nvidia/ptx/barrier.cuh"
 #include "native/nvidia/ptx/cache.cuh"
 
 namespace infini::ops::nvidia {
@@ -26,8 +27,7 @@ __device__ inline void AwaitData(const Pass& pass) {
 class StartOfBlock {
  public:
   __device__ void MeetOnce() {
-    // Unlike `bar.sync`, it lets them come by different instructions.
-    if (!has_met_) asm volatile("barrier.sync 0;" ::: "memory");
+    if (!has_met_) ptx::SyncDivergedBlock();
     has_met_ = true;
   }
 

@@ -100,11 +100,7 @@ __device__ void StoreRow(const Attention& attention, const Tile& tile, int row,
       ~0U, tile.IsSound(row, total.log2) & (magnitude < kLargestSoundSum));
   if (__builtin_expect(!is_sound, false))
     return tile.block.Redo<T, T>(attention, row);
-  const float4 outputs = quad.Times(total.factor);
-  if (out != nullptr) {
-    *reinterpret_cast<uint2*>(out) = {ptx::NarrowPair<T>(outputs.x, outputs.y),
-                                      ptx::NarrowPair<T>(outputs.z, outputs.w)};
-  }
+  if (out != nullptr) quad.StoreTimes(total.factor, out);
   if (threadIdx.x % 32 == 0)
     tile.block.StoreLogSumExp(attention, row, total.log2);
 }

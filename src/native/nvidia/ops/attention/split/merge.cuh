@@ -69,6 +69,13 @@ struct Quad {
     return {sums.x * factor, sums.y * factor, sums.z * factor, sums.w * factor};
   }
 
+  template <typename T>
+  __device__ void StoreTimes(float factor, T* to) const {
+    const float4 outputs = Times(factor);
+    *reinterpret_cast<uint2*>(to) = {ptx::NarrowPair<T>(outputs.x, outputs.y),
+                                     ptx::NarrowPair<T>(outputs.z, outputs.w)};
+  }
+
   float4 sums = {};
   float largest = -kInfinity;
   float weight = 0;
@@ -86,11 +93,9 @@ __device__ bool StoreQuad(const Attention& attention, const Tile& tile, int row,
     if (channel == 0) unsound.Add(row);
     return true;
   }
-  const float4 outputs = quad.Times(total.factor);
-  *reinterpret_cast<uint2*>(
-      tile.block.VectorOf<T>(attention, attention.out, row) + channel) = {
-      ptx::NarrowPair<T>(outputs.x, outputs.y),
-      ptx::NarrowPair<T>(outputs.z, outputs.w)};
+  quad.StoreTimes(
+      total.factor,
+      tile.block.VectorOf<T>(attention, attention.out, row) + channel);
   if (channel == 0) tile.block.StoreLogSumExp(attention, row, total.log2);
   return false;
 }

@@ -6,6 +6,7 @@
 #include "native/cuda/launch.cuh"
 #include "native/nvidia/product/sm90/grouped/gather.cuh"
 #include "native/nvidia/product/sm90/grouped/task.cuh"
+#include "native/nvidia/ptx/barrier.cuh"
 #include "native/nvidia/ptx/tma.cuh"
 
 namespace infini::ops::nvidia::sm90 {
@@ -54,12 +55,9 @@ class GroupedProducer : public GroupedWarp<Format, Epilogue, kRoutes> {
  private:
   static constexpr int kBoxRoutes = GroupedShape{kRoutes}.box_routes();
 
-  // Then all see the next tile's claim. They come by different instructions,
-  // which `bar.sync` does not allow.
+  // Then all see the next tile's claim.
   static __device__ void MeetOthers() {
-    asm volatile("barrier.sync %0, %1;" ::"n"(kConsumerBarrier + 1),
-                 "n"(32 * (1 + kGatherWarps))
-                 : "memory");
+    ptx::SyncDivergedThreads<32 * (1 + kGatherWarps)>(kConsumerBarrier + 1);
   }
 
   // If it `awaits` the kernel before, the weight's first slices start sooner.
