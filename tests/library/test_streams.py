@@ -241,27 +241,14 @@ def test_an_early_int8_product_sees_the_factor_that_was_just_written(writer, wri
     assert (results == torch.arange(2, 102, device="cuda").view(-1, 1, 1)).all()
 
 
-@pytest.mark.parametrize("size", [16, 128])
-def test_a_product_may_write_the_next_one_s_weights(size):
+@pytest.mark.parametrize(("size", "between"), [(16, 0), (128, 0), (16, 1), (16, 3), (16, 70)])
+def test_a_product_sees_weights_that_an_earlier_one_wrote(size, between):
     swap = torch.eye(size, device="cuda", dtype=torch.bfloat16).roll(1, 0)
     start = torch.randn(size, size, device="cuda", dtype=torch.bfloat16)
-    result = start.clone()
-    graph = torch.cuda.CUDAGraph()
-    with torch.cuda.graph(graph):
-        for _ in range(4 * size):  # Each pair shifts rows and columns by one.
-            result = ops.linear(swap, result)
-    graph.replay()
-    assert torch.equal(result, start)
-
-
-@pytest.mark.parametrize("between", [1, 3, 70])
-def test_a_product_sees_weights_that_one_wrote_several_relays_earlier(between):
-    swap = torch.eye(16, device="cuda", dtype=torch.bfloat16).roll(1, 0)
-    start = torch.randn(16, 16, device="cuda", dtype=torch.bfloat16)
     result, aside = start.clone(), torch.empty_like(start)
     graph = torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph):
-        for _ in range(32):
+        for _ in range(4 * size):  # Each pair shifts rows and columns by one.
             result = ops.linear(swap, result)
             for _ in range(between):
                 ops.linear(start, swap, out=aside)
