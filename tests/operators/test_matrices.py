@@ -123,6 +123,32 @@ def test_linear_across_blocks_and_threads(op, m, n, k):
     assert_rounded(op(x, weight, bias), expected, absolute=sum_error(k))
 
 
+@each_target("gemm", devices=["cpu"])
+@given(st.data(), st.integers(5, 65), st.integers(191, 290), st.integers(511, 1100), floats)
+def test_some_dozen_rows_times_a_weight(op, data, m, n, k, dtype):
+    with Arena(data, op.device) as arena:
+        plain = {"contiguous": True, "aligned": True}
+        x = arena.random([m, k], dtype, **arena.choice(plain, {}))
+        weight = arena.random([n, k + arena.choice(0, 1, 2)], dtype, **plain)[:, :k]
+        y = arena.output([m, n], dtype)
+        y.copy_(arena.values([m, n], dtype))
+        # In place, so that an output which is finished twice shows.
+        expected = exact(x) @ exact(weight).T / 2 + 3 * exact(y)
+        op(x, weight, y, 0.5, 3.0, False, True, y)
+        assert_rounded(y, expected, absolute=sum_error(k))
+
+
+@each_target("linear")
+@pytest.mark.parametrize("dtype", FLOATS)
+@pytest.mark.parametrize("rows", [6, 16, 17, 32, 33, 48, 49, 64])
+def test_a_nan_spoils_only_its_row_and_column(op, dtype, rows):
+    x, weight = (torch.ones(each, 530, dtype=dtype, device=op.device) for each in (rows, 197))
+    x[-1, -1] = weight[-1, 0] = math.nan
+    out = op(x, weight)
+    assert out[-1].isnan().all() and out[:, -1].isnan().all()
+    assert_identical(out[:-1, :-1], torch.full_like(out[:-1, :-1], 530))
+
+
 @each_target("matmul")
 def test_matmul_of_more_batches_than_one_launch_holds(op):
     x = torch.arange(70000.0, device=op.device).view(-1, 1, 1)

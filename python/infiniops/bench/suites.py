@@ -159,7 +159,7 @@ def cpu_cases() -> list[Case]:
         *serving_sampler.cases(1, 128256),
         *(matrices.gemm(512, 1024, 1024, layout) for layout in ("NN", "NT", "TN", "TT")),
         matrices.linear(1, 3072, 1024, warm=True),
-        *(matrices.linear(m, 3072, 1024) for m in (1, 2, 3, 4)),
+        *(matrices.linear(m, 3072, 1024) for m in (1, 2, 3, 4, 8, 16, 32)),
         *(matrices.wide_linear(512, 3072, 1024, each) for each in (torch.bfloat16, torch.float16)),
         *(
             matrices.quantized_linear(m, 3072, 1024, bits, int8_input=rounds)
@@ -197,7 +197,7 @@ def cpu_cases() -> list[Case]:
         latent.merge(2048),
         models.prefill("Qwen3-0.6B layer", models.QWEN3_0_6B_LAYER, 32),
         models.decode("Qwen3-0.6B layer", models.QWEN3_0_6B_LAYER),
-        models.prefill("Qwen3-0.6B", models.QWEN3_0_6B, 512),
+        *(models.prefill("Qwen3-0.6B", models.QWEN3_0_6B, tokens) for tokens in (32, 512)),
         models.decode("Qwen3-0.6B", models.QWEN3_0_6B),
         *_quantized("Qwen3-0.6B", models.QWEN3_0_6B),
         *_patched("Qwen3-0.6B", models.QWEN3_0_6B, 128),

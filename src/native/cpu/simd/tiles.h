@@ -13,6 +13,14 @@ namespace infini::ops::cpu::INFINI_OPS_ISA {
 inline constexpr int kTileRows = kRegisters * 3 / 8;
 inline constexpr int kTileColumns = 2 * kLanes;
 
+// Calls `visitor` with `value`, which is one of `kValues`, as a constant.
+template <auto... kValues, typename Enum, typename Visitor>
+void VisitConstant(Enum value, Visitor visitor) {
+  ((value == kValues ? visitor(std::integral_constant<Enum, kValues>())
+                     : void()),
+   ...);
+}
+
 // Covers `count` items with groups whose size is a compile-time constant:
 // `body(first, size)`, with sizes of `kLargest` and then ever smaller ones.
 template <int kLargest, typename Body>

@@ -23,6 +23,8 @@ struct Matrix {
     return part;
   }
 
+  Matrix Transposed() const { return {data, column_stride, row_stride}; }
+
   Run<T> Row(int64_t row) const { return {From(row, 0).data, column_stride}; }
 
   T* data;

@@ -1,6 +1,7 @@
 #include "native/cpu/ops/matmul/multiply.h"
 #include "core/element_types.h"
 #include "native/cpu/ops/matmul/packed.h"
+#include "native/cpu/ops/matmul/streamed.h"
 #include "native/cpu/ops/matmul/thin.h"
 
 namespace infini::ops::cpu::INFINI_OPS_ISA {
@@ -12,6 +13,9 @@ void Multiply(const MatrixProduct& product) {
   }
   VisitType(FloatTypes{}, product.y.dtype(), [&](auto type) {
     using T = decltype(type);
+    if constexpr (kMayStream) {
+      if (IsStreamed<T>(product)) return MultiplyStreamed<T>(product);
+    }
     const Plain<T> b{{product.b, 0}};
     IsThin(product) ? MultiplyThin<T>(product, b)
                     : MultiplyPacked<T>(product, b);

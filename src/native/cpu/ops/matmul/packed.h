@@ -5,7 +5,7 @@
 // slices of `a` and `b` into float buffers that stay in its L2 cache, and sums
 // in float there. Bound by the multiply-add rate.
 
-#include "native/cpu/isa.h"
+#include "native/cpu/ops/matmul/paired.h"
 #include "native/cpu/ops/matmul/plain.h"
 #include "native/cpu/scratch.h"
 
@@ -64,29 +64,19 @@ void SumBlock(const Matrix<T>& a, const Format& b, const Block& block,
   } while (first < k);
 }
 
-// Where neighbours along `k` make aligned words, those are packed as they are.
-inline bool TrySumPairs(const Matrix<BFloat16>& a, const Matrix<BFloat16>& b,
-                        const Block& block, int64_t k, PackedBlock& packed) {
-  const uintptr_t addresses =
-      reinterpret_cast<uintptr_t>(a.data) | reinterpret_cast<uintptr_t>(b.data);
-  if (!HasPairProducts() || a.column_stride != 1 || b.row_stride != 1 ||
-      addresses % 4 != 0 || (k | a.row_stride | b.column_stride) % 2 != 0) {
-    return false;
-  }
-  SumBlock<Words::kBFloat16Pairs, float>(
-      {reinterpret_cast<float*>(a.data), a.row_stride / 2, 1},
-      Plain<float>{{reinterpret_cast<float*>(b.data), 1, b.column_stride / 2}},
-      block, k / 2, packed);
-  return true;
-}
-
 template <typename T, typename Format>
 void MultiplyBlock(const Operands<T>& operands, const Format& b,
                    const Block& block, int64_t k) {
   PackedBlock& packed = *ThreadScratch<PackedBlock>();
   bool is_summed = false;
-  if constexpr (std::is_same_v<Format, Plain<BFloat16>> && kLanes == 16)
-    is_summed = TrySumPairs(operands.a, b.matrix, block, k, packed);
+  if constexpr (kMayPair<T> && std::is_same_v<Format, Plain<T>>) {
+    is_summed = CanPair(operands.a, b.matrix, k);
+    if (is_summed) {
+      SumBlock<Words::kBFloat16Pairs>(PairsOfLeft(operands.a),
+                                      Plain<float>{PairsOfRight(b.matrix)},
+                                      block, k / 2, packed);
+    }
+  }
   if (!is_summed) SumBlock<Words::kFloats>(operands.a, b, block, k, packed);
 
   const int64_t panels = CeilDiv(block.columns, kTileColumns);

@@ -50,14 +50,6 @@ INFINI_OPS_INLINE Vec ValueOf(BitsVec quad, int i) {
   }
 }
 
-// Calls `visitor` with `value`, which is one of `kValues`, as a constant.
-template <auto... kValues, typename Enum, typename Visitor>
-void VisitConstant(Enum value, Visitor visitor) {
-  ((value == kValues ? visitor(std::integral_constant<Enum, kValues>())
-                     : void()),
-   ...);
-}
-
 }  // namespace infini::ops::cpu::INFINI_OPS_ISA
 
 #endif  // INFINI_OPS_NATIVE_CPU_OPS_QUANTIZATION_CODES_H_

@@ -4,6 +4,7 @@
 #define INFINI_OPS_NATIVE_CPU_OPS_QUANTIZATION_TERMS_H_
 
 #include "native/cpu/ops/quantization/codes.h"
+#include "native/cpu/simd/tiles.h"
 
 namespace infini::ops::cpu::INFINI_OPS_ISA {
 
