@@ -69,7 +69,7 @@ bool HasQuadProducts() {
 #endif
 }
 
-bool PrefersOneStream() {
+bool PrefersFewStreams() {
 #ifdef __x86_64__
   static const bool kIsZen5 = [] {
     unsigned signature = 0;

@@ -22,9 +22,9 @@ bool HasPairProducts();
 // Whether AVX-512 or NEON here has dot products of four bytes.
 bool HasQuadProducts();
 
-// Whether a core reads memory fastest as one stream, with non-temporal
-// prefetches far ahead. Zen 5 does, by about a tenth, and Zen 3 does not.
-bool PrefersOneStream();
+// Whether a core reads memory fastest as one or two streams, with prefetches
+// far ahead. Zen 5 does, by about a tenth, and Zen 3 does not.
+bool PrefersFewStreams();
 
 // For example "avx2, 8 threads".
 std::string Describe();

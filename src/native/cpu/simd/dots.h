@@ -4,6 +4,7 @@
 // The dot products of a few float rows with vectors that are read where they
 // lie. A product's bits do not depend on the tile that it falls in.
 
+#include "native/cpu/isa.h"
 #include "native/cpu/simd/pairs.h"
 #include "native/cpu/simd/tiles.h"
 
@@ -108,14 +109,22 @@ void DotTiles(FloatRows rows, int64_t row_count, Vectors<T> columns,
   }
 }
 
+// The sums of two columns keep up with memory, though not with a cache, if a
+// line is at most a pair of vectors.
+template <typename T>
+bool TakesFewStreams(int64_t row_count) {
+  return kLineOf<T> <= kPairLength && row_count == 1 && PrefersFewStreams();
+}
+
 // `rows` come from `WidenInPairs<T>`.
 template <typename T>
 void Dots(FloatRows rows, int64_t row_count, Vectors<T> columns,
           int64_t column_count, int64_t length, FloatRows dots) {
   // As wide as the registers allow. Four rows by three take all of AVX2's.
   constexpr int kWidthOfFour = kLanes == 8 ? 3 : kRegisters / 8;
-  const auto tiles = row_count == 1   ? DotTiles<1, 6, T>
-                     : row_count == 2 ? DotTiles<2, 4, T>
+  const auto tiles = TakesFewStreams<T>(row_count) ? DotTiles<1, 2, T>
+                     : row_count == 1              ? DotTiles<1, 6, T>
+                     : row_count == 2              ? DotTiles<2, 4, T>
                                       : DotTiles<4, kWidthOfFour, T>;
   tiles(rows, row_count, columns, column_count, length, dots);
 }

@@ -63,11 +63,12 @@ struct Plain {
   // With `count` columns from `first` on, which must be contiguous.
   void Dots(FloatRows rows, int64_t row_count, int64_t first, int64_t count,
             int64_t depth, FloatRows dots) const {
+    const int64_t lines_ahead = TakesFewStreams<T>(row_count) ? 32 : 6;
     const T* columns[kMostDotColumns];
     const T* upcoming[kMostDotColumns];
     for (int64_t i = 0; i < count; ++i) {
       columns[i] = matrix.From(0, first + i).data;
-      upcoming[i] = columns[i] + 6 * kLineOf<T>;
+      upcoming[i] = columns[i] + lines_ahead * kLineOf<T>;
     }
     INFINI_OPS_ISA::Dots<T>(rows, row_count, {columns, upcoming}, count, depth,
                             dots);

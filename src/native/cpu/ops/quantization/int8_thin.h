@@ -13,7 +13,7 @@
 namespace infini::ops::cpu::INFINI_OPS_ISA {
 
 inline constexpr int kMostStreams = 3;
-// For `PrefersOneStream`, in place of `kCodesAhead`.
+// For `PrefersFewStreams`, in place of `kCodesAhead`.
 inline constexpr int kOneStreamAhead = 4096;
 
 // For the tiles that start at `columns`.
@@ -32,7 +32,7 @@ template <typename Dots, typename Terms>
     streams[i] = {tile.CodesAt(0), Terms(tile)};
   }
   const int64_t depth = tiles.weight().depth();
-  const bool is_one_stream = PrefersOneStream();
+  const bool is_one_stream = PrefersFewStreams();
   BlockWalk walk(tiles.weight(), 0, Dots::kBlock);
   for (int64_t offset = 0; walk.place < depth;
        walk.Step(), offset += kBytes, ++input) {
@@ -63,8 +63,9 @@ void MultiplyOneToken(const WeightTiles& tiles,
   });
   const int64_t tile_count = CeilDiv(weight.rows, kTileHeight);
   // Fewer streams, where that is what it takes to give each thread a few tasks.
-  const int64_t streams = Clamp<int64_t>(tile_count / (4 * ThreadCount()), 1,
-                                         PrefersOneStream() ? 1 : kMostStreams);
+  const int64_t streams =
+      Clamp<int64_t>(tile_count / (4 * ThreadCount()), 1,
+                     PrefersFewStreams() ? 1 : kMostStreams);
   const int64_t tasks = CeilDiv(tile_count, streams);
   ParallelForEach(tasks, streams * weight.depth(), [&](int64_t task) {
     int64_t columns[kMostStreams] = {};
