@@ -5,6 +5,9 @@
 
 namespace infini::ops::cpu::INFINI_OPS_ISA {
 
+// Products of at least so many columns choose their kernel alike.
+inline constexpr int64_t kWideColumns = 192;
+
 void Multiply(const MatrixProduct& product);
 
 }  // namespace infini::ops::cpu::INFINI_OPS_ISA

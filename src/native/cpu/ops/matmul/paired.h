@@ -1,4 +1,5 @@
 // Factors of bfloat16, seen as words that each hold two neighbours along `k`.
+// Words move as `float`s, and a depth then counts them.
 
 #ifndef INFINI_OPS_NATIVE_CPU_OPS_MATMUL_PAIRED_H_
 #define INFINI_OPS_NATIVE_CPU_OPS_MATMUL_PAIRED_H_

@@ -7,6 +7,7 @@
 #ifndef INFINI_OPS_NATIVE_CPU_OPS_MATMUL_STREAMED_H_
 #define INFINI_OPS_NATIVE_CPU_OPS_MATMUL_STREAMED_H_
 
+#include "native/cpu/ops/matmul/multiply.h"
 #include "native/cpu/ops/matmul/packed.h"
 #include "native/cpu/ops/matmul/thin.h"
 
@@ -17,17 +18,16 @@ inline constexpr bool kMayStream = kLanes == 16;
 
 template <typename T>
 bool IsStreamed(const MatrixProduct& product) {
+  // Pairs double the rate here, so a mostly empty vector wins sooner.
   constexpr int kMostThinRowsOfPairs = 5;
   constexpr int64_t kMostRows = int64_t{4} * kLanes;
-  // With less, transposing the rows or the sums costs more than it saves.
-  // An expert's narrowest strip passes, so its bits do not depend on threads.
-  constexpr int64_t kLeastColumns = 192;
+  // In a shallow or narrow product, transposing costs more than it saves.
   constexpr int64_t kLeastDepth = 512;
   // Every tile reads all of the rows, so they must stay in a cache.
   constexpr int64_t kMostRowWords = 1 << 19;
   const int64_t m = product.m();
   const int64_t k = product.k();
-  if (m > kMostRows || product.n() < kLeastColumns || k < kLeastDepth)
+  if (m > kMostRows || product.n() < kWideColumns || k < kLeastDepth)
     return false;
   const bool pairs = CanPair<T>({product.a, 0}, {product.b, 0}, k);
   return m > (pairs ? kMostThinRowsOfPairs : kMostThinRows) &&
@@ -56,6 +56,7 @@ class StreamedProduct {
                 const Operands<T>& operands) const {
     ParallelForEach(CeilDiv(n, kThinGroup), kThinGroup * k_, [&](int64_t i) {
       // The last group reaches back, so that its tiles are whole.
+      static_assert(kWideColumns >= kThinGroup);
       const int64_t first = i * kThinGroup;
       const int64_t repeated = Max<int64_t>(first + kThinGroup - n, 0);
       Vec sums[kThinGroup][kVectors] = {};
@@ -67,6 +68,7 @@ class StreamedProduct {
 
  private:
   static constexpr int kHeight = kVectors * kLanes;
+  // A tile's columns. Its sums take up to three quarters of the registers.
   static constexpr int kWidth = Min(2 * kTileRows / kVectors, kTileRows);
   static_assert(kThinGroup % kWidth == 0);
 
@@ -78,6 +80,7 @@ class StreamedProduct {
     for (int64_t first = 0; first < k_; first += step) {
       const int64_t depth = Min(step, k_ - first);
       const Matrix<Element> slice = b.From(first, 0);
+      // Only prefetched, so it may lie past the matrix.
       const Matrix<Element> next =
           first + depth < k_ ? b.From(first + depth, 0) : b.From(0, kWidth);
       if constexpr (std::is_same_v<Element, float>) {

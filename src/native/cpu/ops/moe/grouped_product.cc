@@ -16,6 +16,8 @@ namespace {
 
 // Whole tiles of every product. The last strip takes what is left over.
 constexpr int64_t kStripRows = 192;
+// Or else the bits would depend on how threads share the strips.
+static_assert(kStripRows >= kWideColumns);
 
 // Calls `multiply(expert, first, product)` for runs of strips, where `first` is
 // the weight's row. `product.weight` has a shape alone.
