@@ -10,7 +10,7 @@
 namespace infini::ops::cpu::INFINI_OPS_ISA {
 
 template <typename T>
-inline constexpr bool kMayPair = std::is_same_v<T, BFloat16>&& kLanes == 16;
+inline constexpr bool kMayPair = kLanes == 16 && std::is_same_v<T, BFloat16>;
 
 // Whether the words are aligned, and this CPU multiplies them as they are.
 template <typename T>
